@@ -1,0 +1,78 @@
+"""Blocking calls that Stop can walk away from.
+
+A thread stuck in a socket read cannot be interrupted, so such calls run on daemon threads and the
+caller waits for either the result or the cancel event. (ThreadPoolExecutor would join them at exit.)
+"""
+
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from typing import TypeAlias, TypeVar
+
+from citewell.errors import Stopped
+
+Cancel: TypeAlias = threading.Event
+T = TypeVar("T")
+R = TypeVar("R")
+
+_POLL_SECONDS = 0.03
+
+
+def raise_if_stopped(cancel: Cancel) -> None:
+    if cancel.is_set():
+        raise Stopped
+
+
+def interruptibly(call: Callable[[], R], cancel: Cancel, seconds: float | None = None) -> R:
+    """The result of `call`. Raises Stopped on cancel, and TimeoutError after `seconds` in total."""
+    raise_if_stopped(cancel)
+    deadline = None if seconds is None else time.monotonic() + seconds
+    finished: queue.SimpleQueue[Future[R]] = queue.SimpleQueue()
+    threading.Thread(target=lambda: finished.put(_outcome(call)), daemon=True).start()
+    return _take(finished, cancel, deadline).result()
+
+
+def in_parallel(items: Sequence[T], work: Callable[[T], R], limit: int, cancel: Cancel) -> Iterator[R]:
+    """Yield `work(item)` for each item as it finishes, with at most `limit` under way."""
+    waiting: queue.SimpleQueue[T] = queue.SimpleQueue()
+    finished: queue.SimpleQueue[Future[R]] = queue.SimpleQueue()
+    abandoned = threading.Event()
+
+    def drain() -> None:
+        while not (cancel.is_set() or abandoned.is_set()):
+            try:
+                item = waiting.get_nowait()
+            except queue.Empty:
+                return
+            finished.put(_outcome(work, item))
+
+    for item in items:
+        waiting.put(item)
+    for _ in range(min(limit, len(items))):
+        threading.Thread(target=drain, daemon=True).start()
+    try:
+        for _ in items:
+            yield _take(finished, cancel, None).result()
+    finally:
+        abandoned.set()
+
+
+def _outcome(call: Callable[..., R], *arguments: object) -> Future[R]:
+    outcome: Future[R] = Future()
+    try:
+        outcome.set_result(call(*arguments))
+    except BaseException as error:  # noqa: BLE001  (raised again on the waiting thread)
+        outcome.set_exception(error)
+    return outcome
+
+
+def _take(finished: "queue.SimpleQueue[Future[R]]", cancel: Cancel, deadline: float | None) -> Future[R]:
+    while True:
+        raise_if_stopped(cancel)
+        try:
+            return finished.get(timeout=_POLL_SECONDS)
+        except queue.Empty:
+            if deadline is not None and time.monotonic() > deadline:
+                raise TimeoutError from None

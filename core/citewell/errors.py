@@ -1,0 +1,25 @@
+"""Failures that the analyst is told about. Anything else is a bug, and propagates."""
+
+
+class CitewellError(Exception):
+    """A failure whose message says, in plain words, what happened and what to do next."""
+
+
+class ServiceError(CitewellError):
+    """An outside service gave no usable answer."""
+
+
+class PassingServiceError(ServiceError):
+    """A rate limit or an outage: the same request may work later."""
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class PromptTooLongError(ServiceError):
+    """Waiting cannot help; a shorter prompt can."""
+
+
+class Stopped(Exception):
+    """The analyst stopped the run. Not a CitewellError, so that no step takes it for its own failure."""

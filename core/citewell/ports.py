@@ -1,0 +1,78 @@
+"""What Citewell needs from outside services. `services` implements these, and `app` hands them in.
+
+Every call raises ServiceError rather than return a doubtful answer, and Stopped as soon as `cancel` is set.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from citewell.concurrency import Cancel
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    user: str
+    max_tokens: int
+    schema: Mapping[str, Any] | None = None  # a JSON schema that the reply should follow
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str  # whole and never blank, without reasoning; bare JSON if a schema was given
+    model: str
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None  # dollars, if the service reported it
+
+
+def estimate_tokens(text: str) -> int:
+    """On the high side, without a tokenizer: three bytes a token holds for English and Chinese alike."""
+    return len(text.encode()) // 3 + 1
+
+
+class ChatModel(Protocol):
+    @property
+    def name(self) -> str:
+        """For people, such as "Groq (openai/gpt-oss-120b)"."""
+
+    def window(self, cancel: Cancel) -> int:
+        """Tokens that prompt and reply may take together. It shrinks after a PromptTooLongError."""
+
+    def complete(self, prompt: Prompt, cancel: Cancel, on_text: Callable[[str], None] | None = None) -> Reply:
+        """`on_text` gets the whole text so far, each time it grows or starts over."""
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A search result. It has no snippet on purpose: a snippet is never evidence."""
+
+    url: str
+    title: str
+
+
+class WebSearch(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def search(self, query: str, limit: int, cancel: Cancel) -> list[Hit]:
+        """An empty list means that the service looked and found nothing."""
+
+    def full_texts(self, urls: Sequence[str], cancel: Cancel) -> dict[str, str]:
+        """The service's own copy of each whole page that it has, by address."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    probabilities: Mapping[str, float]  # by option; a yes-or-no question has "yes" and "no"
+    model: str
+
+
+class SystemOne(Protocol):
+    def choose(
+        self, state: Mapping[str, Any], question: str, options: Mapping[str, str], cancel: Cancel
+    ) -> Answer:
+        """`options` maps each option to its description."""
+
+    def yes_or_no(self, state: Mapping[str, Any], question: str, cancel: Cancel) -> Answer: ...

@@ -1,0 +1,69 @@
+"""A report's text, split once into blocks for display and claims for review."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class ClaimKind(StrEnum):
+    FACT = "fact"
+    REASONING = "reasoning"
+    SPECULATION = "speculation"
+
+
+@dataclass(frozen=True)
+class Claim:
+    id: str
+    text: str  # plain, without citation markers; a table row's cells are joined by " | "
+    sources: tuple[int, ...] = ()  # the numbers cited, whether or not they exist
+    kind: ClaimKind = ClaimKind.FACT
+    start: int = 0  # its range in the draft's Markdown, markers included
+    end: int = 0
+    heading: str = ""  # the nearest one above it
+    lead_in: str = ""  # the sentence before it, or the one that introduces its list or table
+    columns: tuple[str, ...] = ()  # for a table row, the header cells
+    links: tuple[str, ...] = ()  # addresses written into it, which are never fetched
+
+
+class BlockKind(StrEnum):
+    HEADING = "heading"
+    PARAGRAPH = "paragraph"
+    ITEM = "item"
+    QUOTE = "quote"
+    CODE = "code"
+    TABLE_HEADER = "table_header"
+    TABLE_ROW = "table_row"
+
+
+@dataclass(frozen=True)
+class Span:
+    text: str
+    bold: bool = False
+    italic: bool = False
+    code: bool = False
+
+
+@dataclass(frozen=True)
+class Part:
+    """A sentence, a table cell, or the whole of a heading or code block. Views add the space between."""
+
+    spans: tuple[Span, ...]
+    claim_id: str | None = None  # the cells of a row share one claim
+
+    @property
+    def text(self) -> str:
+        return "".join(span.text for span in self.spans)
+
+
+@dataclass(frozen=True)
+class Block:
+    kind: BlockKind
+    parts: tuple[Part, ...]
+    level: int = 0  # of a heading, or the depth of a list item; both count from 1
+    bullet: str = ""  # such as "•" or "3."
+
+
+@dataclass(frozen=True)
+class Draft:
+    markdown: str = ""
+    blocks: tuple[Block, ...] = ()
+    claims: tuple[Claim, ...] = ()

@@ -1,0 +1,1 @@
+"""Readers for reports that someone else wrote."""

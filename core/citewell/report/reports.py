@@ -1,0 +1,144 @@
+"""A report as the library holds it. Its status is derived, never stored."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+
+from citewell.report.drafts import Claim, Draft
+from citewell.report.sources import Source
+from citewell.report.verdicts import AWAITING_REVIEW, WORST_FIRST, Coverage, Status, Verdict
+
+
+class ReportKind(StrEnum):
+    RESEARCH = "research"
+    AUDIT = "audit"
+
+
+class RunState(StrEnum):
+    RUNNING = "running"
+    STOPPED = "stopped"
+    FAILED = "failed"
+    FINISHED = "finished"
+
+
+class ReportStatus(StrEnum):
+    APPROVED = "approved"
+    NEEDS_REVIEW = "needs_review"
+    UNREVIEWED = "unreviewed"
+    RUNNING = "running"
+    STOPPED = "stopped"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Repair:
+    """What the one repair proposed for a failed claim, or for an open question, and what came of it."""
+
+    before: str  # the claim's text, or the question
+    status_before: Status | None  # None for a question
+    reason: str  # as told to the writer
+    after: str  # "" if nothing was proposed
+    status_after: Status | None
+    taken: bool
+    outcome: str  # for people
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Enough of a report for a line in a list."""
+
+    id: str
+    question: str
+    kind: ReportKind
+    state: RunState
+    created_at: datetime
+    counts: Mapping[Status, int]  # claims by status
+    gap_count: int
+    judged: bool  # a reviewer gave at least one verdict
+
+    @property
+    def claim_count(self) -> int:
+        return sum(self.counts.values())
+
+    @property
+    def open_count(self) -> int:
+        return self.claim_count - self.counts.get(Status.SUPPORTED, 0)
+
+    @property
+    def status(self) -> ReportStatus:
+        if self.state is not RunState.FINISHED:
+            return ReportStatus(self.state.value)
+        if not self.judged and self.counts.get(Status.UNREVIEWED):
+            return ReportStatus.UNREVIEWED
+        if self.claim_count and not self.open_count and not self.gap_count:
+            return ReportStatus.APPROVED
+        return ReportStatus.NEEDS_REVIEW
+
+
+@dataclass(frozen=True)
+class Report:
+    id: str
+    question: str
+    kind: ReportKind
+    state: RunState
+    created_at: datetime
+    failure: str = ""  # why the run failed
+    writer: str = ""  # for people
+    withheld: bool = False  # on_failure = "block": its text may not be shown until it is reviewed
+    draft: Draft = field(default_factory=Draft)  # the current one
+    verdicts: Mapping[str, Verdict] = field(default_factory=dict)  # the latest, by claim id
+    sources: tuple[Source, ...] = ()
+    coverage: tuple[Coverage, ...] = ()  # the latest for each sub-question
+    failed_steps: tuple[str, ...] = ()  # gaps that no review can close, such as a search that failed
+    notices: tuple[str, ...] = ()  # what a reader must know that is no gap, such as who wrote it and how
+    problems: tuple[str, ...] = ()  # the messages of its PROBLEM events
+    repairs: tuple[Repair, ...] = ()
+
+    def verdict(self, claim: Claim) -> Verdict:
+        return self.verdicts.get(claim.id, AWAITING_REVIEW)
+
+    def source(self, number: int) -> Source | None:
+        return next((source for source in self.sources if source.number == number), None)
+
+    @property
+    def gaps(self) -> tuple[str, ...]:
+        return self.failed_steps + tuple(_as_gap(each) for each in self.coverage if not each.answered)
+
+    @property
+    def open_claims(self) -> list[Claim]:
+        """Worst first, inferences last."""
+        claims = [claim for claim in self.draft.claims if self.verdict(claim).status is not Status.SUPPORTED]
+        return sorted(claims, key=lambda claim: WORST_FIRST.index(self.verdict(claim).status))
+
+    @property
+    def reviewer_failure(self) -> str:
+        """Why the reviewer left something unchecked, if it did."""
+        reasons = [verdict.reason for verdict in self.verdicts.values() if verdict.reviewer_failed]
+        reasons += [each.reason for each in self.coverage if each.probability is None]
+        return reasons[0] if reasons else ""
+
+    @property
+    def summary(self) -> Summary:
+        verdicts = [self.verdict(claim) for claim in self.draft.claims]
+        return Summary(
+            self.id,
+            self.question,
+            self.kind,
+            self.state,
+            self.created_at,
+            Counter(verdict.status for verdict in verdicts),
+            len(self.gaps),
+            any(verdict.score is not None for verdict in verdicts),
+        )
+
+    @property
+    def status(self) -> ReportStatus:
+        return self.summary.status
+
+
+def _as_gap(coverage: Coverage) -> str:
+    if coverage.probability is None:
+        return f"Not checked whether this is answered: {coverage.question} ({coverage.reason})"
+    return f"Not answered by the evidence: {coverage.question}"

@@ -1,0 +1,99 @@
+"""Sources, and the saved text of their pages."""
+
+import hashlib
+from bisect import bisect_right
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from functools import cached_property
+
+
+class SourceState(StrEnum):
+    READ = "read"
+    PARTIAL = "partial"
+    BLOCKED = "blocked"  # a challenge page, a login wall, 401, 403 or 429
+    DEAD = "dead"  # gone, or no answer
+    EMPTY = "empty"  # no usable text: a JavaScript shell, a scan, a word list, a damaged file
+    REFUSED = "refused"  # by us: a private address, a limit passed, a type that we do not read
+    NOT_FETCHED = "not_fetched"
+
+
+@dataclass(frozen=True)
+class Page:
+    """An immutable saved text.
+
+    It is plain, with one block a line. Headings start with "# ", list items with "- ",
+    and table rows look like "| a | b |".
+    """
+
+    text: str
+    page_starts: tuple[int, ...] = ()  # for a PDF, the offset at which each of its pages starts
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.text.encode()).hexdigest()
+
+    def page_number(self, offset: int) -> int | None:
+        return bisect_right(self.page_starts, offset) or None
+
+
+@dataclass(frozen=True)
+class Source:
+    number: int
+    url: str
+    title: str
+    state: SourceState = SourceState.NOT_FETCHED
+    reason: str = ""  # why it was not read whole
+    fetched_at: datetime | None = None
+    sha256: str | None = None  # of its saved page
+    via: str = ""  # whose copy stood in when our own fetch failed
+    published: str = ""  # ISO date, if the page gives one
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What came of trying to read an address or a file."""
+
+    url: str  # as asked for, before any redirect
+    title: str
+    state: SourceState
+    reason: str = ""
+    page: Page | None = None
+    fetched_at: datetime | None = None
+    via: str = ""
+    published: str = ""
+    original: bytes | None = None  # a PDF's own bytes, so that it can be opened offline
+
+    def __post_init__(self) -> None:
+        if (self.page is not None) != (self.state in (SourceState.READ, SourceState.PARTIAL)):
+            raise ValueError("A reading has a page exactly when it was read, whole or in part.")
+
+    def as_source(self, number: int) -> Source:
+        sha256 = self.page.sha256 if self.page else None
+        return Source(
+            number,
+            self.url,
+            self.title,
+            self.state,
+            self.reason,
+            self.fetched_at,
+            sha256,
+            self.via,
+            self.published,
+        )
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A range of characters in a saved page."""
+
+    source: int
+    sha256: str
+    start: int
+    end: int
+    text: str
+    page_number: int | None = None
+
+    @classmethod
+    def of(cls, source: int, page: Page, start: int, end: int) -> "Passage":
+        return cls(source, page.sha256, start, end, page.text[start:end], page.page_number(start))

@@ -1,0 +1,1 @@
+"""From a question, or an imported text, to a reviewed report."""

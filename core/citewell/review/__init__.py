@@ -1,0 +1,1 @@
+"""From a claim and the pages it cites to a verdict."""

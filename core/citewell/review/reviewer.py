@@ -1,0 +1,37 @@
+"""What every reviewer does."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from citewell.concurrency import Cancel
+from citewell.report.drafts import Claim
+from citewell.report.sources import Page, Passage, Source
+from citewell.report.verdicts import Coverage, Verdict
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A source with its saved page."""
+
+    source: Source
+    page: Page
+
+
+@dataclass(frozen=True)
+class Case:
+    """A claim that passed the citation gate, with those of its cited pages that could be read."""
+
+    claim: Claim
+    evidence: tuple[Evidence, ...]
+
+
+class Reviewer(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def review(self, cases: Sequence[Case], cancel: Cancel) -> Iterator[tuple[Case, Verdict]]:
+        """One verdict a case, as each is reached. A failure is a verdict with `reviewer_failed` set."""
+
+    def coverage(self, question: str, passages: Sequence[Passage], cancel: Cancel) -> Coverage:
+        """Whether the passages answer the question. A failure is a coverage with no probability."""

@@ -1,0 +1,82 @@
+"""The one retry policy. The SDKs' own retries are off, because they cannot be stopped."""
+
+import math
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import TypeVar
+
+from citewell.concurrency import Cancel, interruptibly
+from citewell.errors import PassingServiceError, ServiceError, Stopped
+
+R = TypeVar("R")
+
+PAUSES = (0.5, 2.0)  # seconds before the second and third try, unless the service names its own
+LONGEST_PAUSE = 60.0
+
+
+def with_retries(call: Callable[[], R], cancel: Cancel, *, service: str, seconds: float) -> R:
+    """Run `call`, again after a passing failure. A try that outlasts `seconds` is not repeated."""
+    pauses = iter(PAUSES)
+    while True:
+        try:
+            return interruptibly(call, cancel, seconds)
+        except TimeoutError:
+            raise ServiceError(
+                f"{service} did not answer within {seconds:g} seconds. Try again later."
+            ) from None
+        except PassingServiceError as error:
+            pause = next(pauses, None)
+            if pause is None or (error.retry_after or 0) > LONGEST_PAUSE:
+                raise
+            if cancel.wait(pause if error.retry_after is None else error.retry_after):
+                raise Stopped from None
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The pause that a reply asks for, in seconds. `headers` must ignore case."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        try:
+            seconds = float(headers.get(name, "")) * unit
+        except ValueError:
+            continue
+        if math.isfinite(seconds):
+            return max(seconds, 0.0)
+    try:
+        return max(
+            (parsedate_to_datetime(headers.get("retry-after", "")) - datetime.now(UTC)).total_seconds(), 0.0
+        )
+    except (TypeError, ValueError):
+        return None
+
+
+def status_error(service: str, status: int, detail: str = "", pause: float | None = None) -> ServiceError:
+    """What an HTTP error status means for the analyst. `detail` must already be free of keys."""
+    said = f" It said: {detail[:300]}" if detail else ""
+    if status in (401, 403):
+        return ServiceError(f"{service} refused the key ({status}). Check the key in Settings.{said}")
+    if status == 402:
+        return ServiceError(
+            f"The {service} account is out of credit. Top it up, or choose another provider.{said}"
+        )
+    if status == 404:
+        return ServiceError(f"{service} does not know that model or address. Check both in Settings.{said}")
+    if status == 429:
+        return PassingServiceError(
+            f"{service}'s rate limit was reached. Wait a minute and try again.{said}", pause
+        )
+    if status == 408 or (status >= 500 and status != 501):
+        return PassingServiceError(f"{service} is having trouble ({status}). Try again later.{said}", pause)
+    return ServiceError(f"{service} refused the request ({status}). Check its entry in Settings.{said}")
+
+
+def unreachable(service: str) -> PassingServiceError:
+    return PassingServiceError(
+        f"The connection to {service} failed. Check the network, and its address in Settings."
+    )
+
+
+def malformed(service: str, fault: str) -> ServiceError:
+    return ServiceError(
+        f"{service} sent a reply that cannot be used: {fault}. Check its address in Settings."
+    )

@@ -1,0 +1,1 @@
+"""Data that ships with Citewell. Read it with importlib.resources."""

@@ -1,0 +1,69 @@
+"""Every test gets its own data folder, no real keys, and no network beyond loopback."""
+
+import ipaddress
+import os
+import sys
+import threading
+
+import keyring
+import keyring.backends.fail
+import pytest
+
+from citewell.services import retry
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ["HF_HUB_OFFLINE"] = "1"  # packaging/test.sh has fetched the models
+
+_outside_contacts = []
+
+
+def _is_loopback(host):
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host in ("localhost", "", None)
+
+
+def _refuse_outside_hosts(event, arguments):
+    if event == "socket.getaddrinfo":
+        host = arguments[0]
+    elif event in ("socket.connect", "socket.sendto") and isinstance(arguments[1], tuple):
+        host = arguments[1][0]
+    else:
+        return
+    if not _is_loopback(host.decode() if isinstance(host, bytes) else host):
+        _outside_contacts.append(host)
+        raise OSError(f"Tests may not contact {host}")
+
+
+sys.addaudithook(_refuse_outside_hosts)
+
+
+@pytest.fixture(autouse=True)
+def _only_loopback():
+    """The product handles network errors gracefully, so an attempt must also fail the test."""
+    yield
+    contacts = _outside_contacts.copy()
+    _outside_contacts.clear()
+    assert not contacts
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    folder = tmp_path / "home"
+    folder.mkdir()
+    monkeypatch.setenv("CITEWELL_HOME", str(folder))
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    keyring.set_keyring(keyring.backends.fail.Keyring())
+    for name in list(os.environ):
+        if name.endswith("_API_KEY") or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    monkeypatch.setattr(retry, "PAUSES", (0.01, 0.01))
+    return folder
+
+
+@pytest.fixture
+def cancel():
+    event = threading.Event()
+    yield event
+    event.set()
