@@ -12,9 +12,9 @@ WORD = re.compile(rf"[{_UNSPACED}]|\d+(?:[.,]\d+)*|[^\W\d_{_UNSPACED}]+")
 _STOP_WORDS = """
 a about after all also an and any are as at be been before being between both but by can could did do does
 during each for from had has have he her hers him his how i if in into is it its may me might more most much
-must my of on one or other our over s shall she should so some such t than that the their them then there these
-they this those through to under up us very was we were what when where whether which while who whom whose why
-will with within would you your
+must my of on one or other our over s shall she should so some such t than that the their them then there
+these they this those through to under up us very was we were what when where whether which while who whom
+whose why will with within would you your
 """
 STOP_WORDS = frozenset(_STOP_WORDS.split())
 
