@@ -1,7 +1,25 @@
-"""The settings, and settings.toml."""
+"""The settings, and settings.toml.
 
-from dataclasses import dataclass, field
-from typing import Literal
+Reading is strict: a typo that fell back to a default could send the analyst's text to a cloud service.
+Messages never quote a value, because it might be a key.
+"""
+
+import difflib
+import itertools
+import os
+import re
+import tempfile
+import tomllib
+from collections.abc import Collection, Iterator, Mapping, MutableMapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal, get_args, get_type_hints
+from urllib.parse import urlsplit
+
+from citewell.errors import CitewellError
+
+FILE_NAME = "settings.toml"
+LOWEST_THRESHOLD = 0.5  # below it, a claim could be green although support is less likely than not
 
 ChatProvider = Literal["nebius", "groq", "openai", "anthropic", "openrouter", "ollama", "compatible"]
 OnFailure = Literal["label", "block", "fallback"]
@@ -47,3 +65,214 @@ class Settings:
     reviewer: ReviewerSettings = field(default_factory=ReviewerSettings)
     fetch: FetchSettings = field(default_factory=FetchSettings)
     models: ModelSettings = field(default_factory=ModelSettings)
+
+
+_SECTIONS: Mapping[str, Any] = get_type_hints(Settings)
+_RESERVED_TABLES = ("escalation", "radar")  # accepted and kept, but not read
+_SECRET_NAME = re.compile(r"(key|token|secret|password)s?$", re.IGNORECASE)
+_WHERE_KEYS_BELONG = (
+    "Keys do not belong in this file. Remove it, and enter the key in Settings (it goes to the system "
+    "keyring) or set the service's environment variable, such as TAVILY_API_KEY."
+)
+
+
+class _Mistake(Exception):
+    """Says the place and the fix; the caller adds the file."""
+
+
+def home_folder() -> Path:
+    """Where the library and the settings live. It may not exist yet."""
+    if chosen := os.environ.get("CITEWELL_HOME"):
+        return Path(chosen).expanduser().absolute()
+    import platformdirs
+
+    return platformdirs.user_data_path("citewell", appauthor=False)
+
+
+def load_settings(home: Path) -> Settings:
+    path = home / FILE_NAME
+    try:
+        return _settings(_tables(_read(path)))
+    except _Mistake as mistake:
+        raise CitewellError(f"The settings in {path} cannot be used. {mistake}") from None
+    except OSError as error:
+        raise CitewellError(
+            f"{path} cannot be read ({error.strerror}). Check that it is a file that you may read."
+        ) from None
+
+
+def save_settings(home: Path, settings: Settings) -> None:
+    """Replace the file in one step, keeping its comments. A broken file is first copied beside it."""
+    import tomlkit
+
+    try:
+        wanted = asdict(_settings(asdict(settings)))
+    except _Mistake as mistake:
+        raise CitewellError(f"The settings were not saved. {mistake}") from None
+    path = home / FILE_NAME
+    try:
+        home.mkdir(parents=True, exist_ok=True)
+        document = tomlkit.parse(_text_to_keep(path))
+        _drop_mistakes(document)
+        for section, values in wanted.items():
+            table = document.setdefault(section, tomlkit.table())
+            for name, value in values.items():
+                written = list(value) if isinstance(value, tuple) else value
+                if table.get(name) != written or isinstance(table.get(name), bool):
+                    table[name] = written
+        _replace(path.resolve(), tomlkit.dumps(document))
+    except OSError as error:
+        raise CitewellError(
+            f"The settings could not be saved to {path} ({error.strerror}). "
+            "Check that the folder is writable and the disk has room."
+        ) from None
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        if path.is_symlink():
+            raise _Mistake("It is a link to a file that is missing. Restore it or remove the link.") from None
+        return ""
+    except UnicodeDecodeError:
+        raise _Mistake("It is not UTF-8 text. Save it again as UTF-8.") from None
+
+
+def _tables(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise _Mistake(
+            f"It is not valid TOML: {error}. Correct that line (text goes in straight quotes, a Windows "
+            "path in single ones), or delete the file to start from the defaults."
+        ) from None
+
+
+def _settings(tables: Mapping[str, Any]) -> Settings:
+    if secret := next(_secret_places(tables), None):
+        raise _Mistake(f"`{secret}` looks like a key. {_WHERE_KEYS_BELONG}")
+    known = [*_SECTIONS, *_RESERVED_TABLES]
+    for section, table in tables.items():
+        if not isinstance(table, dict):
+            raise _Mistake(f"`{section}` is out of place. Put each setting under a heading such as [writer].")
+        if section not in known:
+            raise _Mistake(f"There is no table [{section}]. {_advice(section, known)}")
+    return Settings(**{section: _section(section, tables.get(section, {})) for section in _SECTIONS})
+
+
+def _secret_places(table: Mapping[str, Any]) -> Iterator[str]:
+    for name, value in table.items():
+        if _SECRET_NAME.search(name) and not name.endswith("_tokens"):
+            yield name
+        elif isinstance(value, dict):
+            yield from (f"{name}.{place}" for place in _secret_places(value))
+
+
+def _section(section: str, table: Mapping[str, Any]) -> Any:
+    kinds = get_type_hints(_SECTIONS[section])
+    values = {}
+    for name, value in table.items():
+        if name not in kinds:
+            raise _Mistake(f"[{section}] has no setting `{name}`. {_advice(name, kinds)}")
+        try:
+            values[name] = _value(name, kinds[name], value)
+        except _Mistake as mistake:
+            raise _Mistake(f"In [{section}], `{name}` {mistake}") from None
+    return _SECTIONS[section](**values)
+
+
+def _value(name: str, kind: Any, value: object) -> object:
+    if name == "threshold":
+        return _threshold(value)
+    if name == "allow_hosts":
+        return _hosts(value)
+    if not isinstance(value, str):
+        raise _Mistake("must be text. Put it in quotes.")
+    text = value.strip()
+    if choices := _choices(kind):
+        if text.lower() not in choices:
+            raise _Mistake(f"is not one that Citewell knows. {_advice(text, choices)}")
+        return text.lower()
+    return _url(text) if name == "url" and text else text
+
+
+def _choices(kind: Any) -> list[str]:
+    """The words of a Literal, or of a union of them."""
+    return [word for part in get_args(kind) for word in ([part] if isinstance(part, str) else _choices(part))]
+
+
+def _threshold(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not LOWEST_THRESHOLD <= value <= 1:
+        raise _Mistake(f"must be a number from {LOWEST_THRESHOLD} to 1, without quotes, such as 0.7.")
+    return float(value)
+
+
+def _hosts(value: object) -> tuple[str, ...]:
+    entries = [value] if isinstance(value, str) else value
+    if not isinstance(entries, list | tuple) or not all(
+        isinstance(entry, str) and "://" not in entry for entry in entries
+    ):
+        raise _Mistake('must list host names without http://, such as ["wiki.example.com", "10.0.0.5"].')
+    return tuple(host for entry in entries for host in entry.lower().replace(",", " ").split())
+
+
+def _url(text: str) -> str:
+    wrong = _Mistake("must be a whole address, such as http://localhost:11434, or empty.")
+    try:
+        parts = urlsplit(text)
+        port = parts.port
+    except ValueError:
+        raise wrong from None
+    if parts.scheme not in ("http", "https") or not parts.hostname or port == 0 or re.search(r"\s", text):
+        raise wrong
+    if "@" in parts.netloc or "?" in text:
+        raise _Mistake(f"has a password or a `?` part. {_WHERE_KEYS_BELONG}")
+    return text.rstrip("/")
+
+
+def _advice(word: str, known: Collection[str]) -> str:
+    close = difflib.get_close_matches(word.lower(), known, n=1)
+    return (f"Did you mean `{close[0]}`? " if close else "") + f"Use one of: {', '.join(known)}."
+
+
+def _text_to_keep(path: Path) -> str:
+    """The file's text if it is TOML at all. Leaves a copy of a file that would not load."""
+    kept = ""
+    try:
+        text = _read(path)
+        tables = _tables(text)
+        kept = text
+        _settings(tables)
+    except _Mistake:
+        if path.exists():
+            copies = (path.with_name(f"settings.broken-{number}.toml") for number in itertools.count(1))
+            copy = next(copy for copy in copies if not copy.exists())
+            copy.touch(mode=0o600)  # what broke it may be a key
+            copy.write_bytes(path.read_bytes())
+    return kept
+
+
+def _drop_mistakes(document: MutableMapping[str, Any]) -> None:
+    """Remove what would keep the saved file from loading."""
+    for section, table in list(document.items()):
+        if section not in (*_SECTIONS, *_RESERVED_TABLES) or not isinstance(table, dict):
+            del document[section]
+            continue
+        for name in list(table):
+            unknown = section in _SECTIONS and name not in get_type_hints(_SECTIONS[section])
+            if unknown or any(_secret_places({name: table[name]})):
+                del table[name]
+
+
+def _replace(path: Path, text: str) -> None:
+    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".settings-")
+    temporary = Path(name)
+    try:
+        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
