@@ -1,0 +1,176 @@
+"""Web search through Tavily, with a key or in its keyless mode."""
+
+import math
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from citewell.concurrency import Cancel
+from citewell.errors import PassingServiceError, ServiceError
+from citewell.ports import Hit
+from citewell.services import retry
+from citewell.services.keys import check_sendable, without_key
+
+if TYPE_CHECKING:
+    from requests import Response
+
+DEFAULT_URL = "https://api.tavily.com"
+SECONDS = 45.0
+
+_SERVICE = "Tavily"
+_LONGEST_QUERY = 399
+_MOST_PER_REQUEST = 20  # results of a search, and addresses of an extraction
+_EXTRACT_SECONDS = 30
+_REMEMBERED_CHARACTERS = 20_000_000
+
+
+class Tavily:
+    """Safe to share between threads."""
+
+    def __init__(self, url: str, key: str) -> None:
+        self._url = url.rstrip("/") or DEFAULT_URL
+        self._key = key.strip()
+        self._copies = _RecentCopies()
+
+    @property
+    def name(self) -> str:
+        return _SERVICE if self._key else f"{_SERVICE}, no key"
+
+    def search(self, query: str, limit: int, cancel: Cancel) -> list[Hit]:
+        query = _trimmed(query)
+        if not query:
+            raise ServiceError("A search needs at least one word.")
+        limit = min(limit, _MOST_PER_REQUEST)
+        rows = self._ask(
+            lambda client: client.search(
+                query, max_results=limit, include_raw_content="markdown", timeout=SECONDS
+            ),
+            cancel,
+        )
+        hits: dict[str, Hit] = {}
+        for row in rows:
+            url = _text(row, "url")
+            if url.lower().startswith(("http://", "https://")):
+                hits.setdefault(url, Hit(url, " ".join(_text(row, "title").split())))
+                self._copies.add(url, _text(row, "raw_content"))
+        if rows and not hits:
+            raise retry.malformed(_SERVICE, "none of its results has a web address")
+        return list(hits.values())[:limit]
+
+    def full_texts(self, urls: Sequence[str], cancel: Cancel) -> dict[str, str]:
+        """Copies that came with a search cost nothing more; the rest are asked for."""
+        texts = {url: text for url in urls if (text := self._copies.get(url))}
+        missing = [url for url in dict.fromkeys(urls) if url not in texts]
+        for start in range(0, len(missing), _MOST_PER_REQUEST):
+            try:
+                texts |= self._extract(missing[start : start + _MOST_PER_REQUEST], cancel)
+            except ServiceError:
+                if not texts:
+                    raise
+                break  # the copies in hand still count; the other pages stay listed as unreadable
+        return texts
+
+    def _extract(self, urls: list[str], cancel: Cancel) -> dict[str, str]:
+        rows = self._ask(
+            lambda client: client.extract(urls, format="markdown", timeout=_EXTRACT_SECONDS), cancel
+        )
+        copies = ((_text(row, "url"), _text(row, "raw_content")) for row in rows)
+        return {url: text for url, text in copies if text and url in urls}
+
+    def _ask(self, request: Callable[[Any], Any], cancel: Cancel) -> list[object]:
+        check_sendable(self._key, _SERVICE)
+        return retry.with_retries(partial(self._try, request), cancel, service=_SERVICE, seconds=SECONDS)
+
+    def _try(self, request: Callable[[Any], Any]) -> list[object]:
+        import requests
+        import tavily
+        import tavily.errors
+
+        # A client is for one thread. With "" it is keyless, whereas None would read the environment.
+        with tavily.TavilyClient(api_key=self._key, api_base_url=self._url) as client:
+            client.session.hooks["response"].append(self._check)
+            try:
+                return list(request(client)["results"])
+            except tavily.errors.TimeoutError:
+                raise TimeoutError from None
+            except (requests.RequestException, ValueError):  # urllib3 has ValueErrors for bad host names
+                raise retry.unreachable(_SERVICE) from None
+
+    def _check(self, response: "Response", **_: object) -> None:
+        """Sees a reply before the SDK, which drops its status and Retry-After and takes {} for no hits."""
+        try:
+            body = response.json()
+        except (ValueError, RecursionError):
+            body = None
+        if response.status_code != 200:
+            raise self._refusal(response.status_code, body, retry.retry_after(response.headers))
+        if not isinstance(_field(body, "results"), list):
+            raise retry.malformed(_SERVICE, "it is not JSON" if body is None else "it has no list of results")
+
+    def _refusal(self, status: int, body: object, pause: float | None) -> ServiceError:
+        envelope = _field(body, "error")
+        detail = without_key(_text(_field(body, "detail"), "error") or _text(envelope, "message"), self._key)
+        if status == 432:
+            return ServiceError("The Tavily plan's credits are spent. Add credits, or wait until they renew.")
+        if status == 433:
+            return ServiceError("The Tavily account's spending limit is reached. Raise it at Tavily.")
+        if not self._key and status < 500 and (status in (401, 403, 429) or _text(envelope, "code")):
+            return _keyless_refusal(status, detail, _field(envelope, "retry_after_seconds") or pause)
+        return retry.status_error(_SERVICE, status, detail, pause)
+
+
+class _RecentCopies:
+    """Page texts by address; the oldest go once they take too much memory."""
+
+    def __init__(self) -> None:
+        self._texts: OrderedDict[str, str] = OrderedDict()
+        self._characters = 0
+        self._lock = threading.Lock()
+
+    def add(self, url: str, text: str) -> None:
+        if not text:
+            return
+        with self._lock:
+            self._characters += len(text) - len(self._texts.pop(url, ""))
+            self._texts[url] = text
+            while self._characters > _REMEMBERED_CHARACTERS:
+                self._characters -= len(self._texts.popitem(last=False)[1])
+
+    def get(self, url: str) -> str:
+        with self._lock:
+            return self._texts.get(url, "")
+
+
+def _keyless_refusal(status: int, detail: str, wait: object) -> ServiceError:
+    if status != 429:
+        said = f" It said: {detail[:300]}" if detail else ""
+        return ServiceError(
+            f"Tavily refused a request without a key ({status}). Add a Tavily key in Settings.{said}"
+        )
+    pause = float(wait) if isinstance(wait, int | float) and 0 <= wait < 1e7 else None
+    when = f"in {math.ceil(pause / 60)} minutes" if pause and pause > 60 else "later"
+    return PassingServiceError(
+        f"Tavily's rate limit for use without a key was reached. Try again {when}, "
+        "or add a Tavily key in Settings.",
+        pause,
+    )
+
+
+def _trimmed(query: str) -> str:
+    query = " ".join(query.split())
+    if len(query) <= _LONGEST_QUERY:
+        return query
+    last_space = query.rfind(" ", _LONGEST_QUERY // 2, _LONGEST_QUERY + 1)
+    return query[: last_space if last_space > 0 else _LONGEST_QUERY]
+
+
+def _field(row: object, name: str) -> object:
+    return row.get(name) if isinstance(row, dict) else None
+
+
+def _text(row: object, name: str) -> str:
+    value = _field(row, name)
+    # JSON can carry half of a surrogate pair, which could not be stored.
+    return value.encode(errors="replace").decode().strip() if isinstance(value, str) else ""
