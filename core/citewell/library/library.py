@@ -1,0 +1,213 @@
+"""The library: every report and the pages it rests on, in one SQLite file."""
+
+import secrets
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache, partial
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+from citewell.errors import CitewellError
+from citewell.library import reading, writing
+from citewell.library.connections import Connections
+from citewell.library.failures import explained
+from citewell.library.run_locks import RunLocks
+from citewell.library.upgrading import upgrade
+from citewell.report.drafts import Draft
+from citewell.report.events import Event
+from citewell.report.reports import Repair, Report, ReportKind, RunState, Summary
+from citewell.report.sources import Page, Reading, Source
+from citewell.report.verdicts import Coverage, Verdict
+
+FILE_NAME = "library.sqlite"
+
+_ID_CHARACTERS = "23456789abcdefghjkmnpqrstuvwxyz"  # none that reads as another
+_ID_LENGTH = 8
+_PAGES_IN_MEMORY = 32
+
+
+class Library:
+    """Safe to share between threads, and to open from several processes. Each write is all or nothing.
+
+    The methods that read a report take any unique prefix of its id; those that write take the whole id.
+    """
+
+    def __init__(self, home: Path) -> None:
+        self._path = home.absolute() / FILE_NAME
+        upgrade(self._path)
+        self._connections = Connections(self._path)
+        self._locks = RunLocks(self._path.with_name("runs"))
+        self._recent_page = lru_cache(_PAGES_IN_MEMORY)(partial(_load_page, self._connections))
+
+    def close(self) -> None:
+        """A run that has not finished shows as stopped from now on."""
+        self._connections.close()
+        self._locks.release_all()
+        self._recent_page.cache_clear()
+
+    # Runs
+
+    def start(self, question: str, kind: ReportKind, writer: str = "", withheld: bool = False) -> str:
+        """The id of a new report, which is running until `finish`."""
+        report_id = "".join(secrets.choice(_ID_CHARACTERS) for _ in range(_ID_LENGTH))
+        self._lock(report_id)
+        try:
+            with self._connections.write() as db:
+                writing.add_report(db, report_id, question, kind, writer, withheld)
+        except BaseException:
+            self._locks.release(report_id)
+            raise
+        return report_id
+
+    def reopen(self, report_id: str) -> None:
+        report_id = self._full_id(report_id)
+        self._lock(report_id)
+        try:
+            self._update(report_id, state=RunState.RUNNING, failure="")
+        except BaseException:
+            self._locks.release(report_id)
+            raise
+
+    def finish(self, report_id: str, state: RunState, failure: str = "") -> None:
+        try:
+            self._update(report_id, state=state, failure=failure)
+        finally:
+            self._locks.release(report_id)
+
+    # Writing
+
+    def set_withheld(self, report_id: str, withheld: bool) -> None:
+        self._update(report_id, withheld=withheld)
+
+    def save_plan(self, report_id: str, plan: Mapping[str, Any]) -> None:
+        self._update(report_id, plan=plan)
+
+    def save_reading(self, report_id: str, number: int, reading: Reading) -> Source:
+        """Save the page, if there is one, and make it the report's source of that number."""
+        source = reading.as_source(number)
+        with self._connections.write() as db:
+            if reading.page:
+                writing.add_page(db, reading.page, reading.original)
+            writing.put_source(db, report_id, source)
+        return source
+
+    def save_source(self, report_id: str, source: Source) -> None:
+        with self._connections.write() as db:
+            writing.put_source(db, report_id, source)
+
+    def save_draft(
+        self,
+        report_id: str,
+        draft: Draft,
+        verdicts: Mapping[str, Verdict] = MappingProxyType({}),
+        current: bool = True,
+    ) -> None:
+        """A claim that is already stored keeps its verdict, unless `verdicts` has a different one.
+
+        With `current=False` the draft is kept, but the report goes on showing the one it had.
+        """
+        given = {claim.id: verdicts[claim.id] for claim in draft.claims if claim.id in verdicts}
+        self._check_passages(given.values())
+        with self._connections.write() as db:
+            draft_id = writing.add_draft(db, report_id, draft)
+            stored = reading.verdicts(db, draft_id)
+            for claim_id, verdict in given.items():
+                if verdict != stored.get(claim_id):
+                    writing.add_verdict(db, claim_id, verdict)
+            if current:
+                writing.update_report(db, report_id, current_draft_id=draft_id)
+
+    def save_verdict(self, claim_id: str, verdict: Verdict) -> None:
+        self._check_passages([verdict])
+        with self._connections.write() as db:
+            writing.add_verdict(db, claim_id, verdict)
+
+    def save_coverage(self, report_id: str, coverage: Sequence[Coverage]) -> None:
+        with self._connections.write() as db:
+            for each in coverage:
+                writing.add_coverage(db, report_id, each)
+
+    def save_repairs(self, report_id: str, repairs: Sequence[Repair]) -> None:
+        with self._connections.write() as db:
+            for repair in repairs:
+                writing.add_repair(db, report_id, repair)
+
+    def add_failed_step(self, report_id: str, text: str) -> None:
+        with self._connections.write() as db:
+            writing.add_remark(db, report_id, reading.FAILED_STEP, text)
+
+    def add_notice(self, report_id: str, text: str) -> None:
+        with self._connections.write() as db:
+            writing.add_remark(db, report_id, reading.NOTICE, text)
+
+    def add_event(self, event: Event) -> None:
+        """Does nothing for an event that only matters while the run is watched."""
+        if event.lasting:
+            with self._connections.write() as db:
+                writing.add_event(db, event)
+
+    # Reading
+
+    def report(self, report_id: str) -> Report:
+        abandoned = self._abandoned()
+        with self._connections.snapshot() as db:
+            return reading.report(db, reading.full_id(db, report_id), abandoned)
+
+    def summaries(self) -> list[Summary]:
+        """Newest first."""
+        abandoned = self._abandoned()
+        with self._connections.snapshot() as db:
+            return reading.summaries(db, abandoned)
+
+    def plan(self, report_id: str) -> Mapping[str, Any] | None:
+        with self._connections.snapshot() as db:
+            return reading.plan(db, reading.full_id(db, report_id))
+
+    def drafts(self, report_id: str) -> list[Draft]:
+        """Oldest first, proposals included."""
+        with self._connections.snapshot() as db:
+            return reading.drafts(db, reading.full_id(db, report_id))
+
+    def events(self, report_id: str) -> list[Event]:
+        with self._connections.snapshot() as db:
+            return reading.events(db, reading.full_id(db, report_id))
+
+    def page(self, sha256: str) -> Page:
+        return self._recent_page(sha256)
+
+    def original(self, sha256: str) -> bytes | None:
+        """The PDF that this page was read from, if it was."""
+        with self._connections.snapshot() as db:
+            return reading.original(db, sha256)
+
+    def _full_id(self, typed: str) -> str:
+        with self._connections.snapshot() as db:
+            return reading.full_id(db, typed)
+
+    def _update(self, report_id: str, **columns: object) -> None:
+        with self._connections.write() as db:
+            writing.update_report(db, reading.full_id(db, report_id), **columns)
+
+    def _lock(self, report_id: str) -> None:
+        with explained(self._path):
+            if not self._locks.acquire(report_id):
+                raise CitewellError(f"Report {report_id} is still running. Wait for it, or stop it first.")
+
+    def _abandoned(self) -> set[str]:
+        """Ask before taking a snapshot: a run that ends in between then shows as what it ended as."""
+        with self._connections.snapshot() as db:
+            running = reading.running_ids(db)
+        with explained(self._path):
+            return {report_id for report_id in running if not self._locks.is_live(report_id)}
+
+    def _check_passages(self, verdicts: Iterable[Verdict]) -> None:
+        """Not a trigger, which would read a whole page for every passage while holding the write lock."""
+        passages = [passage for verdict in verdicts for passage in verdict.passages]
+        for passage in sorted(passages, key=lambda each: each.sha256):
+            if self.page(passage.sha256).text[passage.start : passage.end] != passage.text:
+                raise ValueError(f"The passage at {passage.start} is not what its saved page says there.")
+
+
+def _load_page(connections: Connections, sha256: str) -> Page:
+    with connections.snapshot() as db:
+        return reading.page(db, sha256)

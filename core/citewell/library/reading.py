@@ -1,0 +1,250 @@
+"""From rows to our types. Each function runs inside its caller's snapshot."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
+from datetime import datetime
+from sqlite3 import Connection, Row
+from typing import Any
+
+from citewell.errors import CitewellError
+from citewell.library.failures import Damage
+from citewell.report.drafts import Block, BlockKind, Claim, ClaimKind, Draft, Part, Span
+from citewell.report.events import Event, EventKind, Stage
+from citewell.report.reports import Repair, Report, ReportKind, RunState, Summary
+from citewell.report.sources import Page, Passage, Source, SourceState
+from citewell.report.verdicts import AWAITING_REVIEW, Coverage, Status, Verdict
+
+FAILED_STEP = "failed_step"
+NOTICE = "notice"
+
+_IS_LATEST_VERDICT = "verdicts.id = (SELECT max(id) FROM verdicts WHERE claim_id = draft_claims.claim_id)"
+
+
+def full_id(db: Connection, typed: str) -> str:
+    prefix = typed.strip().lower()
+    ids: list[str] = []
+    if prefix.isascii() and prefix.isalnum():  # so it holds no wildcard
+        ids = [row["id"] for row in db.execute("SELECT id FROM reports WHERE id GLOB ?", (f"{prefix}*",))]
+    if not ids:
+        raise CitewellError(f"No report has the id {typed!r}. `citewell list` shows the ids.")
+    if len(ids) > 1:
+        raise CitewellError(f"{len(ids)} reports have an id that starts with {typed!r}. Type more of it.")
+    return ids[0]
+
+
+def running_ids(db: Connection) -> list[str]:
+    return [row["id"] for row in db.execute("SELECT id FROM reports WHERE state = ?", (RunState.RUNNING,))]
+
+
+def report(db: Connection, report_id: str, abandoned: Collection[str]) -> Report:
+    row = db.execute("SELECT * FROM reports WHERE id = ?", (report_id,)).fetchone()
+    draft_id = row["current_draft_id"]
+    remarks = _rows_of(db, "remarks", report_id)
+    problems = db.execute(
+        "SELECT message FROM events WHERE report_id = ? AND kind = ? ORDER BY id",
+        (report_id, EventKind.PROBLEM),
+    )
+    sources = db.execute("SELECT * FROM sources WHERE report_id = ? ORDER BY number", (report_id,))
+    coverage = {each["question"]: _coverage(each) for each in _rows_of(db, "coverage", report_id)}
+    return Report(
+        id=report_id,
+        question=row["question"],
+        kind=ReportKind(row["kind"]),
+        state=_state(row, abandoned),
+        created_at=datetime.fromisoformat(row["created_at"]),
+        failure=row["failure"],
+        writer=row["writer"],
+        withheld=bool(row["withheld"]),
+        draft=Draft() if draft_id is None else _draft(db, draft_id),
+        verdicts={} if draft_id is None else verdicts(db, draft_id),
+        sources=tuple(map(_source, sources)),
+        coverage=tuple(coverage.values()),
+        failed_steps=tuple(each["text"] for each in remarks if each["kind"] == FAILED_STEP),
+        notices=tuple(each["text"] for each in remarks if each["kind"] == NOTICE),
+        problems=tuple(each["message"] for each in problems),
+        repairs=tuple(map(_repair, _rows_of(db, "repairs", report_id))),
+    )
+
+
+def summaries(db: Connection, abandoned: Collection[str]) -> list[Summary]:
+    counts: defaultdict[str, Counter[Status]] = defaultdict(Counter)
+    judged = set()
+    for report_id, status, claims, scored in db.execute(
+        f"""SELECT reports.id, verdicts.status, count(*), count(verdicts.score)
+        FROM reports CROSS JOIN draft_claims ON draft_id = current_draft_id
+        LEFT JOIN verdicts ON {_IS_LATEST_VERDICT}
+        GROUP BY reports.id, verdicts.status"""
+    ):
+        counts[report_id][Status(status or AWAITING_REVIEW.status)] += claims
+        if scored:
+            judged.add(report_id)
+    gaps = Counter(
+        row["report_id"]
+        for row in db.execute(
+            """SELECT report_id FROM remarks WHERE kind = ?
+            UNION ALL SELECT report_id FROM coverage
+            WHERE NOT answered AND id IN (SELECT max(id) FROM coverage GROUP BY report_id, question)""",
+            (FAILED_STEP,),
+        )
+    )
+    return [
+        Summary(
+            id=row["id"],
+            question=row["question"],
+            kind=ReportKind(row["kind"]),
+            state=_state(row, abandoned),
+            created_at=datetime.fromisoformat(row["created_at"]),
+            counts=counts[row["id"]],
+            gap_count=gaps[row["id"]],
+            judged=row["id"] in judged,
+        )
+        for row in db.execute(
+            "SELECT id, question, kind, state, created_at FROM reports ORDER BY created_at DESC, rowid DESC"
+        )
+    ]
+
+
+def plan(db: Connection, report_id: str) -> Mapping[str, Any] | None:
+    stored = db.execute("SELECT plan FROM reports WHERE id = ?", (report_id,)).fetchone()["plan"]
+    return None if stored is None else dict(json.loads(stored))
+
+
+def drafts(db: Connection, report_id: str) -> list[Draft]:
+    rows = db.execute("SELECT id FROM drafts WHERE report_id = ? ORDER BY id", (report_id,))
+    return [_draft(db, row["id"]) for row in rows]
+
+
+def verdicts(db: Connection, draft_id: int) -> dict[str, Verdict]:
+    """The latest verdict on each claim of a draft that has one."""
+    latest = f"draft_claims CROSS JOIN verdicts ON {_IS_LATEST_VERDICT}"
+    passages = defaultdict(list)
+    for row in db.execute(
+        f"""SELECT passages.* FROM {latest} CROSS JOIN passages ON verdict_id = verdicts.id
+        WHERE draft_id = ? ORDER BY draft_claims.position, passages.position""",
+        (draft_id,),
+    ):
+        passages[row["verdict_id"]].append(
+            Passage(row["source"], row["sha256"], row["start"], row["end"], row["text"], row["page_number"])
+        )
+    rows = db.execute(f"SELECT verdicts.* FROM {latest} WHERE draft_id = ? ORDER BY position", (draft_id,))
+    return {row["claim_id"]: _verdict(row, tuple(passages[row["id"]])) for row in rows}
+
+
+def events(db: Connection, report_id: str) -> list[Event]:
+    return [
+        Event(
+            report_id=report_id,
+            stage=Stage(row["stage"]),
+            kind=EventKind(row["kind"]),
+            message=row["message"],
+            done=row["done"],
+            total=row["total"],
+            data=json.loads(row["data"]),
+            at=datetime.fromisoformat(row["at"]),
+        )
+        for row in _rows_of(db, "events", report_id)
+    ]
+
+
+def page(db: Connection, sha256: str) -> Page:
+    row = db.execute("SELECT text, page_starts FROM pages WHERE sha256 = ?", (sha256,)).fetchone()
+    if row is None:
+        raise CitewellError("The library has no saved copy of that page. Run the report again to save one.")
+    saved = Page(row["text"], tuple(json.loads(row["page_starts"])))
+    if saved.sha256 != sha256:
+        raise Damage("a saved page no longer matches its hash")
+    return saved
+
+
+def original(db: Connection, sha256: str) -> bytes | None:
+    row = db.execute("SELECT content FROM originals WHERE sha256 = ?", (sha256,)).fetchone()
+    return row["content"] if row else None
+
+
+def _rows_of(db: Connection, table: str, report_id: str) -> list[Row]:
+    return db.execute(f"SELECT * FROM {table} WHERE report_id = ? ORDER BY id", (report_id,)).fetchall()
+
+
+def _state(row: Row, abandoned: Collection[str]) -> RunState:
+    state = RunState(row["state"])
+    return RunState.STOPPED if state is RunState.RUNNING and row["id"] in abandoned else state
+
+
+def _draft(db: Connection, draft_id: int) -> Draft:
+    row = db.execute("SELECT markdown, blocks FROM drafts WHERE id = ?", (draft_id,)).fetchone()
+    claims = db.execute(
+        "SELECT * FROM draft_claims JOIN claims ON claims.id = claim_id WHERE draft_id = ? ORDER BY position",
+        (draft_id,),
+    )
+    return Draft(row["markdown"], tuple(map(_block, json.loads(row["blocks"]))), tuple(map(_claim, claims)))
+
+
+def _block(stored: Mapping[str, Any]) -> Block:
+    parts = tuple(
+        Part(tuple(Span(**span) for span in part["spans"]), part["claim_id"]) for part in stored["parts"]
+    )
+    return Block(BlockKind(stored["kind"]), parts, stored["level"], stored["bullet"])
+
+
+def _claim(row: Row) -> Claim:
+    return Claim(
+        id=row["id"],
+        text=row["text"],
+        sources=tuple(json.loads(row["sources"])),
+        kind=ClaimKind(row["kind"]),
+        start=row["start"],
+        end=row["end"],
+        heading=row["heading"],
+        lead_in=row["lead_in"],
+        columns=tuple(json.loads(row["columns"])),
+        links=tuple(json.loads(row["links"])),
+    )
+
+
+def _verdict(row: Row, passages: tuple[Passage, ...]) -> Verdict:
+    return Verdict(
+        status=Status(row["status"]),
+        reason=row["reason"],
+        score=row["score"],
+        reviewer=row["reviewer"],
+        passages=passages,
+        reviewer_failed=bool(row["reviewer_failed"]),
+        route=row["route"],
+        model=row["model"],
+        threshold=row["threshold"],
+        scores=json.loads(row["scores"]),
+        unsupported_words=tuple((start, end) for start, end in json.loads(row["unsupported_words"])),
+    )
+
+
+def _source(row: Row) -> Source:
+    return Source(
+        number=row["number"],
+        url=row["url"],
+        title=row["title"],
+        state=SourceState(row["state"]),
+        reason=row["reason"],
+        fetched_at=datetime.fromisoformat(row["fetched_at"]) if row["fetched_at"] else None,
+        sha256=row["sha256"],
+        via=row["via"],
+        published=row["published"],
+    )
+
+
+def _coverage(row: Row) -> Coverage:
+    return Coverage(
+        row["question"], bool(row["answered"]), row["probability"], row["reviewer"], row["reason"]
+    )
+
+
+def _repair(row: Row) -> Repair:
+    return Repair(
+        before=row["text_before"],
+        status_before=Status(row["status_before"]) if row["status_before"] else None,
+        reason=row["reason"],
+        after=row["text_after"],
+        status_after=Status(row["status_after"]) if row["status_after"] else None,
+        taken=bool(row["taken"]),
+        outcome=row["outcome"],
+    )
