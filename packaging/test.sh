@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# Sets Citewell up if need be, then runs every check. Arguments go to pytest.
+set -euo pipefail
+root=$(dirname "$(dirname "$(readlink -f "$0")")")
+# Tools are started through Python, because their own launchers break when the checkout moves.
+python=("$root/.venv/bin/python" -P)
+failed=()
+
+check() {
+    echo "== $1" >&2
+    (cd "$root" && "${python[@]}" "${@:2}") || failed+=("$1")
+}
+
+names_a_path() {
+    local argument previous=
+    for argument; do
+        [[ $previous =~ ^(-k|-m|--ignore|--deselect|--basetemp|--junitxml)$ || ! -e ${argument%%::*} ]] || return 0
+        previous=$argument
+    done
+    return 1
+}
+
+"$root/packaging/setup.sh" test
+check "ruff check" -m ruff check
+check "ruff format" -m ruff format --check
+check "mypy" -m mypy
+check "lint-imports" .venv/bin/lint-imports
+
+# pytest stays in the caller's folder, so that relative arguments keep their meaning. It heeds
+# `testpaths` only in the project's own folder.
+[[ $PWD -ef $root ]] || names_a_path "$@" || set -- "$@" "$root/tests/core" "$root/tests/desktop"
+echo "== pytest" >&2
+"${python[@]}" -m pytest -c "$root/pyproject.toml" "$@" || failed+=(pytest)
+
+if ((${#failed[@]})); then
+    printf 'Failed: %s\n' "${failed[@]}" >&2
+    exit 1
+fi
