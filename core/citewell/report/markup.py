@@ -1,0 +1,15 @@
+"""Outside text as Markdown that means nothing but its own words."""
+
+import re
+
+_SPECIAL = re.compile(
+    r"[\\`*_\[\]<|#]|&(?=#?\w{1,32};)|:(?=//)|(?<=www)\."  # anywhere
+    r"|^[-+>=~]",  # where it would open a block
+    re.IGNORECASE,
+)
+_LIST_NUMBER = re.compile(r"^([0-9]+)([.)])(?= |$)")
+
+
+def escape(text: str) -> str:
+    """One line that splits back into the same text, with no citation, label, link or markup in it."""
+    return _LIST_NUMBER.sub(r"\1\\\2", _SPECIAL.sub(r"\\\g<0>", " ".join(text.split())))

@@ -1,0 +1,142 @@
+"""Splits a report's Markdown, once, into blocks for display and claims for review."""
+
+from uuid import uuid4
+
+from citewell.errors import CitewellError
+from citewell.report.assertions import asserts, is_bold_label
+from citewell.report.drafts import Block, BlockKind, Claim, ClaimKind, Draft, Part, Span
+from citewell.report.outline import Leaf, cells_of, read_outline
+from citewell.report.prose import Prose, Sentence
+
+MAX_BYTES = 2 * 1024 * 1024
+MAX_CLAIMS = 5_000
+_BOLD_HEADING_LEVEL = 4
+
+
+def split_draft(markdown: str) -> Draft:
+    """Parts show no citation markers: a view adds them from the claim's sources."""
+    refuse_if_too_long(markdown)
+    splitter = _Splitter()
+    for leaf in read_outline(markdown):
+        splitter.add(leaf)
+    return Draft(markdown, tuple(splitter.blocks), tuple(splitter.claims))
+
+
+def refuse_if_too_long(markdown: str) -> None:
+    if len(markdown) > MAX_BYTES or len(markdown.encode(errors="replace")) > MAX_BYTES:
+        raise CitewellError("The report is over the limit of 2 MB of text. Split it into smaller reports.")
+
+
+class _Splitter:
+    def __init__(self) -> None:
+        self.blocks: list[Block] = []
+        self.claims: list[Claim] = []
+        self._heading = ""
+        self._columns: tuple[str, ...] = ()
+        self._last_sentences: dict[int, str] = {}  # by list depth; 0 is outside any list
+
+    def add(self, leaf: Leaf) -> None:
+        if leaf.literal:
+            is_code = leaf.kind is BlockKind.CODE
+            text = leaf.source if is_code else " ".join(leaf.source.split())
+            self._block(leaf, [Part((Span(text, code=is_code),))])
+        elif leaf.kind is BlockKind.HEADING:
+            self._add_heading(leaf, Prose(leaf.source), leaf.level)
+        elif leaf.kind is BlockKind.TABLE_HEADER:
+            cells = [Prose(cell) for cell in cells_of(leaf.source)]
+            self._columns = tuple(cell.whole().text for cell in cells)
+            self._block(leaf, [Part(cell.with_markers()) for cell in cells])
+        elif leaf.kind is BlockKind.TABLE_ROW:
+            self._add_row(leaf)
+        else:
+            self._add_prose(leaf)
+
+    def _block(self, leaf: Leaf, parts: list[Part]) -> None:
+        if any(part.text for part in parts):
+            self.blocks.append(Block(leaf.kind, tuple(parts), leaf.level, leaf.bullet))
+
+    def _add_heading(self, leaf: Leaf, prose: Prose, level: int) -> None:
+        whole = prose.whole()
+        self._last_sentences.clear()
+        if whole.sources and whole.text:
+            parts = [self._part(leaf, sentence, "", is_last=True) for sentence in prose.sentences()]
+        else:
+            parts = [Part(prose.with_markers())]
+        self._block(Leaf(BlockKind.HEADING, leaf.source, leaf.start, level), parts)
+        self._heading = whole.text
+
+    def _add_prose(self, leaf: Leaf) -> None:
+        prose = Prose(leaf.source)
+        sentences = list(prose.sentences())
+        if not any(sentence.text for sentence in sentences):
+            self._block(leaf, [Part(prose.with_markers())])
+            return
+        if len(sentences) == 1 and is_bold_label(sentences[0]):
+            if leaf.kind is BlockKind.PARAGRAPH:
+                self._add_heading(leaf, prose, _BOLD_HEADING_LEVEL)
+                return
+            parts = [Part(sentences[0].spans)]
+        else:
+            lead_ins = [self._lead_in(leaf), *(sentence.text for sentence in sentences)]
+            parts = [
+                self._part(leaf, sentence, lead_in, is_last=sentence is sentences[-1])
+                for sentence, lead_in in zip(sentences, lead_ins, strict=False)
+            ]
+        self._block(leaf, parts)
+        self._last_sentences = {
+            depth: text for depth, text in self._last_sentences.items() if depth < leaf.level
+        }
+        self._last_sentences[leaf.level] = sentences[-1].text
+
+    def _lead_in(self, leaf: Leaf) -> str:
+        """An item is introduced by what stands above its list, not by the item before it."""
+        deepest = leaf.level - bool(leaf.bullet)
+        return next((text for depth, text in reversed(self._last_sentences.items()) if depth <= deepest), "")
+
+    def _part(self, leaf: Leaf, sentence: Sentence, lead_in: str, is_last: bool) -> Part:
+        if not sentence.text:  # markers with no sentence to belong to
+            return Part(Prose(leaf.source[sentence.start : sentence.end]).with_markers())
+        if not asserts(sentence, is_last=is_last):
+            return Part(sentence.spans)
+        return Part(sentence.spans, self._claim(leaf, sentence, lead_in))
+
+    def _add_row(self, leaf: Leaf) -> None:
+        proses = [Prose(cell) for cell in cells_of(leaf.source)]
+        cells = [prose.whole() for prose in proses]
+        filled = [index for index, cell in enumerate(cells) if cell.text]
+        text = " | ".join(cells[index].text for index in filled)
+        if not any(map(str.isalnum, text)):
+            self._block(leaf, [Part(prose.with_markers()) for prose in proses])
+            return
+        row = Sentence(
+            (Span(text),),
+            0,
+            len(leaf.source),
+            tuple(dict.fromkeys(number for cell in cells for number in cell.sources)),
+            next((cell.kind for cell in cells if cell.kind is not ClaimKind.FACT), ClaimKind.FACT),
+            tuple(dict.fromkeys(link for cell in cells for link in cell.links)),
+        )
+        # An empty cell leaves with its column, so that the rest still pair up.
+        columns = tuple(self._columns[index] if index < len(self._columns) else "" for index in filled)
+        claim_id = self._claim(leaf, row, self._lead_in(leaf), columns)
+        self._block(leaf, [Part(cell.spans, claim_id) for cell in cells])
+
+    def _claim(self, leaf: Leaf, sentence: Sentence, lead_in: str, columns: tuple[str, ...] = ()) -> str:
+        if len(self.claims) == MAX_CLAIMS:
+            raise CitewellError(
+                f"The report is over the limit of {MAX_CLAIMS:,} claims. Split it into smaller reports."
+            )
+        claim = Claim(
+            id=uuid4().hex,
+            text=sentence.text,
+            sources=sentence.sources,
+            kind=sentence.kind,
+            start=leaf.start + sentence.start,
+            end=leaf.start + sentence.end,
+            heading=self._heading,
+            lead_in=lead_in,
+            columns=columns,
+            links=sentence.links,
+        )
+        self.claims.append(claim)
+        return claim.id
