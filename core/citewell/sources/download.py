@@ -1,0 +1,177 @@
+"""From an address to its whole body: guarded on every hop, and capped while it arrives."""
+
+import socket
+import ssl
+import urllib.request
+import zlib
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from functools import cache
+
+import httpx
+
+from citewell.report.sources import SourceState
+from citewell.sources.guard import checked_addresses
+from citewell.sources.limits import HEAD_BYTES, MEGABYTE, check_size
+from citewell.sources.outcomes import Unreadable
+
+_REDIRECTS = 10
+_HEADERS = {
+    "User-Agent": "Mozilla/5.0 (compatible; Citewell)",
+    "Accept": "text/html,application/xhtml+xml,application/pdf,text/plain;q=0.9,*/*;q=0.5",
+    "Accept-Encoding": "gzip",
+}
+_BLOCKS = {
+    401: "The site asks for a login",
+    402: "The site asks for payment",
+    403: "The site refused the request",
+    407: "The proxy asks for a login",
+    429: "The site is limiting requests",
+    451: "The site withholds the page for legal reasons",
+}
+
+
+@dataclass(frozen=True)
+class Download:
+    url: str  # after redirects
+    content_type: str
+    body: bytes
+    end_confirmed: bool  # False if the server just hung up, which looks the same when a body is cut
+
+
+def download(url: str, allow_hosts: Collection[str], seconds: float, check: Callable[[], None]) -> Download:
+    """Raises Unreadable or TimeoutError. `check` runs between steps, and raises to give up."""
+    try:
+        return _follow(httpx.URL(url.strip()), allow_hosts, seconds, check)
+    except (httpx.InvalidURL, ValueError) as error:
+        raise Unreadable(SourceState.REFUSED, "This is not a valid web address.") from error
+    except (httpx.TimeoutException, TimeoutError) as error:
+        raise TimeoutError from error
+    except socket.gaierror as error:
+        raise _dead("The site's name was not found. Check the address and your connection.") from error
+    except (httpx.RemoteProtocolError, httpx.ReadError, zlib.error) as error:
+        raise _dead("The site's answer was cut off or damaged.") from error
+    except (httpx.HTTPError, OSError) as error:
+        raise _dead(f"The site could not be reached: {error}.") from error
+
+
+def _follow(
+    url: httpx.URL, allow_hosts: Collection[str], seconds: float, check: Callable[[], None]
+) -> Download:
+    cookies = httpx.Cookies()  # publishers set one and redirect, to see whether it comes back
+    for _ in range(_REDIRECTS + 1):
+        check()
+        if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535:
+            raise Unreadable(SourceState.REFUSED, "Only valid http and https addresses are fetched.")
+        timeout = httpx.Timeout(seconds, connect=seconds / 2).as_dict()
+        request = httpx.Request(
+            "GET", url, headers=_HEADERS, cookies=cookies, extensions={"timeout": timeout}
+        )
+        proxy = _proxy_for(url)
+        with (
+            _transport(url, proxy) as transport,
+            closing(_send(transport, request, allow_hosts, proxied=proxy is not None)) as response,
+        ):
+            response.request = request
+            if not response.has_redirect_location:
+                return _receive(response, check)
+            cookies.extract_cookies(response)
+            url = url.join(response.headers["Location"])
+    raise _dead(f"The address redirects in a loop, or more than {_REDIRECTS} times.")
+
+
+def _proxy_for(url: httpx.URL) -> str | None:
+    proxies = urllib.request.getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    if not proxy or urllib.request.proxy_bypass(url.netloc.decode()):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _transport(url: httpx.URL, proxy: str | None) -> httpx.HTTPTransport:
+    try:
+        return httpx.HTTPTransport(verify=_certificates(), proxy=proxy)
+    except (ImportError, ValueError, httpx.InvalidURL) as error:
+        raise _dead(f"The proxy set for {url.scheme} cannot be used. Set an HTTP proxy, or none.") from error
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
+def _send(
+    transport: httpx.HTTPTransport, request: httpx.Request, allow_hosts: Collection[str], *, proxied: bool
+) -> httpx.Response:
+    host = request.url.raw_host.decode()
+    port = request.url.port or (443 if request.url.scheme == "https" else 80)
+    if proxied:
+        with suppress(socket.gaierror):  # on some networks only the proxy can look names up
+            checked_addresses(host, port, allow_hosts)
+        return transport.handle_request(request)
+
+    def send_to(address: str) -> httpx.Response:
+        url = request.url.copy_with(host=address)
+        extensions = {**request.extensions, "sni_hostname": host}
+        return transport.handle_request(
+            httpx.Request("GET", url, headers=request.headers, extensions=extensions)
+        )
+
+    *others, last = checked_addresses(host, port, allow_hosts)
+    for address in others:
+        with suppress(httpx.ConnectError, httpx.ConnectTimeout):
+            return send_to(address)
+    return send_to(last)
+
+
+def _receive(response: httpx.Response, check: Callable[[], None]) -> Download:
+    _require_a_page(response)
+    headers = response.headers
+    chunks = _checked(response.iter_raw(), check)
+    compressed = headers.get("Content-Encoding", "").lower() in ("gzip", "x-gzip", "deflate")
+    announced = int(headers.get("Content-Length", 0))
+    body = bytearray()
+    for chunk in _inflated(chunks) if compressed else chunks:
+        body += chunk
+        if len(body) >= HEAD_BYTES:
+            check_size(bytes(body[:HEAD_BYTES]), max(len(body), announced))
+    end_confirmed = compressed or "Content-Length" in headers or "Transfer-Encoding" in headers
+    return Download(str(response.url), headers.get("Content-Type", ""), bytes(body), end_confirmed)
+
+
+def _require_a_page(response: httpx.Response) -> None:
+    status = response.status_code
+    if response.headers.get("cf-mitigated") == "challenge" or "x-amzn-waf-action" in response.headers:
+        raise Unreadable(SourceState.BLOCKED, f"The site showed a check for robots (HTTP {status}).")
+    if status in _BLOCKS:
+        raise Unreadable(SourceState.BLOCKED, f"{_BLOCKS[status]} (HTTP {status}).")
+    if status in (404, 410):
+        raise _dead(f"The page was not found (HTTP {status}).")
+    if status not in (200, 203):
+        raise _dead(f"The site did not send the page (HTTP {status}).")
+
+
+def _checked(chunks: Iterator[bytes], check: Callable[[], None]) -> Iterator[bytes]:
+    for chunk in chunks:
+        check()
+        yield chunk
+
+
+def _inflated(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """httpx would inflate each chunk whole, however large, and take a cut stream for a finished one."""
+    gzip_or_zlib = zlib.MAX_WBITS | 32
+    inflater = zlib.decompressobj(gzip_or_zlib)
+    for chunk in chunks:
+        while chunk:
+            if inflater.eof:
+                inflater = zlib.decompressobj(gzip_or_zlib)
+            yield inflater.decompress(chunk, MEGABYTE)
+            chunk = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
+    yield inflater.flush()
+    if not inflater.eof:
+        raise zlib.error("The stream ends early.")
+
+
+def _dead(reason: str) -> Unreadable:
+    return Unreadable(SourceState.DEAD, reason)

@@ -1,0 +1,69 @@
+"""From bytes to a saved text. The content decides the reader; each is imported when first needed."""
+
+import re
+from pathlib import PurePosixPath
+
+from citewell.concurrency import Cancel
+from citewell.report.sources import SourceState
+from citewell.sources.limits import is_pdf, is_zip
+from citewell.sources.outcomes import Document, Unreadable
+from citewell.sources.readability import require_text, screen_web_page
+
+_HTML_SUFFIXES = (".html", ".htm", ".xhtml")
+_MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mdx")
+SUFFIXES = frozenset({".pdf", ".docx", ".doc", ".txt", ".text", *_HTML_SUFFIXES, *_MARKDOWN_SUFFIXES})
+
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
+_HTML_DOCUMENT = re.compile(r"\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<(!doctype html|html|head|body)\b", re.I)
+_HTML_TAG = re.compile(r"<(html|head|body|title|div|p|h1|table|article|br|script)[\s/>]", re.I)
+
+
+def extract(content: bytes, url: str, content_type: str, cancel: Cancel) -> Document:
+    """Raises Unreadable. `content_type` is the server's word, or "" for a file."""
+    if is_pdf(content):
+        from citewell.sources.formats.pdf import read_pdf
+
+        return require_text(read_pdf(content, cancel))
+    if is_zip(content):
+        from citewell.sources.formats.word import read_word
+
+        return require_text(read_word(content))
+    if content.startswith((_OLD_OFFICE, b"{\\rtf")):
+        reason = "It is an old Office file (.doc, .rtf) or has a password. Save it as .docx with no password."
+        raise Unreadable(SourceState.REFUSED, reason)
+    return _extract_text(decode(content, content_type), url, content_type.lower())
+
+
+def decode(content: bytes, content_type: str) -> str:
+    from w3lib.encoding import html_to_unicode
+
+    text = html_to_unicode(content_type, content)[1]
+    if len(_CONTROL.findall(text, 0, 100_000)) > min(len(text), 100_000) / 100:
+        raise unknown_type()
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def unknown_type() -> Unreadable:
+    reason = (
+        "It is not a type that Citewell reads. Save it as PDF, Word (.docx), HTML, Markdown or UTF-8 text."
+    )
+    return Unreadable(SourceState.REFUSED, reason)
+
+
+def _extract_text(text: str, url: str, content_type: str) -> Document:
+    from citewell.sources.formats.html import read_html
+    from citewell.sources.formats.markdown import read_markdown
+    from citewell.sources.formats.text import read_text
+
+    own = url.startswith("file:")
+    suffix = PurePosixPath(re.split(r"[?#]", url)[0]).suffix.lower()
+    markdown = suffix in _MARKDOWN_SUFFIXES or "markdown" in content_type
+    tagged = bool(_HTML_TAG.search(text))
+    said_html = "html" in content_type or suffix in _HTML_SUFFIXES
+    if _HTML_DOCUMENT.match(text) or (tagged and (said_html or (not markdown and text.lstrip()[0] == "<"))):
+        return read_html(text, own=own)
+    if own and suffix in (".pdf", ".docx"):
+        raise Unreadable(SourceState.EMPTY, f"It is empty, damaged or not a {suffix} file. Save it again.")
+    document = require_text(read_markdown(text) if markdown else read_text(text))
+    return document if own else screen_web_page(document)

@@ -1,0 +1,137 @@
+"""From a tree of HTML elements, or of trafilatura's, to the lines of a saved page."""
+
+import re
+from typing import TypeAlias
+
+import lxml.etree
+import lxml.html
+
+from citewell.report.sources import SourceState
+from citewell.sources.formats.lines import superscript, table_row, tidy
+from citewell.sources.outcomes import Unreadable
+
+Element: TypeAlias = lxml.html.HtmlElement
+
+_MARKS = dict.fromkeys(("head", "h1", "h2", "h3", "h4", "h5", "h6"), "# ") | {"li": "- ", "item": "- "}
+_BLOCKS = {
+    *_MARKS,
+    *("p", "div", "section", "article", "main", "header", "footer", "aside", "nav", "address", "center"),
+    *("ul", "ol", "dl", "dt", "dd", "list", "blockquote", "quote", "pre", "figure", "figcaption", "hr"),
+    *("table", "caption", "tr", "row", "td", "th", "cell", "details", "summary", "form", "fieldset"),
+}
+_HIDDEN_STYLE = re.compile(r"(?<![\w-])(display\s*:\s*none|visibility\s*:\s*hidden|left\s*:\s*-\d{4})", re.I)
+_NO_SIZE = re.compile(r"font-size\s*:\s*0(\.0+)?[a-z%]*\s*(;|!|$)", re.I)
+
+
+def parse(markup: str) -> Element:
+    """The document, without what a reader would not see."""
+    parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    # A browser shows what follows a stray closing tag; the parser would drop it.
+    content = re.sub(r"</(body|html)\s*>|[\x00-\x08\x0b\x0c\x0e-\x1f]", " ", markup, flags=re.I)
+    try:
+        root = lxml.html.document_fromstring(content.encode(errors="replace"), parser, ensure_head_body=True)
+    except lxml.etree.ParserError:
+        raise Unreadable(SourceState.EMPTY, "It has no text.") from None
+    try:
+        _drop_unseen(root.body)
+    except ValueError:  # lxml will not move text that holds an escaped control character
+        raise Unreadable(SourceState.EMPTY, "Its markup is damaged.") from None
+    return root
+
+
+def lines_of(root: Element) -> list[str]:
+    writer = _Writer()
+    try:
+        writer.walk(root)
+    except RecursionError:
+        raise Unreadable(SourceState.EMPTY, "Its markup is nested too deeply to read.") from None
+    writer.end_line()
+    return writer.lines
+
+
+def _drop_unseen(body: Element) -> None:
+    for element in body.xpath(".//*[@hidden or @style]"):
+        if _is_hidden(element):
+            element.drop_tree()
+    for element in list(body.iter("del", "s", "strike", "template")):
+        element.drop_tree()
+    for raised in list(body.iter("sup")):
+        text = raised.text_content()
+        is_reference = raised.find(".//a") is not None or raised.getparent().tag == "a" or "[" in text
+        previous = raised.getprevious()
+        before = raised.getparent().text if previous is None else previous.tail or previous.text_content()
+        raised.clear(keep_tail=True)
+        raised.tag = "span"
+        raised.text = "" if is_reference else superscript(before or "", text)
+
+
+def _is_hidden(element: Element) -> bool:
+    style = element.get("style", "")
+    if element.get("hidden") not in (None, "until-found"):
+        return not element.get("id", "").startswith("S:")  # React streams a page's content in such blocks
+    if _NO_SIZE.search(style):  # also a layout trick, where the children set their own size
+        return not element.xpath(".//*[contains(@style, 'font-size')]")
+    return bool(_HIDDEN_STYLE.search(style))
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self._pieces: list[str] = []
+        self._mark = ""
+
+    def end_line(self) -> None:
+        if text := tidy("".join(self._pieces)):
+            self.lines.append(self._mark + text)
+            self._mark = ""
+        self._pieces.clear()
+
+    def walk(self, element: Element, preformatted: bool = False) -> None:
+        tag = element.tag
+        if tag in ("script", "style", "svg"):
+            return
+        if tag in ("br", "lb"):
+            self._line_break(element)
+        if tag in _BLOCKS:
+            self.end_line()
+            self._mark = _MARKS.get(tag, self._mark)
+        if tag in ("tr", "row") and (row := _data_row(element)):
+            self.lines.append(row)
+            return
+        preformatted = preformatted or "pre" in (tag, element.get("rend"))
+        self._write(element.text, preformatted)
+        for child in element:
+            self.walk(child, preformatted)
+            self._write(child.tail, preformatted)
+        if tag in _BLOCKS:
+            self.end_line()
+            if tag in _MARKS:
+                self._mark = ""
+
+    def _line_break(self, element: Element) -> None:
+        if self._mark == "# " or (element.tail or "").lstrip()[:1].islower():
+            self._pieces.append(" ")
+        else:
+            self.end_line()
+
+    def _write(self, text: str | None, preformatted: bool) -> None:
+        first, *others = (text or "").split("\n") if preformatted else [text or ""]
+        self._pieces.append(first)
+        for line in others:
+            self.end_line()
+            self._pieces.append(line)
+
+
+def _data_row(row: Element) -> str:
+    """ "" for a row that only lays out a page."""
+    if row.find(".//table") is not None:
+        return ""
+    cells = []
+    for cell in row.iterchildren("td", "th", "cell"):
+        lines = lines_of(cell)
+        text = " ".join(line.removeprefix("# ").removeprefix("- ") for line in lines)
+        if len(lines) > 2 and len(text) > 600:
+            return ""
+        span = cell.get("colspan", "")
+        cells += [text] + [""] * (int(span) - 1 if re.fullmatch(r"\d\d?", span) else 0)
+    return table_row(cells) if len(cells) > 1 else ""

@@ -1,0 +1,76 @@
+"""The main text of an HTML page."""
+
+import re
+from copy import deepcopy
+
+import lxml.etree
+
+from citewell.report.sources import Page, SourceState
+from citewell.sources.formats.elements import Element, lines_of, parse
+from citewell.sources.formats.lines import first_heading, tidy, titled
+from citewell.sources.outcomes import Document, Unreadable
+from citewell.sources.readability import mentions_paywall, require_text, screen_web_page
+
+_SHORT_PAGE = 1_000  # characters. On less, trafilatura runs blocks together or drops them
+_PAID = re.compile(r'"isAccessibleForFree"\s*:\s*"?false', re.I)
+_FURNITURE = ".//nav | .//footer | .//aside | .//button | .//select | .//label | .//iframe | .//noscript"
+
+
+def read_html(markup: str, *, own: bool) -> Document:
+    root = parse(markup)
+    title = tidy(root.findtext(".//title") or "")
+    visible = _visible_lines(root)
+    main_title, published, lines = _main_text(root)
+    if not lines or sum(map(len, visible)) < _SHORT_PAGE or (own and _has_no_site_around_it(root)):
+        lines = visible
+        main_title = first_heading(visible[:3]) or main_title
+    title = main_title or title
+    document = Document(Page("\n".join(titled(title, lines))), title, published=published)
+    if not own:
+        gated = bool(_PAID.search(markup)) or mentions_paywall("\n".join(visible))
+        document = screen_web_page(document, gated=gated)
+    _refuse_shell(root, [line for line in lines if line.removeprefix("# ") != title])
+    return require_text(document)
+
+
+def _main_text(root: Element) -> tuple[str, str, list[str]]:
+    import trafilatura
+    from trafilatura.settings import Document as Extracted
+
+    tree = deepcopy(root)
+    # Emphasis means nothing to a saved page, and trafilatura splits paragraphs around it.
+    lxml.etree.strip_tags(tree, "b", "strong", "i", "em", "u", "sub", "mark")
+    found = trafilatura.bare_extraction(
+        tree,
+        with_metadata=True,
+        include_comments=False,
+        include_formatting=True,
+        date_extraction_params={"extensive_search": False, "original_date": True},
+    )
+    if not isinstance(found, Extracted):
+        return "", "", []
+    return tidy(found.title or ""), found.date or "", lines_of(found.body)
+
+
+def _visible_lines(root: Element) -> list[str]:
+    body = deepcopy(root.body)
+    for element in body.xpath(_FURNITURE):
+        element.clear(keep_tail=True)
+    return lines_of(body)
+
+
+def _has_no_site_around_it(root: Element) -> bool:
+    """True for a document exported as HTML, where there is nothing to cut away."""
+    linked = sum(len(link.text_content()) for link in root.iter("a"))
+    return not root.xpath("//nav | //script[@src]") and linked < len(root.body.text_content()) / 20
+
+
+def _refuse_shell(root: Element, lines: list[str]) -> None:
+    length = sum(map(len, lines))
+    says_something = any(re.search(r"[.!?。।|]\W*$", line) or len(line) > 80 for line in lines)
+    if root.xpath("//input[@type='password']") and length < 300 and not says_something:
+        raise Unreadable(SourceState.BLOCKED, "The site asks for a login in place of the page.")
+    if root.xpath("//script | //noscript") and length < 80 and not says_something:
+        raise Unreadable(SourceState.EMPTY, "The page shows its text only with JavaScript.")
+    if not lines and root.find(".//h1") is None:
+        raise Unreadable(SourceState.EMPTY, "It has no text.")

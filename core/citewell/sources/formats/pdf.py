@@ -1,0 +1,132 @@
+"""The text of a PDF, with the place where each page starts."""
+
+import io
+import logging
+import re
+from collections import Counter
+from functools import partial
+
+import pypdf
+
+from citewell.concurrency import Cancel, raise_if_stopped
+from citewell.errors import Stopped
+from citewell.report.sources import Page, SourceState
+from citewell.sources.formats.lines import tidy
+from citewell.sources.formats.paragraphs import line_end, runs_on, unwrap
+from citewell.sources.limits import PDF_PAGES, past_limit
+from citewell.sources.outcomes import Document, Unreadable
+
+# pypdf logs every oddity of every font. What matters of it reaches the analyst as a reason.
+logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+
+_STAMP_CHARACTERS = 25  # a scan may carry a page number or a stamp as text
+_DRAWING_BYTES = 5_000  # a page with no text and more instructions than this shows something
+_PLACEHOLDER_TITLE = re.compile(r"untitled|microsoft \w+ -|.*\.\w{3,4}$|powerpoint presentation", re.I)
+_PAGE_NUMBER = re.compile(r"^(\d{1,4})(?!\S)|(?<!\S)(\d{1,4})(?: (?:of|/) \d+)?$")
+_PREFIXES = frozenset({"non", "self", "well", "cross", "half", "anti"})
+
+
+def read_pdf(content: bytes, cancel: Cancel) -> Document:
+    try:
+        reader = pypdf.PdfReader(io.BytesIO(content))
+        if reader.is_encrypted and not reader.decrypt(""):
+            raise Unreadable(SourceState.BLOCKED, "The PDF needs a password. Save a copy without one.")
+        if len(reader.pages) > PDF_PAGES:
+            raise past_limit(f"{PDF_PAGES:,} pages for a PDF")
+        texts = [_page_text(page, cancel) for page in reader.pages]
+        title = tidy(str(reader.metadata.title or "")) if reader.metadata else ""
+    except (Unreadable, Stopped):
+        raise
+    except Exception as error:  # a damaged file makes pypdf raise nearly anything
+        raise Unreadable(SourceState.EMPTY, "The PDF is damaged or cut off. Get a fresh copy.") from error
+    unread = [number for number, text in enumerate(texts, 1) if text is None]
+    page = _join([text or "" for text in texts])
+    if unread and not page.text:
+        reason = "The PDF is a scan, or has no text that can be read. Run text recognition (OCR) on it."
+        raise Unreadable(SourceState.EMPTY, reason)
+    if not title or _PLACEHOLDER_TITLE.match(title):
+        opening = page.text.partition("\n")[0]
+        title = opening if 8 < len(opening) < 120 and not opening.endswith(".") else ""
+    return Document(page, title, _missing(unread, len(texts)), original=content)
+
+
+def _page_text(page: pypdf.PageObject, cancel: Cancel) -> str | None:
+    """None for a page that shows something which we cannot read."""
+    raise_if_stopped(cancel)
+    try:
+        text = page.extract_text()
+        if len(text.strip()) >= _STAMP_CHARACTERS:
+            return None if _is_glyph_codes(text) else text
+        contents = page.get_contents()
+        drawn = contents is not None and len(contents.get_data()) > _DRAWING_BYTES
+        lost = contents is None and "/Contents" in page
+        return None if drawn or lost or len(page.images) else text
+    except Exception:  # noqa: BLE001  (as above; the page is named in the reason)
+        return None
+
+
+def _is_glyph_codes(text: str) -> bool:
+    """A font with no table of characters gives control codes or private ones."""
+    return len(re.findall("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]", text)) > len(text) / 4
+
+
+def _missing(unread: list[int], count: int) -> str:
+    if not unread:
+        return ""
+    listed = ", ".join(map(str, unread[:10])) + (" and more" if len(unread) > 10 else "")
+    pages = "pages" if len(unread) > 1 else "page"
+    return f"No text could be read on {len(unread)} of {count} pages, scanned or damaged: {pages} {listed}."
+
+
+def _join(texts: list[str]) -> Page:
+    vocabulary = {word for text in texts for word in _whole_words(text)}
+    keeps_hyphen = partial(_keeps_hyphen, vocabulary)
+    pages = [unwrap(lines, keeps_hyphen) for lines in _without_page_numbers(texts)]
+    pieces, starts, length = [], [], 0
+    for lines, following in zip(pages, [*pages[1:], []], strict=False):
+        piece = "\n".join(lines)
+        if lines and following and len(lines[-1]) > 40 and runs_on(lines[-1], following[0]):
+            piece = line_end(piece, following[0], keeps_hyphen)
+        elif lines:
+            piece += "\n"
+        starts.append(length)
+        pieces.append(piece)
+        length += len(piece)
+    return Page("".join(pieces).rstrip("\n"), tuple(starts))
+
+
+def _whole_words(text: str) -> list[str]:
+    return re.findall(r"\w+(?:-\w+)*", tidy(re.sub(r"\b\w+[-‐\xad] ?\n\w+", " ", text)).lower())
+
+
+def _keeps_hyphen(vocabulary: set[str], left: str, right: str) -> bool:
+    """Whether a hyphen at a line's end belongs to the word, judging by the rest of the document."""
+    if not (left[-1].islower() and right[0].islower()):
+        return True
+    left = left.lower()
+    if left + right in vocabulary:
+        return False
+    both_are_words = left in vocabulary and right in vocabulary and len(left) > 2
+    return f"{left}-{right}" in vocabulary or left in _PREFIXES or both_are_words
+
+
+def _without_page_numbers(texts: list[str]) -> list[list[str]]:
+    """Drops the headers and footers that count the pages: they would land in the middle of sentences."""
+    pages = [[line for line in text.splitlines() if line.strip()] for text in texts]
+    edges = [
+        {at: _counter(lines[at], number) for at in (0, len(lines) - 1)} if len(lines) > 3 else {}
+        for number, lines in enumerate(pages)
+    ]
+    seen = Counter(counter for edge in edges for counter in edge.values() if counter)
+    running = {counter for counter, count in seen.items() if count >= max(3, len(pages) // 3)}
+    return [
+        [line for at, line in enumerate(lines) if edge.get(at) not in running]
+        for lines, edge in zip(pages, edges, strict=True)
+    ]
+
+
+def _counter(line: str, page: int) -> tuple[str, int] | None:
+    """Equal for lines that differ only in a number which keeps step with the pages."""
+    line = tidy(line)
+    match = _PAGE_NUMBER.search(line)
+    return (line[: match.start()] + line[match.end() :], int(match[1] or match[2]) - page) if match else None

@@ -1,0 +1,141 @@
+"""A Word document as it reads with its tracked changes accepted.
+
+python-docx passes over insertions, content controls and text boxes, so this reads the XML.
+"""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Iterator
+
+import lxml.etree
+
+from citewell.report.sources import Page, SourceState
+from citewell.sources.formats import unknown_type
+from citewell.sources.formats.elements import Element
+from citewell.sources.formats.lines import first_heading, superscript, table_row, tidy
+from citewell.sources.limits import MEGABYTE, WORD_BYTES, past_limit
+from citewell.sources.outcomes import Document, Unreadable
+
+_CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_NOTES = ("footnote", "endnote")
+
+
+def read_word(content: bytes) -> Document:
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            parts = _parts(archive)
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        lxml.etree.XMLSyntaxError,
+        EOFError,
+        RuntimeError,
+        ValueError,
+    ) as error:
+        raise Unreadable(
+            SourceState.EMPTY, "The file is damaged or cut off. Save it again from Word."
+        ) from error
+    lines = list(_Reader(parts).lines(parts["document"]))
+    return Document(Page("\n".join(lines)), first_heading(lines[:5]))
+
+
+def _parts(archive: zipfile.ZipFile) -> dict[str, Element]:
+    paths = {name: f"word/{name}.xml" for name in ("document", "styles", "footnotes", "endnotes")}
+    if paths["document"] not in archive.namelist():
+        paths["document"] = "word/document2.xml"  # as Word for the web names it
+    entries = {name: archive.getinfo(path) for name, path in paths.items() if path in archive.namelist()}
+    if "document" not in entries:
+        raise unknown_type()
+    if sum(entry.file_size for entry in entries.values()) > WORD_BYTES:
+        raise past_limit(f"{WORD_BYTES // MEGABYTE} MB for a Word document, once unpacked")
+    parser = lxml.etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
+    parts = {}
+    for name, entry in entries.items():
+        with archive.open(entry) as file:
+            parts[name] = lxml.etree.fromstring(file.read(entry.file_size), parser)
+        # Deleted text, text moved away, and the second copy of each text box.
+        for row in parts[name].findall(".//{*}trPr/{*}del/../.."):
+            row.clear()
+        lxml.etree.strip_elements(parts[name], "{*}del", "{*}moveFrom", "{*}Fallback", "{*}pPrChange")
+    return parts
+
+
+class _Reader:
+    def __init__(self, parts: dict[str, Element]) -> None:
+        styles = parts["styles"].iter("{*}style") if "styles" in parts else ()
+        self._marks = {_attribute(style, "styleId"): _mark(style) for style in styles}
+        self._notes = {
+            (f"{kind}Reference", _attribute(note, "id")): note
+            for kind in _NOTES
+            for note in parts.get(f"{kind}s", ())
+        }
+
+    def lines(self, container: Element) -> Iterator[str]:
+        for child in container:
+            if _name(child) == "p":
+                yield from self._paragraph(child)
+            elif _name(child) == "tr":
+                yield from self._row(child)
+            else:
+                yield from self.lines(child)
+
+    def _paragraph(self, paragraph: Element) -> Iterator[str]:
+        mark = self._marks.get(_attribute(paragraph.find("{*}pPr/{*}pStyle"), "val")) or _mark(paragraph)
+        text = ""
+        for run in paragraph.iter("{*}r"):
+            if next(run.iterancestors("{*}p")) is paragraph:
+                text += _run_text(run, text[-1:])
+        for line in filter(None, map(tidy, [text] if mark else text.split("\n"))):
+            yield mark + line
+        for box in paragraph.iter("{*}txbxContent"):
+            yield from self.lines(box)
+        for reference in paragraph.iter("{*}footnoteReference", "{*}endnoteReference"):
+            note = self._notes.pop((_name(reference), _attribute(reference, "id")), None)
+            if note is not None:
+                yield "Footnote: " + " ".join(self.lines(note))
+
+    def _row(self, row: Element) -> Iterator[str]:
+        cells = [cell for cell in row.iter("{*}tc") if next(cell.iterancestors("{*}tr")) is row]
+        if len(cells) == 1 or row.find(".//{*}tbl") is not None:  # a box or a layout, not data
+            yield from self.lines(row)
+            return
+        texts, notes = [], []
+        for cell in cells:
+            lines = list(self.lines(cell))
+            notes += [line for line in lines if line.startswith("Footnote: ")]
+            texts.append(" ".join(line.removeprefix("# ") for line in lines if line not in notes))
+            span = _attribute(cell.find("{*}tcPr/{*}gridSpan"), "val")
+            texts += [""] * (int(span) - 1 if span.isdecimal() and len(span) < 3 else 0)
+        yield from filter(None, [table_row(texts), *notes])
+
+
+def _run_text(run: Element, before: str) -> str:
+    if _is_on(run.find("{*}rPr/{*}vanish")) or _is_on(run.find("{*}rPr/{*}strike")):
+        return ""
+    text = "".join(
+        (part.text or "") if _name(part) == "t" else _CHARACTERS.get(_name(part), "") for part in run
+    )
+    raised = _attribute(run.find("{*}rPr/{*}vertAlign"), "val") == "superscript"
+    return superscript(before, text) if raised else text
+
+
+def _mark(style_or_paragraph: Element) -> str:
+    name = _attribute(style_or_paragraph.find("{*}name"), "val").lower()  # English in every language of Word
+    level = _attribute(style_or_paragraph.find("{*}pPr/{*}outlineLvl"), "val")
+    if name.startswith(("heading", "title")) or level not in ("", "9"):
+        return "# "
+    return "- " if style_or_paragraph.find("{*}pPr/{*}numPr") is not None else ""
+
+
+def _is_on(switch: Element | None) -> bool:
+    return switch is not None and _attribute(switch, "val") not in ("0", "false", "off")
+
+
+def _name(element: Element) -> str:
+    return str(element.tag).rpartition("}")[2]
+
+
+def _attribute(element: Element | None, name: str) -> str:
+    attributes = () if element is None else element.items()
+    return next((str(value) for key, value in attributes if key.endswith("}" + name)), "")

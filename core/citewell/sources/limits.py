@@ -1,0 +1,41 @@
+"""How much Citewell will read."""
+
+from citewell.report.sources import SourceState
+from citewell.sources.outcomes import Unreadable
+
+MEGABYTE = 1_000_000
+PAGE_BYTES = 20 * MEGABYTE
+PDF_BYTES = 100 * MEGABYTE
+PDF_PAGES = 1_000
+WORD_BYTES = 100 * MEGABYTE  # as stored, and again for its text once unpacked
+HEAD_BYTES = 1024  # enough of a file to tell its type
+
+
+def is_pdf(head: bytes) -> bool:
+    # Some servers put a warning before the signature. Text that only mentions it has no objects after it.
+    return head[:HEAD_BYTES].lstrip().startswith(b"%PDF-") or (
+        b"\n%PDF-" in head[:HEAD_BYTES] and b" 0 obj" in head[:HEAD_BYTES]
+    )
+
+
+def is_zip(head: bytes) -> bool:
+    return head.startswith(b"PK\x03\x04")
+
+
+def check_size(head: bytes, size: int) -> None:
+    if size <= PAGE_BYTES:
+        return
+    if is_pdf(head):
+        limit, kind = PDF_BYTES, "a PDF"
+    elif is_zip(head):
+        limit, kind = WORD_BYTES, "a Word document"
+    else:
+        limit, kind = PAGE_BYTES, "a page"
+    if size > limit:
+        raise past_limit(f"{limit // MEGABYTE} MB for {kind}")
+
+
+def past_limit(limit: str) -> Unreadable:
+    return Unreadable(
+        SourceState.REFUSED, f"It is past the limit of {limit}. Save the part you need as a file."
+    )

@@ -1,0 +1,37 @@
+"""What a reader hands back: a document, or the reason why there is none."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from citewell.errors import CitewellError
+from citewell.report.sources import Page, Reading, SourceState
+
+
+@dataclass(frozen=True)
+class Document:
+    page: Page
+    title: str = ""
+    missing: str = ""  # why this is not the whole of it
+    published: str = ""
+    original: bytes | None = None
+
+    def as_reading(self, url: str, fallback_title: str) -> Reading:
+        return Reading(
+            url,
+            self.title or fallback_title,
+            SourceState.PARTIAL if self.missing else SourceState.READ,
+            self.missing,
+            self.page,
+            datetime.now(UTC),
+            published=self.published,
+            original=self.original,
+        )
+
+
+class Unreadable(CitewellError):
+    def __init__(self, state: SourceState, reason: str) -> None:
+        super().__init__(reason)
+        self.state = state
+
+    def as_reading(self, url: str, title: str) -> Reading:
+        return Reading(url, title, self.state, str(self), fetched_at=datetime.now(UTC))

@@ -1,0 +1,120 @@
+"""Tells evidence from what merely arrived with status 200."""
+
+import re
+from dataclasses import replace
+
+from citewell.report.sources import SourceState
+from citewell.report.words import STOP_WORDS
+from citewell.sources.outcomes import Document, Unreadable
+
+_WALL_CHARACTERS = 2_000  # a longer text has more to it than a notice
+_TEASER_CHARACTERS = 3_000
+_LIST_CHARACTERS = 20_000
+_SAMPLE_CHARACTERS = 30_000
+
+_CHALLENGE = re.compile(
+    r"checking (if the site connection|your browser)|just a moment|attention required|ray id\b"
+    r"|(verify|verifying|confirm|prove|make sure|know) (that )?you(['’]re| are) (a |not a )?(human|robot|bot)"
+    r"|are you a (robot|human)|unusual (traffic|activity) from your|pardon our interruption|press (&|and) hold"
+    r"|(complete|solve) the (security check|captcha|challenge)|security of your connection|^access denied"
+    r"|you have been blocked|your (request|access) (was|has been) (blocked|denied)|^ddos protection by"
+    r"|enable javascript and cookies|you don['’]t have permission to access|incapsula incident"
+    r"|performing security verification|this website (is using|uses) a security service|^403 forbidden"
+    r"|your browser will redirect|this process is automatic|enter the characters you see"
+)
+_LOGIN = re.compile(
+    r"^(please |you (must|need to|have to) )?(log ?in|sign in|sign up|register|subscribe)"
+    r"( (to|or|with|now|required|for)\b|\W*$| [|–-] )|you (must|need to) be (logged|signed) in"
+    r"|(log ?in|sign in|subscribe|account) to (continue|read|view|see|access)|forgot(ten)? (your )?password"
+    r"|^(authentication|login|subscription) required|before you continue to"
+)
+_SCRIPT = re.compile(
+    r"(enable|turn on|activate) (javascript|js)\b|javascript (is (required|disabled|not (available|enabled))|must be)"
+    r"|(site|app|application|page) (requires|needs) javascript|without javascript enabled|^loading\W*$"
+    r"|your browser (does not|doesn['’]t) support|^redirecting\W*$"
+)
+_GONE = re.compile(
+    r"^(oops\W+|error\W+)?404( error| not found|\W*$| ?[|:–-] )|^not found\W*$|^(\w+\W+){0,2}page not found"
+    r"|(this|that|the requested) (page|article|url|content) .{0,30}(not (be )?found|not exist|no longer|removed)"
+    r"|page (that )?you.{0,20}(looking for|requested)|(can['’]t|cannot|couldn['’]t) find (the|that|this) page"
+    r"|this domain (is|may be) for sale|seite nicht gefunden|page introuvable|página no encontrada"
+)
+_PAYWALL = re.compile(
+    r"(subscribe|subscription|log ?in|sign in|sign up|register|account)( \w+){0,3} to "
+    r"((continue|keep) reading|(read|unlock|access) (the (full|rest|whole)|this (article|story|post|report)))"
+    r"|to (continue|keep) reading,? (please )?(subscribe|log ?in|sign|register)|already a subscriber\?"
+    r"|this (article|story|content|post) is (only )?(for|available (only )?to|reserved for) (\w+ )?(subscri|member)"
+    r"|you(['’]ve| have) reached your (\w+ ){0,3}limit|this is a preview of subscription|réservé aux abonnés",
+    re.I,
+)
+_NOTICES = (
+    (_CHALLENGE, SourceState.BLOCKED, "The site showed a check for robots in place of the page."),
+    (_GONE, SourceState.DEAD, "The site says that the page was not found."),
+    (_LOGIN, SourceState.BLOCKED, "The site asks for a login or a subscription in place of the page."),
+    (_SCRIPT, SourceState.EMPTY, "The page shows its text only with JavaScript."),
+)
+_QUOTED = re.compile(r'["“][^"“”\n]{1,200}["”]')
+_SENTENCE_END = re.compile(r"[.!?](?:\s|$)|[。！？।؟]")
+_GARBLED = re.compile("\ufffd|Ã[\u00a0-\u00bf]|â€")
+
+
+def require_text(document: Document) -> Document:
+    """The checks for any document, the analyst's own too."""
+    text = document.page.text
+    if not re.search(r"\w", text):
+        raise Unreadable(SourceState.EMPTY, "It has no text.")
+    if _is_word_list(text):
+        raise Unreadable(SourceState.EMPTY, "It is a list of words, with no statements in it.")
+    garbled = len(_GARBLED.findall(text)) / len(text)
+    if garbled > 0.2:
+        raise Unreadable(SourceState.EMPTY, "Its text is garbled: it is not in the encoding that it names.")
+    if garbled > 0.002 and not document.missing:
+        return replace(document, missing="Some characters are garbled, through a wrong text encoding.")
+    return document
+
+
+def screen_web_page(document: Document, *, gated: bool = False) -> Document:
+    """Refuses a notice that stands in a page's place. `gated`: the markup around the text shows a paywall."""
+    text = document.page.text
+    if len(text) < _WALL_CHARACTERS:
+        _refuse_notice(document.title, text)
+    if mentions_paywall(text[-600:]) or (gated and len(text) < _TEASER_CHARACTERS):
+        return replace(
+            document, missing="Only the opening was shown; the rest needs a subscription or a login."
+        )
+    return document
+
+
+def mentions_paywall(text: str) -> bool:
+    return bool(_PAYWALL.search(_QUOTED.sub("", text)))
+
+
+def _refuse_notice(title: str, text: str) -> None:
+    """An article about such notices quotes them, or has plenty to say besides."""
+    lines = _QUOTED.sub("", text).lower().splitlines()
+    sentences = [part.strip("#-| ") for line in lines for part in re.split(r"(?<=[.!?])\s+", line)]
+    others = [s for s in sentences if not any(notice.search(s) for notice, _, _ in _NOTICES)]
+    statements = [s for s in others if len(s) > 25 and s != title.lower()]
+    for notice, state, reason in _NOTICES:
+        said = sum(len(s) for s in sentences if notice.search(s))
+        titled = (match := notice.search(title.lower())) and len(match[0]) > len(title) / 2
+        # What a notice says besides is addressed to the visitor.
+        rest = sum(len(s) for s in statements if not re.search(r"\b(you|your|please|try)\b", s))
+        if (titled and rest < 400) or (said and rest < min(said, 100)):
+            raise Unreadable(state, reason)
+
+
+def _is_word_list(text: str) -> bool:
+    if len(text) < _LIST_CHARACTERS:
+        return False
+    step = max(_SAMPLE_CHARACTERS, len(text) // 10)
+    sample = "\n".join(text[start : start + _SAMPLE_CHARACTERS] for start in range(0, len(text), step))
+    words = re.findall(r"[^\s,;]+", sample.lower())
+    return (
+        len(sample) < 20 * len(words)  # not a script that does without spaces
+        and len(_SENTENCE_END.findall(sample)) < len(words) / 1000
+        and sum(word[0].isdigit() or word == "|" for word in words) < len(words) / 20  # not a table
+        and not (  # nor a transcript with no punctuation
+            sum(word in STOP_WORDS for word in words) > len(words) / 4 and sample.count("\n") < len(words) / 2
+        )
+    )

@@ -1,0 +1,23 @@
+"""The search service's copy of a page, for when our own fetch failed."""
+
+from dataclasses import replace
+
+from citewell.report.sources import Reading
+from citewell.sources.limits import check_size
+from citewell.sources.outcomes import Unreadable
+from citewell.sources.readability import require_text, screen_web_page
+
+
+def stand_in(failed: Reading, text: str, via: str) -> Reading:
+    """A reading of `text`, the whole page as Markdown; or `failed` itself, if that is unreadable too."""
+    from citewell.sources.formats.markdown import read_markdown
+
+    try:
+        check_size(b"", len(text.encode(errors="replace")))
+        if text.lstrip().startswith("%PDF-"):
+            return failed
+        document = screen_web_page(require_text(read_markdown(text)))
+    except Unreadable:
+        return failed
+    reading = document.as_reading(failed.url, failed.title)
+    return replace(reading, via=via)
