@@ -76,3 +76,29 @@ class SystemOne(Protocol):
         """`options` maps each option to its description."""
 
     def yes_or_no(self, state: Mapping[str, Any], question: str, cancel: Cancel) -> Answer: ...
+
+
+@dataclass(frozen=True)
+class Relation:
+    """Three probabilities that sum to 1."""
+
+    entailment: float
+    neutral: float
+    contradiction: float
+
+
+class Entailment(Protocol):
+    @property
+    def name(self) -> str:
+        """The model, with its revision."""
+
+    def require(self) -> None:
+        """Raises ServiceError if the model is not on this computer. It loads nothing."""
+
+    def relate(self, premise: str, hypothesis: str, cancel: Cancel) -> Relation:
+        """Raises PromptTooLongError rather than cut either text."""
+
+
+class Relevance(Protocol):
+    def score(self, question: str, texts: Sequence[str], cancel: Cancel) -> list[float]:
+        """For each text, from 0 to 1, how well it answers the question."""

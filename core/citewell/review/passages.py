@@ -1,0 +1,79 @@
+"""Choosing the part of a page that a reviewer reads."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from citewell.report.sources import Passage
+from citewell.report.words import terms
+from citewell.review.page_index import PageIndex, index_of
+from citewell.review.reviewer import Evidence
+from citewell.review.statements import leans_back
+
+WORDS = 150
+FEWER_WORDS = 50  # for a second try, when a model finds the first too long
+_MOST_PICKS = 8
+_ONCE_COVERED = 0.3  # what is left of a term's weight each time a chosen sentence has it
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    evidence: Evidence
+    index: PageIndex
+    positions: tuple[int, ...]  # of its sentences, best first
+
+    @property
+    def text(self) -> str:
+        """In the page's own order."""
+        sentences = [self.index.sentences[position].text for position in sorted(self.positions)]
+        return " ".join(f"{text}." if text[-1:].isalnum() else text for text in sentences)
+
+    @property
+    def passages(self) -> tuple[Passage, ...]:
+        headers = [self.index.sentences[position].header for position in self.positions]
+        shown = dict.fromkeys([*self.positions, *(header for header in headers if header is not None)])
+        return tuple(self.passage(position) for position in shown)
+
+    def passage(self, position: int) -> Passage:
+        sentence = self.index.sentences[position]
+        return Passage.of(self.evidence.source.number, self.evidence.page, sentence.start, sentence.end)
+
+
+def choose_excerpt(statement: str, evidence: Evidence, words: int = WORDS) -> Excerpt:
+    """About `words` words, picked greedily to cover the statement's rarest terms."""
+    index = index_of(evidence.page)
+    weights = {term: index.rarity(term) for term in terms(statement)}
+    chosen: list[int] = []
+    best = index.find(statement)
+    for _ in range(_MOST_PICKS):
+        if best is None and (best := _best_addition(index, weights, chosen, words)) is None:
+            break
+        sentence = index.sentences[best]
+        group = [best, best - 1] if best and leans_back(sentence.text) else [best]
+        for position in group:
+            if position not in chosen and (not chosen or index.sentences[position].words <= words):
+                chosen.append(position)
+                words -= index.sentences[position].words
+        for term in weights.keys() & terms(sentence.text):
+            weights[term] *= _ONCE_COVERED
+        best = None
+    return Excerpt(evidence, index, tuple(chosen or _opening(index, words)))
+
+
+def _best_addition(index: PageIndex, weights: dict[str, float], chosen: list[int], words: int) -> int | None:
+    gains: defaultdict[int, float] = defaultdict(float)
+    for term, weight in weights.items():
+        for position in index.holders(term):
+            gains[position] += weight
+    fitting = (at for at in gains if not chosen or (at not in chosen and index.sentences[at].words <= words))
+    return max(fitting, key=lambda at: (gains[at], -at), default=None)
+
+
+def _opening(index: PageIndex, words: int) -> list[int]:
+    """For a page that shares no term with the statement, as one in another language may not."""
+    positions: list[int] = []
+    for position, sentence in enumerate(index.sentences[:_MOST_PICKS]):
+        words -= sentence.words
+        if positions and words < 0:
+            break
+        positions.append(position)
+    return positions
