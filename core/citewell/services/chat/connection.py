@@ -1,0 +1,100 @@
+"""The HTTP client under every shape: it sends only our headers, and another thread can hang it up."""
+
+import json
+import socket
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx2
+from pydantic import ValidationError
+
+from citewell.errors import Stopped
+from citewell.services.chat.endpoint import Endpoint
+from citewell.services.chat.exchange import Rejection
+from citewell.services.retry import malformed, retry_after, unreachable
+
+TIMEOUT = httpx2.Timeout(None, connect=15.0)  # once connected, the caller's deadline hangs up
+
+# The SDKs add organisations and custom headers from the environment, whatever the host.
+_OUR_HEADERS = {
+    "accept",
+    "accept-encoding",
+    "anthropic-version",
+    "content-length",
+    "content-type",
+    "host",
+    "user-agent",
+    "x-stainless-raw-response",  # the SDKs read this back from the request
+}
+_THIS_COMPUTER = ("localhost", "127.0.0.1", "::1")
+
+
+class Connection:
+    def __init__(self, endpoint: Endpoint, abandoned: threading.Event) -> None:
+        self._endpoint = endpoint
+        self._abandoned = abandoned
+        self._sockets: list[socket.socket] = []
+
+    @contextmanager
+    def client(self) -> Iterator[httpx2.Client]:
+        service = self._endpoint.preset.title
+        try:
+            with httpx2.Client(
+                timeout=TIMEOUT,
+                follow_redirects=False,  # the key is for this host alone
+                trust_env=urlsplit(self._endpoint.url).hostname not in _THIS_COMPUTER,  # no proxy for those
+                event_hooks={"request": [self._prepare]},
+            ) as client:
+                yield client
+        except (httpx2.RequestError, httpx2.InvalidURL):
+            raise unreachable(service) from None
+        except (json.JSONDecodeError, UnicodeDecodeError):
+            raise malformed(service, "it is not JSON") from None
+        except ValidationError:
+            raise malformed(service, "it is not in the form of that API") from None
+
+    def hang_up(self) -> None:
+        """Wake a blocked read, and let the server know that it can stop writing. `close` does neither."""
+        for open_socket in self._sockets:
+            with suppress(OSError):
+                socket.socket.shutdown(open_socket, socket.SHUT_RDWR)  # below TLS, which is not thread-safe
+
+    def _prepare(self, request: httpx2.Request) -> None:
+        if self._abandoned.is_set():
+            raise Stopped
+        for name in set(request.headers) - _OUR_HEADERS:
+            del request.headers[name]
+        if self._endpoint.key:
+            request.headers["Authorization"] = f"Bearer {self._endpoint.key}"
+        request.extensions["trace"] = self._note_socket
+
+    def _note_socket(self, event: str, details: Mapping[str, Any]) -> None:
+        if event.endswith(("connect_tcp.complete", "start_tls.complete")):
+            self._sockets.append(details["return_value"].get_extra_info("socket"))
+            if self._abandoned.is_set():
+                self.hang_up()
+
+
+def rejection(response: httpx2.Response, body: object) -> Rejection:
+    return Rejection(
+        None if response.is_success else response.status_code, body, retry_after(response.headers)
+    )
+
+
+def unless_error(body: object) -> object:
+    """The body of a 200, which can still be an error."""
+    if isinstance(body, dict) and body.get("error"):
+        raise Rejection(None, body)
+    return body
+
+
+def read_json(response: httpx2.Response) -> object:
+    response.read()
+    return unless_error(response.json())
+
+
+def is_event_stream(response: httpx2.Response) -> bool:
+    return "text/event-stream" in response.headers.get("content-type", "").lower()
