@@ -8,7 +8,8 @@ from citewell.report.prose import Sentence
 _NUMBERING = re.compile(r"^(?:(?:Step|Part|Phase|Option|Section|Table|Figure) \d+\b|\d+(?:\.\d+)*[.)] )")
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b(?![.,]\d|%)")
 _FIGURE = re.compile(
-    r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|half|twice|dozens?|hundreds?|thousands?|[mb]illions?)\b",
+    r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|half|twice"
+    r"|dozens?|hundreds?|thousands?|[mb]illions?)\b",
     re.IGNORECASE,
 )
 _VERB = re.compile(

@@ -1,0 +1,154 @@
+"""Finds the lines of a report that list its sources."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from citewell.report.citations import MARKER, cited_numbers
+from citewell.report.importers.entries import read_entry
+
+_ENTRY = re.compile(
+    r"(?:[-*+•] ++)?(?:[0-9]{1,4}\. ++(?=\[[0-9]++\] ))?(?:\*\*)?"
+    r"(?:\\?\[{1,2}\^?(?P<bracketed>[0-9]{1,4}(?:, ?[0-9]{1,4}){0,50})\\?\]{1,2}[:.]?"
+    r"|\(?(?P<plain>[0-9]{1,3})\\?[.)](?=[ *\[]))(?:\*\*(?= ))?(?P<rest>.*)"
+)
+_HEADING = re.compile(
+    r"[#*_ ]*+(?:[0-9IVX]{1,4}\. )?(?:(?:key|main|primary|cited|selected|list of|notes and|data) )?"
+    r"(?:sources?|references?|citations?|bibliography|works cited|footnotes|endnotes|quellen|fuentes"
+    r"|références|referencias|参考文献|参考资料|参考|来源|出典)"
+    r"(?: (?:list|cited|used|consulted|(?:and|&) (?:sources|references|citations|notes|further reading)))?"
+    r"[#*_:： ]*+",
+    re.IGNORECASE,
+)
+_DECORATION = re.compile(r"[-=*_ ]*+")
+_SUBHEADING = re.compile(r"#{1,6} .*|\*\*[^*]++\*\*:?")
+_LONGEST_WRAP = 3  # lines that one entry may run on for
+
+
+@dataclass(frozen=True)
+class Entry:
+    numbers: tuple[int, ...]
+    address: str
+    title: str
+    bracketed: bool
+    first: int  # its lines
+    last: int
+
+
+@dataclass(frozen=True)
+class SourceList:
+    first: int  # its lines, with the heading
+    last: int
+    entries: Sequence[Entry]
+
+
+def is_sources_heading(line: str) -> bool:
+    return bool(_HEADING.fullmatch(tidy(line)))
+
+
+def tidy(line: str) -> str:
+    return " ".join(line.replace("\ufeff", " ").replace("\u200b", "").split()).lstrip("> ")
+
+
+def find_source_lists(raw_lines: Sequence[str]) -> list[SourceList]:
+    lines = [tidy(line) for line in raw_lines]
+    end_of_text = _previous_text(lines, len(lines)) + 1
+    found: list[SourceList] = []
+    for run in _runs(lines):
+        above = _previous_text(lines, run[0].first)
+        if above > 0 and _SUBHEADING.fullmatch(lines[above]) and not _HEADING.fullmatch(lines[above]):
+            above = _previous_text(lines, above)
+        is_headed = above >= 0 and bool(_HEADING.fullmatch(lines[above]))
+        is_closing = run[-1].last >= end_of_text
+        entries = run if is_headed else _without_stray_start(run, lines)
+        with_address = sum(bool(entry.address) for entry in entries)
+        if is_headed:
+            is_list = is_closing or with_address > 0 or entries[0].bracketed
+        elif entries[0].bracketed:
+            stands_apart = is_closing or not lines[entries[0].first - 1] or _is_bare(entries[0])
+            is_list = stands_apart and 2 * with_address >= len(entries)
+            is_list = is_list or (is_closing and _are_cited(entries, lines))
+        else:
+            is_list = (
+                is_closing and not found and 2 * with_address > len(entries) and _are_cited(entries, lines)
+            )
+        if is_list:
+            found.append(SourceList(above if is_headed else entries[0].first, entries[-1].last, entries))
+    return found
+
+
+def _is_bare(entry: Entry) -> bool:
+    return bool(entry.address) and not entry.title
+
+
+def _are_cited(entries: Sequence[Entry], lines: Sequence[str]) -> bool:
+    """Whether the text above refers to any of them. A line that starts with a marker may be a claim."""
+    if any(not entry.address and entry.title.endswith(".") for entry in entries[:1]):
+        return False
+    markers = {marker[0] for line in lines[: entries[0].first] for marker in MARKER.finditer(line)}
+    listed = {number for entry in entries for number in entry.numbers}
+    return any(listed.intersection(cited_numbers(marker)) for marker in markers)
+
+
+def _without_stray_start(run: list[Entry], lines: Sequence[str]) -> list[Entry]:
+    """A wrapped paragraph's last line may start with a marker, just above the list."""
+    is_stray = len(run) > 1 and lines[run[0].first - 1] and not run[0].address and run[1].first > run[0].last
+    return run[1:] if is_stray else run
+
+
+def _previous_text(lines: Sequence[str], before: int) -> int:
+    return next((n for n in range(before - 1, -1, -1) if not _DECORATION.fullmatch(lines[n])), -1)
+
+
+def _runs(lines: Sequence[str]) -> Iterator[list[Entry]]:
+    """Entries of one style with nothing between them but blank lines and subheadings."""
+    run: list[Entry] = []
+    number, in_code = 0, False
+    while number < len(lines):
+        line = lines[number]
+        in_code ^= line.startswith(("```", "~~~"))
+        entry = None if in_code else _entry_at(lines, number)
+        if entry is None:
+            is_gap = _DECORATION.fullmatch(line) or (
+                _SUBHEADING.fullmatch(line) and not _HEADING.fullmatch(line)
+            )
+            ends_run = not is_gap
+        else:
+            ends_run = bool(run) and _starts_again(run[-1], entry)
+        if run and ends_run:
+            yield run
+            run = []
+        if entry:
+            run.append(entry)
+        number = entry.last if entry else number + 1
+    if run:
+        yield run
+
+
+def _starts_again(previous: Entry, entry: Entry) -> bool:
+    if entry.bracketed != previous.bracketed:
+        return True
+    return not entry.bracketed and entry.numbers < previous.numbers and entry.first > previous.last
+
+
+def _entry_at(lines: Sequence[str], first: int) -> Entry | None:
+    start = _ENTRY.fullmatch(lines[first])
+    if start is None:
+        return None
+    last, (address, title) = first + 1, read_entry(start["rest"])
+    wrapped: list[str] = []
+    for line in lines[last : last + _LONGEST_WRAP + 1]:
+        if not line or _SUBHEADING.fullmatch(line):
+            break
+        meets_next_entry = bool(_ENTRY.fullmatch(line))
+        if not meets_next_entry:
+            wrapped.append(line)
+        # Further lines are the entry's if they bring its address, or if the list goes on after them.
+        if wrapped and (meets_next_entry or (not address and read_entry(line)[0])):
+            last, (address, title) = first + 1 + len(wrapped), read_entry(" ".join([start["rest"], *wrapped]))
+        if meets_next_entry:
+            break
+    if not (address or title) or (start["plain"] and not address and MARKER.search(title)):
+        return None  # a numbered claim, such as one under a heading about sources of energy
+    numbers = tuple(map(int, (start["bracketed"] or start["plain"]).split(",")))
+    return Entry(numbers, address, title, start["plain"] is None, first, last)

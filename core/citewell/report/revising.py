@@ -1,0 +1,109 @@
+"""Replaces some of a draft's claims, and proves that the rest are as they were."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from citewell.errors import CitewellError
+from citewell.report.drafts import Block, BlockKind, Claim, Draft
+from citewell.report.outline import cells_of
+from citewell.report.splitting import split_draft
+
+_DISTURBS = "The new text would change the claims around it. It must be whole sentences, or one table row."
+
+
+@dataclass(frozen=True)
+class Revision:
+    draft: Draft
+    replaced: Mapping[str, tuple[Claim, ...]]  # by the id of the claim that they replace
+    added: tuple[Claim, ...]
+
+
+def revise(draft: Draft, replacements: Mapping[str, str], addition: str = "") -> Revision:
+    """Untouched claims keep their ids. Raises CitewellError if new text holds no claim or disturbs another."""
+    targets = [claim for claim in draft.claims if claim.id in replacements]
+    if len(targets) != len(replacements):
+        raise CitewellError("A replacement names a claim that is not in this draft.")
+    markdown, ranges = _splice(draft, targets, replacements)
+    if addition.strip():
+        markdown += "\n" if markdown.endswith("\n") else "\n\n"
+        ranges.append((len(markdown), len(markdown) + len(addition)))
+        markdown += addition.strip() + "\n"
+    revised = split_draft(markdown)
+    new, rest = _sort_into(ranges, revised.claims)
+    kept = [claim for claim in draft.claims if claim.id not in replacements]
+    if list(map(_meaning, rest)) != list(map(_meaning, kept)):
+        raise CitewellError(_DISTURBS)
+    if not all(new):
+        raise CitewellError("The new text makes no claim, so there is nothing in it to review.")
+    for target, claims in zip(targets, new, strict=False):
+        if any(bool(claim.columns) != bool(target.columns) for claim in claims):
+            raise CitewellError(_DISTURBS)
+    return Revision(
+        _with_ids(revised, {fresh.id: old.id for fresh, old in zip(rest, kept, strict=True)}),
+        {target.id: tuple(claims) for target, claims in zip(targets, new, strict=False)},
+        tuple(new[-1]) if addition.strip() else (),
+    )
+
+
+def _splice(
+    draft: Draft, targets: Sequence[Claim], replacements: Mapping[str, str]
+) -> tuple[str, list[tuple[int, int]]]:
+    pieces: list[str] = []
+    ranges: list[tuple[int, int]] = []
+    reached = growth = 0
+    for claim in targets:
+        old, new = draft.markdown[claim.start : claim.end], replacements[claim.id].strip()
+        new = _as_row(new, old) if claim.columns else _as_inline(new)
+        pieces += [draft.markdown[reached : claim.start], new]
+        ranges.append((claim.start + growth, claim.start + growth + len(new)))
+        reached, growth = claim.end, growth + len(new) - len(old)
+    return "".join(pieces) + draft.markdown[reached:], ranges
+
+
+def _as_row(new: str, old: str) -> str:
+    cells, wanted = cells_of(new), len(cells_of(old))
+    if len(new.splitlines()) != 1 or len(cells) != wanted:
+        raise CitewellError(f"A table row can only be replaced by one row of {wanted} cells.")
+    return "| " + " | ".join(cell.strip() for cell in cells) + " |"
+
+
+def _as_inline(new: str) -> str:
+    new = re.sub(r"^(?:[-*+>]|[0-9]{1,2}[.)]) +", "", new)  # writers repeat the item's own bullet
+    blocks = split_draft(new).blocks
+    if (
+        len(blocks) > 1
+        or new.startswith("|")
+        or any(block.kind is not BlockKind.PARAGRAPH for block in blocks)
+    ):
+        raise CitewellError("A sentence can only be replaced by sentences, not by a heading, list or table.")
+    return " ".join(new.split())
+
+
+def _sort_into(
+    ranges: Sequence[tuple[int, int]], claims: Sequence[Claim]
+) -> tuple[list[list[Claim]], list[Claim]]:
+    """The claims that touch each range, and those that touch none."""
+    starts, ends = [start for start, _ in ranges], [end for _, end in ranges]
+    inside: list[list[Claim]] = [[] for _ in ranges]
+    outside: list[Claim] = []
+    for claim in claims:
+        first, last = bisect_right(ends, claim.start), bisect_left(starts, claim.end)
+        if last - first > 1:
+            raise CitewellError(_DISTURBS)
+        (inside[first] if last > first else outside).append(claim)
+    return inside, outside
+
+
+def _meaning(claim: Claim) -> tuple[object, ...]:
+    return claim.text, claim.sources, claim.kind, claim.links, claim.columns
+
+
+def _with_ids(draft: Draft, ids: Mapping[str, str]) -> Draft:
+    def renamed(block: Block) -> Block:
+        parts = (replace(part, claim_id=ids.get(part.claim_id or "", part.claim_id)) for part in block.parts)
+        return replace(block, parts=tuple(parts))
+
+    claims = tuple(replace(claim, id=ids.get(claim.id, claim.id)) for claim in draft.claims)
+    return Draft(draft.markdown, tuple(map(renamed, draft.blocks)), claims)

@@ -1,0 +1,54 @@
+"""The citation gate: what code can settle about a claim before any model is asked."""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import cache
+
+from citewell.report.drafts import Claim, ClaimKind
+from citewell.report.verdicts import Status, Verdict
+from citewell.review.inferences import Stated
+
+_ROUTE = "gate"
+_MOST_NAMED = 10
+
+
+def gate(claim: Claim, source_numbers: Collection[int], stated: Sequence[Claim]) -> Verdict | None:
+    """Uncited, inference, or None for a claim that goes on to the reviewer."""
+    return _judge(claim, source_numbers, lambda: _index(stated, source_numbers))
+
+
+def gate_all(draft_claims: Sequence[Claim], source_numbers: Collection[int]) -> dict[str, Verdict]:
+    """The verdicts of the claims that stop at the gate, by id."""
+    numbers = frozenset(source_numbers)
+    stated = cache(lambda: _index(draft_claims, numbers))
+    return {claim.id: verdict for claim in draft_claims if (verdict := _judge(claim, numbers, stated))}
+
+
+def _index(claims: Sequence[Claim], numbers: Collection[int]) -> Stated:
+    return Stated(claim for claim in claims if claim.sources and not _missing(claim, numbers))
+
+
+def _missing(claim: Claim, numbers: Collection[int]) -> list[int]:
+    return [number for number in claim.sources if number not in numbers]
+
+
+def _judge(claim: Claim, numbers: Collection[int], stated: Callable[[], Stated]) -> Verdict | None:
+    if missing := _missing(claim, numbers):
+        named = ", ".join(f"[{number}]" for number in missing[:_MOST_NAMED])
+        more = f" and {len(missing) - _MOST_NAMED} more" if len(missing) > _MOST_NAMED else ""
+        return _uncited(f"It cites {named}{more}, but the report has no such source.")
+    if claim.sources:
+        return None
+    if claim.links:
+        return _uncited(
+            f"It has no citation. Its link, {claim.links[0]}, is not one of the sources and was not fetched."
+        )
+    if claim.kind is ClaimKind.FACT:
+        return _uncited("It has no citation.")
+    if addition := stated().addition(claim.text):
+        return _uncited(f"It is marked as {claim.kind}, but adds {addition}, which no cited claim gives.")
+    reason = f"The writer's own {claim.kind}. No source was checked, so it is yours to judge."
+    return Verdict(Status.INFERENCE, reason, route=_ROUTE)
+
+
+def _uncited(reason: str) -> Verdict:
+    return Verdict(Status.UNCITED, reason, route=_ROUTE)

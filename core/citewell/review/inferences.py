@@ -1,0 +1,90 @@
+"""What a sentence labelled as the writer's own reasoning adds to the report's cited claims."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from citewell.report.abbreviations import opens_sentence
+from citewell.report.drafts import Claim
+from citewell.report.words import term_of
+
+_COUNTING = """
+two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen
+eighteen nineteen twenty
+"""
+_VALUES = {word: str(value) for value, word in enumerate(_COUNTING.split(), 2)}
+_FIGURE = re.compile(
+    r"(?P<currency>[$€£¥₹])?(?P<number>\d++(?:[.,]\d++)*+|[½¼¾⅓⅔]|\b(?:"
+    + "|".join(_VALUES)
+    + r"|thirty|forty"
+    r"|fifty|sixty|seventy|eighty|ninety|half|halve|twice|doubl|tripl|quadrupl|dozen|hundred|thousand|[mb]illion"
+    r"|trillion|(?<=a )(?:third|fifth|tenth)|one(?= (?:percent|per cent|in|third|quarter|fifth)))"
+    r"(?=(?:e?[sd]|e|ing|fold)?\b))"
+    r"(?: ?(?P<unit>%|(?:percent|per cent|thousand|[mb]illion|trillion|bn|[kmbx])\b))?",
+    re.IGNORECASE,
+)
+_UNITS = {"percent": "%", "per cent": "%", "k": "thousand", "m": "million", "b": "billion", "bn": "billion"}
+_WORD = re.compile(r"[^\W\d_]++")
+_QUOTATION = re.compile(
+    r'"([^"]++)"|“([^“”]++)”|«([^«»]++)»|「([^「」]++)」|„([^„“]++)“|(?<!\w)[\'‘]((?:[^\'‘’]|(?<=\w)[\'’](?=\w))++)[\'’]'
+)
+# A first word has a capital whether or not it is a name, so it must be known to be an ordinary one.
+_ORDINARY = """
+accordingly again against analysts any apparently arguably assuming based beyond broadly buyers clearly
+collectively combined companies compared competition competitors consequently considering continued costs
+customers demand doing either even eventually evidence expect falling finally firms further future given going
+growth hence higher ideally importantly indeed investors judging less likely likewise long looking lower
+management margins markets maybe nevertheless nonetheless nothing notably once otherwise perhaps plausibly
+possibly potentially presumably prices probably profits put rather readers regulators revenue rising risks
+rivals sales seen short similarly slower stronger supply taken time together ultimately unless unlike until
+users viewed weaker whatever whereas
+"""
+_ORDINARY_TERMS = frozenset(map(term_of, _ORDINARY.split()))
+
+
+class Stated:
+    """The figures, names and wording of a draft's cited claims."""
+
+    def __init__(self, claims: Iterable[Claim]) -> None:
+        self._figures: set[tuple[str, str, str]] = set()
+        self._words: set[str] = set()
+        self._phrases: set[tuple[str, ...]] = set()
+        for claim in claims:
+            for _, (currency, number, unit) in _figures(claim.text):
+                self._figures.update({(currency, number, unit), ("", number, unit)})
+            words = _WORD.findall(claim.text)
+            self._words.update(words)
+            for size in (1, 2, 3):
+                self._phrases.update(_phrases(words, size))
+        self._terms = set(map(term_of, self._words))
+
+    def addition(self, text: str) -> str:
+        """The first thing that the text adds, such as "the figure 40%"; "" if it adds none."""
+        for quotation in _QUOTATION.finditer(text):
+            words = _WORD.findall(quotation[0])
+            if words and not self._phrases.issuperset(_phrases(words, min(3, len(words)))):
+                return f"the quotation {quotation[0]}"
+        for written, figure in _figures(text):
+            if figure not in self._figures:
+                return f"the figure or date {written}"
+        for index, word in enumerate(_WORD.findall(text)):
+            if word != word.lower() and word != "I" and word not in self._words:
+                is_ordinary = index == 0 and word.istitle() and self._is_ordinary(word)
+                if not is_ordinary:
+                    return f"the name or date {word}"
+        return ""
+
+    def _is_ordinary(self, word: str) -> bool:
+        term = term_of(word)
+        return not term or opens_sentence(word) or term in _ORDINARY_TERMS or term in self._terms
+
+
+def _figures(text: str) -> Iterator[tuple[str, tuple[str, str, str]]]:
+    for found in _FIGURE.finditer(text):
+        number, unit = found["number"].lower().replace(",", ""), (found["unit"] or "").lower()
+        written = found[0] + ("e" if found[0].endswith(("pl", "bl")) else "")
+        yield written, (found["currency"] or "", _VALUES.get(number, number), _UNITS.get(unit, unit))
+
+
+def _phrases(words: list[str], size: int) -> Iterator[tuple[str, ...]]:
+    folded = [word.casefold() for word in words]
+    return (tuple(folded[start : start + size]) for start in range(len(folded) - size + 1))
