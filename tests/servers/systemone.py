@@ -22,6 +22,10 @@ def _words(value):
     return set(re.findall(r"\w+", str(value).lower()))
 
 
+def _has_claim(state):
+    return isinstance(state, dict) and "claim" in state
+
+
 def _claim_is_in_the_rest(state):
     claim = _words(state["claim"])
     return bool(claim) and claim <= _words({name: part for name, part in state.items() if name != "claim"})
@@ -38,11 +42,11 @@ class SystemOneServer(Server):
         self.states = []
 
     def choose(self, state):
-        return SUPPORTS if "claim" in state and _claim_is_in_the_rest(state) else SAYS_NOTHING
+        return SUPPORTS if _has_claim(state) and _claim_is_in_the_rest(state) else SAYS_NOTHING
 
     def noul(self, state):
         """Yes, unless the state has a claim that the rest of it lacks."""
-        return 0.05 if "claim" in state and not _claim_is_in_the_rest(state) else 0.95
+        return 0.05 if _has_claim(state) and not _claim_is_in_the_rest(state) else 0.95
 
     def error(self, status, message, headers=None):
         kind = "authentication_error" if status in (401, 403) else "api_error"
