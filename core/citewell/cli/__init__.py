@@ -1,1 +1,40 @@
 """The command line."""
+
+import io
+import os
+import signal
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import closing
+
+from citewell.app import App
+from citewell.cli.arguments import parser
+from citewell.cli.commands import COMMANDS, Call
+from citewell.cli.terminal import Exit, say
+from citewell.errors import CitewellError, Stopped
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows would otherwise get a legacy code page
+    cancel = threading.Event()
+    handlers = {
+        number: signal.signal(number, lambda *_: cancel.set()) for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        with closing(App()) as app:
+            code = COMMANDS[options.command](Call(app, options, cancel))
+        sys.stdout.flush()
+        return code
+    except CitewellError as error:
+        say(f"citewell: {error}")
+    except Stopped:
+        say("citewell: Stopped.")
+    except BrokenPipeError:  # as with `| head`; Python would complain again on exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    return Exit.FAILED

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 
@@ -136,6 +136,17 @@ class Report:
     @property
     def status(self) -> ReportStatus:
         return self.summary.status
+
+    def without_text(self) -> "Report":
+        """The same statuses and counts, with nothing that the writer wrote. Reasons can quote a claim."""
+        claims = tuple(Claim(claim.id, "", claim.sources, claim.kind) for claim in self.draft.claims)
+        verdicts = {
+            claim_id: verdict
+            if verdict.reviewer_failed
+            else replace(verdict, reason="Withheld.", unsupported_words=())
+            for claim_id, verdict in self.verdicts.items()
+        }
+        return replace(self, draft=Draft(claims=claims), verdicts=verdicts, repairs=())
 
 
 def _as_gap(coverage: Coverage) -> str:

@@ -17,6 +17,17 @@ class Status(StrEnum):
     INFERENCE = "inference"
 
 
+# So that a status reads without colour.
+MARKS = {
+    Status.SUPPORTED: "✓",
+    Status.UNSURE: "?",
+    Status.UNSUPPORTED: "✗",
+    Status.CONTRADICTED: "≠",
+    Status.UNCITED: "∅",
+    Status.UNREVIEWED: "–",
+    Status.INFERENCE: "→",
+}
+
 WORST_FIRST = (
     Status.CONTRADICTED,
     Status.UNSUPPORTED,

@@ -1,0 +1,5 @@
+import sys
+
+from citewell.cli import main
+
+sys.exit(main())

@@ -1,0 +1,173 @@
+"""What each command does."""
+
+import os
+import subprocess
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from citewell.app import App
+from citewell.cli.pairs_file import read_pairs
+from citewell.cli.report_text import report_text, status_words
+from citewell.cli.terminal import Exit, Progress, say, show, show_json
+from citewell.concurrency import Cancel
+from citewell.errors import ServiceError
+from citewell.report.as_json import report_json, summary_json
+from citewell.report.reports import Report, ReportStatus, RunState
+from citewell.report.sources import SourceState
+from citewell.report.verdicts import Status, Verdict
+
+
+@dataclass(frozen=True)
+class Call:
+    app: App
+    options: Namespace
+    cancel: Cancel
+
+    def exit(self, approved: bool) -> Exit:
+        return Exit.NOT_APPROVED if self.options.strict and not approved else Exit.DONE
+
+
+def research(call: Call) -> Exit:
+    options = call.options
+    report = call.app.research(
+        options.question,
+        docs=options.docs,
+        web=not options.no_web,
+        depth=options.depth,
+        watch=Progress(),
+        cancel=call.cancel,
+    )
+    _print_report(call, report)
+    return _outcome(call, [report])
+
+
+def audit(call: Call) -> Exit:
+    options = call.options
+    report = call.app.audit(
+        options.file, docs=options.docs, fetch=not options.no_fetch, watch=Progress(), cancel=call.cancel
+    )
+    _print_report(call, report)
+    return _outcome(call, [report])
+
+
+def show_report(call: Call) -> Exit:
+    report = call.app.report(call.options.id)
+    _print_report(call, report)
+    return _outcome(call, [report]) if report.withheld else call.exit(report.status is ReportStatus.APPROVED)
+
+
+def demo(call: Call) -> Exit:
+    reports = call.app.demo(watch=Progress(), cancel=call.cancel)
+    if call.options.json:
+        show_json([report_json(report) for report in reports])
+    else:
+        show(f"\n\n{'=' * 80}\n\n".join(map(report_text, reports)))
+        if not call.cancel.is_set():
+            _open_window(reports[-1].id)
+    return _outcome(call, reports)
+
+
+def list_reports(call: Call) -> Exit:
+    summaries = call.app.summaries()
+    if call.options.json:
+        show_json([summary_json(each) for each in summaries])
+    elif summaries:
+        show(
+            "\n".join(
+                f"{each.id}  {status_words(each.status):12}  {' '.join(each.question.split())}"
+                for each in summaries
+            )
+        )
+    else:
+        say("The library is empty. Try `citewell demo`.")
+    return call.exit(bool(summaries) and all(each.status is ReportStatus.APPROVED for each in summaries))
+
+
+def read(call: Call) -> Exit:
+    reading = call.app.read(call.options.target, call.cancel)
+    text = reading.page.text if reading.page else ""
+    if call.options.json:
+        show_json({"title": reading.title, "state": reading.state, "reason": reading.reason, "text": text})
+    elif text:
+        show(text)
+    if reading.state is not SourceState.READ:
+        say(f"citewell: {call.options.target}: {reading.reason}")
+    return call.exit(reading.state is SourceState.READ) if text else Exit.FAILED
+
+
+def check(call: Call) -> Exit:
+    pairs = read_pairs(call.options.file)
+    if call.app.missing_models():
+        try:
+            call.app.download_models(Progress().download, call.cancel)
+        except ServiceError as error:
+            say(f"citewell: {error}")
+    verdicts = call.app.check([(pair.claim, pair.document) for pair in pairs if not pair.error], call.cancel)
+    statuses, failure = set(), ""
+    for pair in pairs:
+        verdict = Verdict(Status.UNREVIEWED, pair.error) if pair.error else next(verdicts)
+        passage = verdict.passages[0].text if verdict.passages else None
+        row = {
+            "id": pair.id,
+            "status": verdict.status,
+            "score": verdict.score,
+            "passage": passage,
+            "reason": verdict.reason,
+        }
+        show_json(row, indent=None)
+        statuses.add(verdict.status)
+        failure = verdict.reason if verdict.reviewer_failed else failure
+    if failure:
+        say(f"citewell: The reviewer failed. {failure}")
+        if call.app.settings().reviewer.on_failure == "block":
+            return Exit.FAILED
+    return call.exit(statuses == {Status.SUPPORTED})
+
+
+COMMANDS: dict[str, Callable[[Call], Exit]] = {
+    "research": research,
+    "audit": audit,
+    "show": show_report,
+    "demo": demo,
+    "list": list_reports,
+    "read": read,
+    "check": check,
+}
+
+
+def _print_report(call: Call, report: Report) -> None:
+    if call.options.json:
+        show_json(report_json(report))
+    elif report.draft.claims or call.options.command == "show":
+        show(report_text(report))
+
+
+def _outcome(call: Call, reports: Sequence[Report]) -> Exit:
+    reasons = [reason for report in reports if (reason := _why_not_done(report))]
+    for reason in reasons:
+        say(f"citewell: {reason}")
+    return (
+        Exit.FAILED if reasons else call.exit(all(each.status is ReportStatus.APPROVED for each in reports))
+    )
+
+
+def _why_not_done(report: Report) -> str:
+    if report.state is RunState.STOPPED:
+        return f"Stopped. What was finished is saved as {report.id}."
+    if report.withheld and not report.failure:
+        return (
+            f"Report {report.id} is saved, but withheld until it has been reviewed (on_failure is “block”). "
+            f"{report.reviewer_failure} Then open it in the window and choose “Review again”."
+        )
+    return report.failure
+
+
+def _open_window(report_id: str) -> None:
+    if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        return
+    say("Opening the window…")
+    quiet = subprocess.DEVNULL  # a window that held our pipes would keep a calling script waiting
+    command = [sys.executable, "-m", "citewell_desktop", report_id]
+    subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)

@@ -1,0 +1,57 @@
+"""Results on standard output, progress on standard error."""
+
+import json
+import re
+import sys
+from enum import IntEnum
+
+from citewell.report.events import Event, EventKind, Stage
+
+# A page could use these to recolour a verdict or overwrite a line.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+class Exit(IntEnum):
+    DONE = 0
+    FAILED = 1
+    NOT_APPROVED = 3
+
+
+def show(text: str) -> None:
+    print(_CONTROL.sub("", text), flush=True)
+
+
+def show_json(value: object, indent: int | None = 2) -> None:
+    print(json.dumps(value, indent=indent), flush=True)
+
+
+def say(text: str) -> None:
+    print(_CONTROL.sub("", text), file=sys.stderr, flush=True)
+
+
+class Progress:
+    """A watcher. A count is told once a tenth, so that a log stays short."""
+
+    def __init__(self) -> None:
+        self._last: tuple[str, int] | None = None
+
+    def __call__(self, event: Event) -> None:
+        if event.kind is EventKind.STAGE and event.stage is not Stage.FINISH:
+            say(f"{event.message}…")
+        elif event.kind is EventKind.STEP:
+            say(f"  {event.message}")
+        elif event.kind is EventKind.PROBLEM:
+            say(f"  ! {event.message}")
+        elif event.stage is Stage.MODELS:
+            self.download(event.done, event.total)
+        elif event.kind is EventKind.VERDICT and event.total >= 20:
+            self._count(event.message, event.done, event.total)
+
+    def download(self, done: int, total: int) -> None:
+        self._count("Downloading models, MB", done // 1_000_000, total // 1_000_000)
+
+    def _count(self, label: str, done: int, total: int) -> None:
+        reached = (label, done * 10 // max(total, 1))
+        if reached != self._last:
+            self._last = reached
+            say(f"  {label}: {done} of {total}")

@@ -1,0 +1,41 @@
+"""“Test connection”: one small, real request to a service. Each returns a sentence or raises."""
+
+from citewell.concurrency import Cancel
+from citewell.errors import ServiceError
+from citewell.ports import Prompt
+from citewell.research.prompts import reply_room
+from citewell.services.models import Models
+from citewell.wiring import Wiring
+
+
+def writer(wiring: Wiring, cancel: Cancel) -> str:
+    chosen = wiring.settings.writer
+    if chosen.provider == "quotes":
+        return "Quotes needs no connection."
+    # A model list proves nothing about the key: some services give it to anyone.
+    chats = [wiring.chat(model) for model in dict.fromkeys([chosen.model, chosen.fast_model or chosen.model])]
+    for chat in chats:
+        chat.complete(Prompt("Reply with one word.", "Ready?", reply_room(chat.window(cancel))), cancel)
+    return f"{' and '.join(chat.name for chat in chats)} answered."
+
+
+def search(wiring: Wiring, cancel: Cancel) -> str:
+    if wiring.settings.search.provider == "none":
+        return "Web search is off."
+    web = wiring.search()
+    web.search("weather", 1, cancel)
+    return f"{web.name} answered."
+
+
+def reviewer(wiring: Wiring, cancel: Cancel) -> str:
+    if wiring.settings.reviewer.provider == "systemone":
+        answer = wiring.system_one().yes_or_no({"text": "It rained."}, "Is `text` about the weather?", cancel)
+        return f"{answer.model} answered."
+    if missing := Models(wiring.settings.models.folder).missing():
+        if wiring.settings.models.folder:
+            Models(wiring.settings.models.folder).locate(missing[0])
+        size = sum(spec.megabytes for spec in missing)
+        raise ServiceError(
+            f"The built-in reviewer's models are not here yet. The next run downloads them ({size} MB)."
+        )
+    return "The built-in reviewer's models are on this computer."

@@ -1,0 +1,57 @@
+"""Fetching a run's web sources, and saving each as it arrives."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from citewell.errors import ServiceError
+from citewell.ports import WebSearch
+from citewell.report.sources import Reading, Source, SourceState
+from citewell.research.run import Run
+from citewell.research.source_set import SourceSet
+from citewell.sources.fetch import Fetcher
+from citewell.sources.stand_ins import stand_in
+
+
+def read_pages(
+    run: Run, in_hand: SourceSet, wanted: Sequence[Source], fetcher: Fetcher, copies: WebSearch | None = None
+) -> None:
+    """`copies` is asked for the pages that our own fetch could not get."""
+    by_url: defaultdict[str, list[Source]] = defaultdict(list)
+    for source in wanted:
+        by_url[source.url].append(source)
+    failed: list[Reading] = []
+    for done, reading in enumerate(fetcher.read_all(list(by_url), run.cancel), 1):
+        for source in by_url[reading.url]:
+            save_reading(run, in_hand, source, reading)
+        if fetcher.may_stand_in(reading):
+            failed.append(reading)
+        run.progress("Reading pages", done, len(by_url))
+    if copies and failed:
+        for reading in _stand_ins(run, failed, copies):
+            for source in by_url[reading.url]:
+                save_reading(run, in_hand, source, reading)
+
+
+def save_reading(run: Run, in_hand: SourceSet, source: Source, reading: Reading) -> None:
+    if reading.page is None or not reading.title:
+        reading = replace(reading, title=source.title)  # not "Just a moment…"
+    in_hand.save(source.number, reading)
+    name = f"source {source.number}, {reading.url or reading.title}"
+    if reading.state is SourceState.READ:
+        run.step(
+            f"Read {name}" + (f", from {reading.via}'s copy" if reading.via else ""), source=source.number
+        )
+    else:
+        extent = "Read only part of" if reading.page else "Could not read"
+        run.problem(f"{extent} {name}: {reading.reason}", source=source.number)
+
+
+def _stand_ins(run: Run, failed: Sequence[Reading], copies: WebSearch) -> list[Reading]:
+    try:
+        texts = copies.full_texts([reading.url for reading in failed], run.cancel)
+    except ServiceError as error:
+        run.problem(f"No copies of the unread pages could be had. {error}")
+        return []
+    readings = (stand_in(each, texts[each.url], copies.name) for each in failed if each.url in texts)
+    return [reading for reading in readings if reading.page]

@@ -1,0 +1,172 @@
+"""The one repair. It can only improve a report: whatever goes wrong, the reviewed draft stands."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from citewell.errors import CitewellError
+from citewell.report.drafts import Claim, Draft
+from citewell.report.events import Stage
+from citewell.report.markup import escape
+from citewell.report.reports import Repair, Report
+from citewell.report.revising import revise
+from citewell.report.verdicts import WORST_FIRST, Status, Verdict
+from citewell.research.gathering import Gatherer
+from citewell.research.reviewing import check_coverage, review, save_coverage
+from citewell.research.writer import Assignment, Faults, Proposal, Writer
+from citewell.review.reviewer import Reviewer
+
+_MOST_SEARCHES = 4
+_MOST_NEW_SOURCES = 4
+_OPEN_QUESTION = "The evidence does not answer it."
+
+
+@dataclass(frozen=True)
+class _Change:
+    """A proposed text for a failed claim or, with no claim, for an open question."""
+
+    markdown: str
+    question: str = ""
+    claim: Claim | None = None
+    before: Verdict | None = None
+
+    def record(
+        self, outcome: str, after: Sequence[tuple[Claim, Verdict]] = (), taken: bool = False
+    ) -> Repair:
+        return Repair(
+            before=self.claim.text if self.claim else self.question,
+            status_before=self.before.status if self.before else None,
+            reason=self.before.reason if self.before else _OPEN_QUESTION,
+            after=" ".join(claim.text for claim, _ in after) or self.markdown,
+            status_after=min((verdict.status for _, verdict in after), key=WORST_FIRST.index, default=None),
+            taken=taken,
+            outcome=outcome,
+        )
+
+
+def repair(assignment: Assignment, gatherer: Gatherer, writer: Writer, reviewer: Reviewer) -> None:
+    run = assignment.run
+    report = run.report()
+    faults = _faults(report)
+    # With the reviewer down, nothing that the writer proposed could be checked.
+    if not (faults.claims or faults.questions) or (not report.summary.judged and report.reviewer_failure):
+        return
+    run.begin(Stage.REPAIR, "Repairing")
+    run.step(f"Failed claims: {len(faults.claims)}. Open questions: {len(faults.questions)}.")
+    try:
+        _search_again(gatherer, faults)
+        changes = _changes(faults, writer.repair(assignment, faults))
+        records = _try_changes(assignment, faults, changes, reviewer)
+    except CitewellError as error:
+        run.problem(f"The repair failed, so the reviewed draft stands. {error}")
+        records = [change.record("The repair failed.") for change in _changes(faults, Proposal({}, {}))]
+    run.store.save_repairs(run.id, records)
+    run.step(f"The repair mended {sum(record.taken for record in records)} of {len(records)}")
+
+
+def _faults(report: Report) -> Faults:
+    open_claims = [(claim, report.verdict(claim)) for claim in report.open_claims]
+    return Faults(
+        report.draft,
+        [
+            each
+            for each in open_claims
+            if each[1].status is not Status.INFERENCE and not each[1].reviewer_failed
+        ],
+        [each.question for each in report.coverage if not each.answered and each.probability is not None],
+    )
+
+
+def _search_again(gatherer: Gatherer, faults: Faults) -> None:
+    unsourced = [claim.text for claim, verdict in faults.claims if verdict.status is not Status.CONTRADICTED]
+    queries = [*faults.questions, *unsourced][:_MOST_SEARCHES]
+    gatherer.search_own_files(queries, _MOST_NEW_SOURCES)
+    if gatherer.own_files:  # a claim may hold words from them, which must not go to a search engine
+        queries = [query for query in queries if query in faults.questions]
+    gatherer.read(gatherer.search_web(queries, _MOST_NEW_SOURCES))
+
+
+def _changes(faults: Faults, proposal: Proposal) -> list[_Change]:
+    return [
+        *(
+            _Change(proposal.replacements.get(claim.id, "").strip(), "", claim, verdict)
+            for claim, verdict in faults.claims
+        ),
+        *(_Change(proposal.answers.get(question, "").strip(), question) for question in faults.questions),
+    ]
+
+
+def _try_changes(
+    assignment: Assignment, faults: Faults, changes: Sequence[_Change], reviewer: Reviewer
+) -> list[Repair]:
+    run, in_hand = assignment.run, assignment.in_hand
+    objections = {
+        position: _objection_to_form(faults.draft, change) for position, change in enumerate(changes)
+    }
+    usable = {position: changes[position] for position, objection in objections.items() if not objection}
+    records = {
+        position: changes[position].record(objection)
+        for position, objection in objections.items()
+        if objection
+    }
+    if not usable:
+        return list(records.values())
+
+    proposed, new_claims = _applied(faults.draft, usable)
+    run.store.save_draft(run.id, proposed, current=False)
+    verdicts = review(
+        run, [claim for claims in new_claims.values() for claim in claims], proposed, in_hand, reviewer
+    )
+    for position, change in usable.items():
+        after = [(claim, verdicts[claim.id]) for claim in new_claims[position]]
+        objection = _objection_to_review(change.before, [verdict for _, verdict in after])
+        records[position] = change.record(objection or "Taken.", after, taken=not objection)
+
+    if taken := {position: change for position, change in usable.items() if records[position].taken}:
+        final, final_claims = _applied(faults.draft, taken)
+        carried = {
+            claim.id: verdicts[reviewed.id]
+            for position, claims in final_claims.items()
+            for claim, reviewed in zip(claims, new_claims[position], strict=True)
+        }
+        coverage = check_coverage(run, faults.questions, final, in_hand, reviewer)
+        run.store.save_draft(run.id, final, carried)
+        save_coverage(run, [each for each in coverage if each.probability is not None])
+    return [records[position] for position in range(len(changes))]
+
+
+def _applied(draft: Draft, changes: Mapping[int, _Change]) -> tuple[Draft, dict[int, tuple[Claim, ...]]]:
+    """The draft with the changes made, and the claims that each one brought."""
+    claim_ids: dict[int, list[str]] = {}
+    for position, change in changes.items():
+        if change.claim:
+            revision = revise(draft, {change.claim.id: change.markdown})
+            brought = revision.replaced[change.claim.id]
+        else:
+            revision = revise(draft, {}, f"## More on: {escape(change.question)}\n\n{change.markdown}")
+            brought = revision.added
+        draft, claim_ids[position] = revision.draft, [claim.id for claim in brought]
+    claims = {claim.id: claim for claim in draft.claims}
+    return draft, {position: tuple(claims[each] for each in ids) for position, ids in claim_ids.items()}
+
+
+def _objection_to_form(draft: Draft, change: _Change) -> str:
+    if not change.markdown:
+        return "The writer proposed nothing."
+    try:
+        _, claims = _applied(draft, {0: change})
+    except CitewellError as error:
+        return f"Not taken: {error}"
+    return "" if claims[0] else "Not taken: it asserts nothing."
+
+
+def _objection_to_review(before: Verdict | None, after: Sequence[Verdict]) -> str:
+    worst = min(after, key=lambda verdict: (WORST_FIRST.index(verdict.status), verdict.score or 0))
+    if any(verdict.status is Status.INFERENCE for verdict in after):
+        return "Not taken: a repair cannot offer an inference in place of evidence."
+    if worst.status not in (Status.SUPPORTED, Status.UNSURE):
+        return f"Not taken: it is {worst.status}. {worst.reason}"
+    if worst.status is Status.UNSURE and (
+        before is None or (before.status is Status.UNSURE and (worst.score or 0) <= (before.score or 0))
+    ):
+        return "Not taken: it is unsure, which is no gain."
+    return ""

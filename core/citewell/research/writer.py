@@ -1,0 +1,45 @@
+"""What every writer does."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from citewell.report.drafts import Claim, Draft
+from citewell.report.verdicts import Verdict
+from citewell.research.plans import Plan
+from citewell.research.request import Request
+from citewell.research.run import Run
+from citewell.research.source_set import SourceSet
+
+
+@dataclass(frozen=True)
+class Assignment:
+    run: Run
+    request: Request
+    plan: Plan
+    in_hand: SourceSet
+
+
+@dataclass(frozen=True)
+class Faults:
+    """What the review found wanting in a draft."""
+
+    draft: Draft
+    claims: Sequence[tuple[Claim, Verdict]]
+    questions: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Proposal:
+    replacements: Mapping[str, str]  # Markdown, by claim id
+    answers: Mapping[str, str]  # Markdown, by open question
+
+
+class Writer(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def write(self, assignment: Assignment) -> str:
+        """Markdown with numbered citations; "" if the sources hold nothing to write."""
+
+    def repair(self, assignment: Assignment, faults: Faults) -> Proposal: ...
