@@ -2,12 +2,14 @@
 # Installs whatever is missing: system libraries, .venv with the pinned packages, and the models.
 # Called as `setup.sh run` by run.sh and `setup.sh test` by test.sh. Once set up, it needs no network.
 set -euo pipefail
+trap 'exit 130' INT # Ctrl-C during a download ends the set-up, and does not count as a failed download
 exec </dev/null >&2 # standard input and output belong to the command that follows
 
 purpose=${1:?Use packaging/run.sh or packaging/test.sh.}
 cd -P "$(dirname "$(readlink -f "$0")")/.."
 python=$PWD/.venv/bin/python
 stamps=.venv/stamps
+declarations=(pyproject.toml packaging/pins.txt)
 
 system_packages=(
     ca-certificates
@@ -59,8 +61,10 @@ install_system_packages() {
 }
 
 pip_install() {
+    touch "$stamps/unfinished"
     "$python" -I -m pip install --quiet --disable-pip-version-check --constraint packaging/pins.txt "$@" ||
         fail "the Python packages could not be installed. Check the network and the disk, then run this again."
+    rm "$stamps/unfinished"
 }
 
 # Prints one list of requirements from pyproject.toml, given its table and key.
@@ -69,33 +73,39 @@ requirements() {
 print(*tomllib.load(open("pyproject.toml", "rb"))[sys.argv[1]][sys.argv[2]], sep="\n")' "$@"
 }
 
+# pip takes a half-written package for a whole one, so an installation that ended after it began to
+# write starts over. One that ended earlier, for want of a network, has done no harm.
+environment_is_sound() {
+    local packages=(.venv/lib/python*/site-packages)
+    [[ -x $python && ! (-e $stamps/unfinished && ${packages[0]} -nt $stamps/unfinished) ]]
+}
+
 create_environment() {
-    # pip takes a half-written package for a whole one, so an interrupted installation starts over.
-    [[ ! -e $stamps/unfinished ]] && "$python" -I -m pip --version >/dev/null 2>&1 && return
     local base
     base=$(base_python) || fail "Python 3.11 or later, with its venv module, is needed. Install it and run this again."
     say "creating $PWD/.venv"
     "$base" -I -m venv --clear .venv || fail "$PWD/.venv could not be created. Check that the folder is writable."
 }
 
-install_python_packages() {
-    local inputs=(pyproject.toml packaging/pins.txt)
-    [[ -x $python ]] && is_done "$purpose" "${inputs[@]}" && return
-    create_environment
-    mkdir -p "$stamps"
-    rm -f "$stamps/run" "$stamps/test"
-    touch "$stamps/unfinished"
+install_project() {
+    environment_is_sound && is_done project "${declarations[@]}" && return
+    if ! { environment_is_sound && "$python" -I -m pip --version &>/dev/null; }; then
+        create_environment
+    fi
+    rm -rf "$stamps"
+    mkdir "$stamps"
     say "installing Citewell and the Python packages that it needs (versions in packaging/pins.txt) into .venv"
     # With the build tools in .venv, a moved checkout is installed again without the network.
     pip_install --requirement <(requirements build-system requires) editables
     pip_install --no-build-isolation --editable .
-    if [[ $purpose == test ]]; then
-        say "installing the test tools: $(requirements dependency-groups dev | xargs)"
-        pip_install --requirement <(requirements dependency-groups dev)
-    fi
-    rm "$stamps/unfinished"
-    mark_done run "${inputs[@]}"
-    mark_done "$purpose" "${inputs[@]}"
+    mark_done project "${declarations[@]}"
+}
+
+install_test_tools() {
+    is_done tools "${declarations[@]}" && return
+    say "installing the test tools: $(requirements dependency-groups dev | xargs)"
+    pip_install --requirement <(requirements dependency-groups dev)
+    mark_done tools "${declarations[@]}"
 }
 
 download_models() {
@@ -116,5 +126,6 @@ if command -v flock >/dev/null; then
     flock --nonblock 9 || { say "waiting for another set-up to finish" && flock 9; }
 fi
 install_system_packages
-install_python_packages
+install_project
+[[ $purpose == run ]] || install_test_tools
 download_models
