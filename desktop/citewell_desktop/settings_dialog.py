@@ -1,0 +1,120 @@
+"""The settings dialog. Nothing is stored until Save, and keys go to the keyring, never to the file."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QScrollArea, QTabWidget, QVBoxLayout, QWidget
+
+from citewell.app import App
+from citewell.errors import CitewellError
+from citewell.settings import Settings
+from citewell_desktop.jobs import Jobs
+from citewell_desktop.settings_fields import Errand, Note
+from citewell_desktop.settings_sections import AdvancedSection, ReviewerSection, SearchSection, WriterSection
+
+_IN_KEYRING = "Keys are kept in the system keyring, never in a file."
+_IN_MEMORY = (
+    "This computer has no system keyring, so a key entered here is kept in memory only, until Citewell "
+    "closes. To keep one, set the service's environment variable, such as TAVILY_API_KEY."
+)
+_REPLACING = "The defaults are shown instead. Save replaces that file, and keeps a copy of it alongside."
+
+
+class SettingsDialog(QDialog):
+    def __init__(self, app: App, jobs: Jobs, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Settings")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)  # and with it, any key that was typed
+        self._app = app
+        self._saving = Errand(jobs, self)
+        self.problem = Note()
+        self.keyring_note = Note()
+        saved = self._saved_settings()
+        self.writer = WriterSection(saved.writer, app, jobs, self._entered)
+        self.search = SearchSection(saved.search, app, jobs, self._entered)
+        self.reviewer = ReviewerSection(saved.reviewer, app, jobs, self._entered)
+        self.advanced = AdvancedSection(saved)
+        self.advanced.folder.textChanged.connect(self.reviewer.forget_outcome)
+
+        self.tabs = QTabWidget()
+        self.tabs.addTab(_scrolling(self.writer), "Writer")
+        self.tabs.addTab(_scrolling(self.search), "Search")
+        self.tabs.addTab(_scrolling(self.reviewer), "Reviewer")
+        self.tabs.addTab(_scrolling(self.advanced), "Advanced")
+        buttons = QDialogButtonBox()
+        self.save = buttons.addButton("Save", QDialogButtonBox.ButtonRole.AcceptRole)
+        self.save.setObjectName("primary")
+        buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole).setAutoDefault(False)
+        buttons.accepted.connect(self._save)
+        buttons.rejected.connect(self.reject)
+
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(22, 14, 22, 18)
+        layout.setSpacing(10)
+        layout.addWidget(self.tabs, 1)
+        for widget in (self.problem, self.keyring_note, buttons):
+            layout.addWidget(widget)
+        self.save.setDefault(True)
+        self.setMinimumSize(560, 420)
+        self.resize(680, 560)
+        Errand(jobs, self).start(lambda _: app.keys.persistent(), self._show_keyring, self.keyring_note.fail)
+
+    def done(self, result: int) -> None:
+        for errand in self.findChildren(Errand):
+            errand.abandon()
+        super().done(result)
+
+    def _saved_settings(self) -> Settings:
+        try:
+            return self._app.settings()
+        except CitewellError as error:
+            self.problem.fail(f"{error}\n{_REPLACING}")
+            return Settings()
+
+    def _entered(self) -> Settings:
+        return Settings(
+            writer=self.writer.value(),
+            search=self.search.value(),
+            reviewer=self.reviewer.value(),
+            fetch=self.advanced.fetch(),
+            models=self.advanced.models(),
+        )
+
+    def _show_keyring(self, persistent: bool) -> None:
+        self.keyring_note.say(_IN_KEYRING if persistent else _IN_MEMORY)
+
+    def _save(self) -> None:
+        app, settings = self._app, self._entered()
+        keys = self.writer.key.changes | self.search.key.changes | self.reviewer.key.changes
+        self._set_editable(False)
+        self.problem.say("Saving… The keyring may ask to be unlocked." if keys else "")
+        self._saving.start(lambda _: _store(app, settings, keys), lambda _: self.accept(), self._show_failure)
+
+    def _show_failure(self, message: str) -> None:
+        self._set_editable(True)
+        self.problem.fail(message)
+
+    def _set_editable(self, editable: bool) -> None:
+        self.tabs.setEnabled(editable)
+        self.save.setEnabled(editable)
+
+
+def _store(app: App, settings: Settings, keys: Mapping[str, str]) -> None:
+    app.save_settings(settings)
+    failures = []
+    for service, key in keys.items():
+        try:
+            app.keys.set(service, key)
+        except CitewellError as error:  # the other keys still get their turn
+            failures.append(str(error))
+    if failures:
+        raise CitewellError(" ".join(["The settings were saved.", *dict.fromkeys(failures)]))
+
+
+def _scrolling(section: QWidget) -> QScrollArea:
+    area = QScrollArea()
+    area.setObjectName("bare")
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidgetResizable(True)
+    area.setWidget(section)
+    return area

@@ -1,0 +1,272 @@
+"""The tabs of the settings dialog."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Literal, TypeVar
+
+from PySide6.QtWidgets import QDoubleSpinBox, QFileDialog, QLineEdit, QSizePolicy
+
+from citewell.app import App
+from citewell.concurrency import Cancel
+from citewell.settings import (
+    LOWEST_THRESHOLD,
+    FetchSettings,
+    ModelSettings,
+    ReviewerSettings,
+    SearchSettings,
+    Settings,
+    WriterSettings,
+)
+from citewell_desktop.jobs import Jobs
+from citewell_desktop.settings_fields import (
+    Choice,
+    Errand,
+    KeyField,
+    ModelBox,
+    Note,
+    Section,
+    beside,
+    dialog_button,
+)
+
+T = TypeVar("T")
+
+
+class ServiceSection(Section):
+    """A provider, with the address and key that it may need, and a way to try them before saving."""
+
+    name: Literal["writer", "search", "reviewer"]
+
+    def __init__(
+        self, purpose: str, provider: Choice, app: App, jobs: Jobs, entered: Callable[[], Settings]
+    ) -> None:
+        super().__init__(purpose)
+        self._app = app
+        self._entered = entered
+        self._errand = Errand(jobs, self)
+        self.provider = provider
+        self.url = QLineEdit()
+        self.key = KeyField(app, jobs)
+        self.test = dialog_button("Test connection", self._test)
+        self.outcome = Note()
+        self.add_row("&Provider", provider)
+        self.about = self.add_under(Note())
+        self.add_row("&Address", self.url)
+        self.add_row("&Key", self.key)
+        self.add_under(self.key.trouble)
+        for changed in (provider.currentIndexChanged, self.url.textChanged, self.key.changed):
+            changed.connect(self.forget_outcome)
+
+    def add_test_rows(self) -> None:
+        self.add_under(self.test)
+        self.add_under(self.outcome)
+
+    def forget_outcome(self) -> None:
+        """A result says nothing about values that were entered after it was asked for."""
+        self._errand.abandon()
+        self.outcome.say("")
+
+    def ask(
+        self, waiting: str, call: Callable[[Settings, str, Cancel], T], on_result: Callable[[T], None]
+    ) -> None:
+        if self.key.marked_for_removal():  # or the stored key would be tried all the same
+            self.outcome.fail("The key is about to be removed. Save first, keep it, or type another.")
+            return
+        self.outcome.say(waiting)
+        self._errand.start(partial(call, self._entered(), self.key.typed()), on_result, self.outcome.fail)
+
+    def load_models(self, section: Literal["writer", "reviewer"], *boxes: ModelBox) -> None:
+        def offer(names: list[str]) -> None:
+            for box in boxes:
+                box.offer(names)
+            if names:
+                count = "1 model" if len(names) == 1 else f"{len(names):,} models"
+                self.outcome.succeed(f"The server lists {count}. Open the Model box to choose.")
+            else:
+                self.outcome.fail("The server lists no models. Type a model's name instead.")
+
+        self.ask("Loading models…", partial(self._app.list_models, section), offer)
+
+    def _test(self) -> None:
+        self.ask("Testing…", partial(self._app.test_connection, self.name), self.outcome.succeed)
+
+
+class WriterSection(ServiceSection):
+    name = "writer"
+
+    def __init__(self, saved: WriterSettings, app: App, jobs: Jobs, entered: Callable[[], Settings]) -> None:
+        self._presets = app.chat_presets()
+        titles = {"quotes": "Quotes (no account)"} | {
+            name: each.title for name, each in self._presets.items()
+        }
+        purpose = "The writer plans the research and drafts the report. It never reviews its own claims."
+        super().__init__(purpose, Choice(titles, saved.provider), app, jobs, entered)
+        # Each provider keeps its own address: with another's, its key would go to the wrong server.
+        self._by_provider = {saved.provider: saved}
+        self._shown = saved.provider
+        self.model = ModelBox()
+        self.fast_model = ModelBox()
+        self.load = dialog_button(
+            "Load models", lambda: self.load_models("writer", self.model, self.fast_model)
+        )
+        self._model_row = beside(self.model, self.load)
+        self.add_row("&Model", self._model_row)
+        self.add_row("&Fast model", self.fast_model)
+        self._fast_note = self.add_under(Note("Used for planning, where a smaller model will do."))
+        self.add_test_rows()
+        self._show_provider()
+        self.provider.currentIndexChanged.connect(self._switch_provider)
+        for box in (self.model, self.fast_model):
+            box.editTextChanged.connect(self.forget_outcome)
+
+    def value(self) -> WriterSettings:
+        return WriterSettings(self._shown, self.url.text().strip(), self.model.name(), self.fast_model.name())
+
+    def _switch_provider(self) -> None:
+        self._by_provider[self._shown] = self.value()
+        self._shown = self.provider.currentData()
+        self._show_provider()
+
+    def _show_provider(self) -> None:
+        values = self._by_provider.get(self._shown, WriterSettings(self._shown))
+        self.url.setText(values.url)
+        for box, name in ((self.model, values.model), (self.fast_model, values.fast_model)):
+            box.offer([])
+            box.setEditText(name)
+        preset = self._presets.get(self._shown)
+        rows = (self.url, self.key, self._model_row, self.fast_model, self._fast_note, self.test)
+        self.show_rows(preset is not None, *rows)
+        if preset is None:
+            self.key.switch_to("")
+            self.about.say(
+                "Picks whole sentences from the sources and arranges them, on this computer. "
+                "For a report written in prose, choose a language model."
+            )
+            return
+        self.key.switch_to(self._shown, "Required" if preset.needs_key else "Only if the server asks for one")
+        self.about.say("Your question, passages of your sources and the key go to the address below.")
+        self.url.setPlaceholderText(preset.url or "Required, such as http://localhost:8080/v1")
+        self.model.suggest(preset.model or "Required")
+        self.fast_model.suggest(preset.fast_model or "The same as the model")
+
+
+class SearchSection(ServiceSection):
+    name = "search"
+
+    def __init__(self, saved: SearchSettings, app: App, jobs: Jobs, entered: Callable[[], Settings]) -> None:
+        provider = Choice({"tavily": "Tavily", "none": "No web search"}, saved.provider)
+        purpose = "Search finds pages. Citewell then reads and saves each one; a snippet is never evidence."
+        super().__init__(purpose, provider, app, jobs, entered)
+        self.url.setText(saved.url)
+        self.url.setPlaceholderText("Tavily's own")
+        self.add_test_rows()
+        self._show_provider()
+        provider.currentIndexChanged.connect(self._show_provider)
+
+    def value(self) -> SearchSettings:
+        return SearchSettings(self.provider.currentData(), self.url.text().strip())
+
+    def _show_provider(self) -> None:
+        searching = self.provider.currentData() == "tavily"
+        self.show_rows(searching, self.url, self.key, self.test)
+        self.key.switch_to("tavily" if searching else "", "Optional")
+        self.about.say(
+            "Search queries are sent to Tavily. It works without a key, with a lower rate limit."
+            if searching
+            else "Research reads only the files and folders that you add."
+        )
+
+
+class ReviewerSection(ServiceSection):
+    name = "reviewer"
+
+    def __init__(
+        self, saved: ReviewerSettings, app: App, jobs: Jobs, entered: Callable[[], Settings]
+    ) -> None:
+        titles = {"builtin": "Built-in (no account)", "systemone": "System One (Jev, or your own server)"}
+        purpose = "The reviewer checks each claim against the saved page that it cites."
+        super().__init__(purpose, Choice(titles, saved.provider), app, jobs, entered)
+        self._saved = saved
+        self.url.setText(saved.url)
+        self.url.setPlaceholderText("TypeSafe's own")
+        self.model = ModelBox()
+        self.model.setEditText(saved.model)
+        self.model.suggest("Jev")
+        self.load = dialog_button("Load models", lambda: self.load_models("reviewer", self.model))
+        self._model_row = beside(self.model, self.load)
+        self.threshold = QDoubleSpinBox()
+        self.threshold.setRange(LOWEST_THRESHOLD, 1)
+        self.threshold.setSingleStep(0.05)
+        self.threshold.setValue(saved.threshold)
+        self.threshold.setMinimumWidth(90)
+        self.threshold.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self._rounded_threshold = self.threshold.value()
+        self.on_failure = Choice(
+            {
+                "label": "Show the report, with those claims marked unreviewed",
+                "fallback": "Let the built-in reviewer check them, and say so",
+                "block": "Hide the report until it has been reviewed",
+            },
+            saved.on_failure,
+        )
+        self.add_row("&Model", self._model_row)
+        self.add_row("&Threshold", self.threshold)
+        self._threshold_note = self.add_under(
+            Note("How sure it must be for green. Higher leaves you more to check.")
+        )
+        self.add_row("&If it fails", self.on_failure)
+        self.add_test_rows()
+        self._show_provider()
+        self.provider.currentIndexChanged.connect(self._show_provider)
+        self.model.editTextChanged.connect(self.forget_outcome)
+
+    def value(self) -> ReviewerSettings:
+        entered = replace(
+            self._saved,
+            provider=self.provider.currentData(),
+            url=self.url.text().strip(),
+            model=self.model.name(),
+            on_failure=self.on_failure.currentData(),
+        )
+        untouched = self.threshold.value() == self._rounded_threshold  # the file may have more decimals
+        return entered if untouched else replace(entered, threshold=round(self.threshold.value(), 2))
+
+    def _show_provider(self) -> None:
+        remote = self.provider.currentData() == "systemone"
+        self.show_rows(remote, self.url, self.key, self._model_row, self.threshold, self._threshold_note)
+        self.key.switch_to("systemone" if remote else "", "Required, except by a server of your own")
+        self.test.setText("Test connection" if remote else "Test reviewer")
+        self.about.say(
+            "Claims, their passages and the key go to the address below."
+            if remote
+            else "A small model that runs on this computer. It is downloaded once, and then needs no network."
+        )
+
+
+class AdvancedSection(Section):
+    def __init__(self, saved: Settings) -> None:
+        super().__init__("For company networks, and computers that cannot download.")
+        self.hosts = QLineEdit(", ".join(saved.fetch.allow_hosts))
+        self.hosts.setPlaceholderText("None")
+        self.folder = QLineEdit(saved.models.folder)
+        self.folder.setPlaceholderText("Download them when first needed")
+        self.add_row("Private &hosts", self.hosts)
+        self.add_under(
+            Note(
+                "Pages on this computer or a private network are refused, unless their host is listed here. "
+                "For example: wiki.example.com, 10.0.0.5"
+            )
+        )
+        self.add_row("&Models folder", beside(self.folder, dialog_button("Choose…", self._choose_folder)))
+        self.add_under(Note("A folder that already holds the built-in reviewer's models."))
+
+    def fetch(self) -> FetchSettings:
+        return FetchSettings(tuple(self.hosts.text().replace(",", " ").replace(";", " ").split()))
+
+    def models(self) -> ModelSettings:
+        return ModelSettings(self.folder.text().strip())
+
+    def _choose_folder(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "Models folder", self.folder.text()):
+            self.folder.setText(folder)
