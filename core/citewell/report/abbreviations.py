@@ -15,7 +15,7 @@ _TITLES = _words("""
 Mr Mrs Ms Mx Messrs Dr Drs Prof Rev Hon Gen Col Lt Capt Sgt Maj Adm Gov Sen Rep Pres St Mt Ft Ste
 """)
 _BEFORE_NUMBERS = _words("""
-no nos nr fig figs vol vols p pp para art sec ch eq ref tab ver approx ca c est avg min max rs
+no nos nr fig figs vol vols p pp para art sec ch eq ref tab ver approx ca c est avg min max rs al
 jan feb mar apr jun jul aug sep sept oct nov dec
 """)
 _SHORTENED = _words("""
@@ -74,7 +74,7 @@ def stop_ends_sentence(previous: str, word: str, following: str) -> bool:
         return False
     if not is_abbreviation(word) or opens_sentence(following):
         return True
-    if following.islower() or not following[:1].isalpha() or word in _TITLES:
+    if following.islower() or not following or word in _TITLES:
         return False
     if len(word) == 1:
         return word.islower() or previous.lower() in _LETTERED

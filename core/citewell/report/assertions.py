@@ -24,7 +24,8 @@ _INTRODUCES = re.compile(
     re.IGNORECASE,
 )
 _ASKS = re.compile(
-    r"(?:(?:so|and|but),? )?(?:wh(?:at|y|o|om|ose|ich|en|ere)|how|is|are|was|were|do|does|did|can|could|will|would"
+    r"(?:(?:so|and|but),? )?(?:wh(?:at|y|o|om|ose|ich|en|ere)|how|is|are|was"
+    r"|were|do|does|did|can|could|will|would"
     r"|should|has|have)\b[^,;:—–]*\?|[^，；：]*？",
     re.IGNORECASE,
 )
@@ -49,7 +50,8 @@ def is_bold_label(sentence: Sentence, stop: str = "") -> bool:
     """A heading in all but its markup."""
     text = sentence.text.removesuffix(stop)
     return (
-        all(span.bold or span.text in (" ", ":") for span in sentence.spans)
+        any(span.bold for span in sentence.spans)
+        and all(span.bold or span.text in (" ", ":") for span in sentence.spans)
         and not (sentence.sources or sentence.links or sentence.kind is not ClaimKind.FACT)
         and not text.endswith((".", "!", "。"))
         and _is_label(_YEAR.sub("", text))

@@ -21,7 +21,7 @@ class Revision:
 
 
 def revise(draft: Draft, replacements: Mapping[str, str], addition: str = "") -> Revision:
-    """Untouched claims keep their ids. Raises CitewellError if new text holds no claim or disturbs another."""
+    """Untouched claims keep their ids. New text that holds no claim, or disturbs another, is refused."""
     targets = [claim for claim in draft.claims if claim.id in replacements]
     if len(targets) != len(replacements):
         raise CitewellError("A replacement names a claim that is not in this draft.")

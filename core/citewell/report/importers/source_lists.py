@@ -114,7 +114,7 @@ def _runs(lines: Sequence[str]) -> Iterator[list[Entry]]:
             )
             ends_run = not is_gap
         else:
-            ends_run = bool(run) and _starts_again(run[-1], entry)
+            ends_run = bool(run) and _starts_again(run[-1], entry, lines)
         if run and ends_run:
             yield run
             run = []
@@ -125,8 +125,10 @@ def _runs(lines: Sequence[str]) -> Iterator[list[Entry]]:
         yield run
 
 
-def _starts_again(previous: Entry, entry: Entry) -> bool:
+def _starts_again(previous: Entry, entry: Entry, lines: Sequence[str]) -> bool:
     if entry.bracketed != previous.bracketed:
+        return True
+    if any(map(_SUBHEADING.fullmatch, lines[previous.last : entry.first])) and not entry.address:
         return True
     return not entry.bracketed and entry.numbers < previous.numbers and entry.first > previous.last
 
