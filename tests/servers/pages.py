@@ -38,12 +38,13 @@ def article(title, *paragraphs):
     return (
         f"<!doctype html><html><head><title>{escape(title)}</title></head><body>"
         '<nav><a href="/">Home</a> <a href="/about">About us</a></nav>'
-        f"<article><h1>{escape(title)}</h1>{body}</article><footer>All rights reserved.</footer></body></html>"
+        f"<article><h1>{escape(title)}</h1>{body}</article>"
+        "<footer>All rights reserved.</footer></body></html>"
     )
 
 
 def pdf(pages):
-    """A PDF with one page for each text, wrapped at 90 characters. "" is a blank page; None, a scanned one."""
+    """One page for each text, wrapped at 90 characters. "" is a blank page; None, a scanned one."""
     objects = [
         b"<< /Type /Catalog /Pages 2 0 R >>",
         b"",  # the page tree, once the pages have numbers

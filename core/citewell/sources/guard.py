@@ -52,5 +52,5 @@ def _as_address(host: str) -> IPv4Address | IPv6Address | None:
 def _refusal(host: str) -> Unreadable:
     return Unreadable(
         SourceState.REFUSED,
-        f"{host} is a private or local address. To read it, add it to allow_hosts under [fetch] in the settings.",
+        f"{host} is a private or local address. To read it, add it to [fetch] allow_hosts in the settings.",
     )

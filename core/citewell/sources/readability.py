@@ -15,7 +15,8 @@ _SAMPLE_CHARACTERS = 30_000
 _CHALLENGE = re.compile(
     r"checking (if the site connection|your browser)|just a moment|attention required|ray id\b"
     r"|(verify|verifying|confirm|prove|make sure|know) (that )?you(['’]re| are) (a |not a )?(human|robot|bot)"
-    r"|are you a (robot|human)|unusual (traffic|activity) from your|pardon our interruption|press (&|and) hold"
+    r"|are you a (robot|human)|unusual (traffic|activity) from your"
+    r"|pardon our interruption|press (&|and) hold"
     r"|(complete|solve) the (security check|captcha|challenge)|security of your connection|^access denied"
     r"|you have been blocked|your (request|access) (was|has been) (blocked|denied)|^ddos protection by"
     r"|enable javascript and cookies|you don['’]t have permission to access|incapsula incident"
@@ -29,13 +30,15 @@ _LOGIN = re.compile(
     r"|^(authentication|login|subscription) required|before you continue to"
 )
 _SCRIPT = re.compile(
-    r"(enable|turn on|activate) (javascript|js)\b|javascript (is (required|disabled|not (available|enabled))|must be)"
+    r"(enable|turn on|activate) (javascript|js)\b"
+    r"|javascript (is (required|disabled|not (available|enabled))|must be)"
     r"|(site|app|application|page) (requires|needs) javascript|without javascript enabled|^loading\W*$"
     r"|your browser (does not|doesn['’]t) support|^redirecting\W*$"
 )
 _GONE = re.compile(
     r"^(oops\W+|error\W+)?404( error| not found|\W*$| ?[|:–-] )|^not found\W*$|^(\w+\W+){0,2}page not found"
-    r"|(this|that|the requested) (page|article|url|content) .{0,30}(not (be )?found|not exist|no longer|removed)"
+    r"|(this|that|the requested) (page|article|url|content) .{0,30}"
+    r"(not (be )?found|not exist|no longer|removed)"
     r"|page (that )?you.{0,20}(looking for|requested)|(can['’]t|cannot|couldn['’]t) find (the|that|this) page"
     r"|this domain (is|may be) for sale|seite nicht gefunden|page introuvable|página no encontrada"
 )
@@ -43,7 +46,8 @@ _PAYWALL = re.compile(
     r"(subscribe|subscription|log ?in|sign in|sign up|register|account)( \w+){0,3} to "
     r"((continue|keep) reading|(read|unlock|access) (the (full|rest|whole)|this (article|story|post|report)))"
     r"|to (continue|keep) reading,? (please )?(subscribe|log ?in|sign|register)|already a subscriber\?"
-    r"|this (article|story|content|post) is (only )?(for|available (only )?to|reserved for) (\w+ )?(subscri|member)"
+    r"|this (article|story|content|post) is (only )?(for|available (only )?to|reserved for) "
+    r"(\w+ )?(subscri|member)"
     r"|you(['’]ve| have) reached your (\w+ ){0,3}limit|this is a preview of subscription|réservé aux abonnés",
     re.I,
 )
@@ -94,13 +98,13 @@ def _refuse_notice(title: str, text: str) -> None:
     lines = _QUOTED.sub("", text).lower().splitlines()
     sentences = [part.strip("#-| ") for line in lines for part in re.split(r"(?<=[.!?])\s+", line)]
     others = [s for s in sentences if not any(notice.search(s) for notice, _, _ in _NOTICES)]
-    statements = [s for s in others if len(s) > 25 and s != title.lower()]
+    statements = [s for s in others if len(s) > 25 and s != title.lower() and " " in s]
     for notice, state, reason in _NOTICES:
         said = sum(len(s) for s in sentences if notice.search(s))
         titled = (match := notice.search(title.lower())) and len(match[0]) > len(title) / 2
         # What a notice says besides is addressed to the visitor.
         rest = sum(len(s) for s in statements if not re.search(r"\b(you|your|please|try)\b", s))
-        if (titled and rest < 400) or (said and rest < min(said, 100)):
+        if (titled and rest < 400) or (said and rest < min(said / 2, 100)):
             raise Unreadable(state, reason)
 
 

@@ -13,6 +13,8 @@ _HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 _MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mdx")
 SUFFIXES = frozenset({".pdf", ".docx", ".doc", ".txt", ".text", *_HTML_SUFFIXES, *_MARKDOWN_SUFFIXES})
 
+# Never contacted. Like a browser, w3lib weighs its guess by the country domain; unweighted, "£5" is "Ł5".
+_WESTERN = "https://example.uk/"
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _HTML_DOCUMENT = re.compile(r"\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<(!doctype html|html|head|body)\b", re.I)
@@ -38,7 +40,7 @@ def extract(content: bytes, url: str, content_type: str, cancel: Cancel) -> Docu
 def decode(content: bytes, content_type: str) -> str:
     from w3lib.encoding import html_to_unicode
 
-    text = html_to_unicode(content_type, content)[1]
+    text = html_to_unicode(content_type, content, url=_WESTERN)[1]
     if len(_CONTROL.findall(text, 0, 100_000)) > min(len(text), 100_000) / 100:
         raise unknown_type()
     return text.replace("\r\n", "\n").replace("\r", "\n")

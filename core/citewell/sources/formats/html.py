@@ -27,7 +27,7 @@ def read_html(markup: str, *, own: bool) -> Document:
     title = main_title or title
     document = Document(Page("\n".join(titled(title, lines))), title, published=published)
     if not own:
-        gated = bool(_PAID.search(markup)) or mentions_paywall("\n".join(visible))
+        gated = bool(_PAID.search(markup)) or mentions_paywall(_text_after(lines, visible))
         document = screen_web_page(document, gated=gated)
     _refuse_shell(root, [line for line in lines if line.removeprefix("# ") != title])
     return require_text(document)
@@ -57,6 +57,13 @@ def _visible_lines(root: Element) -> list[str]:
     for element in body.xpath(_FURNITURE):
         element.clear(keep_tail=True)
     return lines_of(body)
+
+
+def _text_after(lines: list[str], visible: list[str]) -> str:
+    """What the page shows where its main text stops. An offer further off is only an advertisement."""
+    places = {line: index for index, line in enumerate(visible)}
+    end = next((places[line] for line in reversed(lines) if line in places), len(visible))
+    return "\n".join(visible[end + 1 : end + 7])
 
 
 def _has_no_site_around_it(root: Element) -> bool:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
+from citewell.report.words import STOP_WORDS
 from citewell.sources.formats.lines import table_row, tidy
 
 _NARROWEST_COLUMN = 30
 _BULLET = re.compile(r"[•◦▪■●‣\uf0b7\uf0a7] ?|[-*] ")
-_NUMBERED = re.compile(r"(\d{1,3}|[a-z])[.)] |\[\d+\] |#+ ")
+_NUMBERED = re.compile(r"(\d{1,3}|[a-z])[.)] |\[\d+\] (?![a-z])|#+ ")
 _ENDS_SENTENCE = re.compile(r"[.!?。！？][\"'”’)\]]*$")
 _ENDS_OPEN = re.compile(r"([,&]|\w-|\b(a|an|and|as|at|by|for|from|in|is|of|on|or|the|to|was|were|with))$")
 _FIGURE = r"[(+−-]?[$€£]?\d[\d.,]*(?<![.,])%?\)?"
@@ -33,7 +34,7 @@ def unwrap(raw_lines: Sequence[str], keeps_hyphen: KeepsHyphen = lambda left, ri
 
 def line_end(line: str, following: str, keeps_hyphen: KeepsHyphen) -> str:
     """`line`, ready to have `following` appended."""
-    left = re.search(r"(\w+)[-‐]$", line[-40:])
+    left = re.search(r"(\w[\w-]*)[-‐]$", line[-40:])
     right = re.match(r"\w+", following)
     if not left or not right or right[0] in ("and", "or"):  # "short- and long-term"
         return line + " "
@@ -63,7 +64,7 @@ def _runs(lines: list[str]) -> Iterator[list[str]]:
     """Groups of lines in which each but the last seems to have run out of room."""
     start = 0
     for index in range(1, len(lines)):
-        if not _wraps(lines, index):
+        if not _wraps(lines, index) or _borders_a_heading(lines, index):
             yield lines[start:index]
             start = index
     if lines:
@@ -76,7 +77,26 @@ def _wraps(lines: list[str], index: int) -> bool:
     if " " not in line or needed < _NARROWEST_COLUMN or _stays_apart(line, following):
         return False
     width = max(map(len, lines[max(index - 3, 0) : index + 2]))
-    return needed >= width * (0.4 if runs_on(line, following) else 0.85)
+    if runs_on(line, following):
+        return needed >= width * 0.4
+    if index > 1 and _FIELD.match(line) and _FIELD.match(lines[index - 2]):
+        return False
+    mid_sentence = line[0].islower() and not _ENDS_SENTENCE.search(line[-8:])
+    return needed >= width * (0.6 if mid_sentence else 0.85)
+
+
+def _borders_a_heading(lines: list[str], index: int) -> bool:
+    """A heading may follow a full line, or fill one itself."""
+    line, following = lines[index - 1], lines[index]
+    if not _ENDS_SENTENCE.search(line[-8:]):
+        opener = following.partition(" ")[0].rstrip(",")
+        opens_sentence = (
+            len(opener) > 1 and opener.istitle() and opener.lower() in STOP_WORDS - {"may", "will"}
+        )
+        return opens_sentence and not runs_on(line, following)
+    if following[0].islower() or _ENDS_SENTENCE.search(following[-8:]):
+        return False
+    return index + 1 == len(lines) or not _wraps(lines, index + 1)
 
 
 def _stays_apart(line: str, following: str) -> bool:

@@ -5,6 +5,7 @@ import logging
 import re
 from collections import Counter
 from functools import partial
+from itertools import pairwise
 
 import pypdf
 
@@ -54,7 +55,7 @@ def _page_text(page: pypdf.PageObject, cancel: Cancel) -> str | None:
     """None for a page that shows something which we cannot read."""
     raise_if_stopped(cancel)
     try:
-        text = page.extract_text()
+        text = _with_exponents(page)
         if len(text.strip()) >= _STAMP_CHARACTERS:
             return None if _is_glyph_codes(text) else text
         contents = page.get_contents()
@@ -63,6 +64,25 @@ def _page_text(page: pypdf.PageObject, cancel: Cancel) -> str | None:
         return None if drawn or lost or len(page.images) else text
     except Exception:  # noqa: BLE001  (as above; the page is named in the reason)
         return None
+
+
+def _with_exponents(page: pypdf.PageObject) -> str:
+    """The page's text, with "^" where a smaller, raised digit follows a digit: 10⁶ would read as 106."""
+    pieces: list[tuple[str, float, float]] = []  # text, size, height on the page
+
+    def note(text: str, outer: list[float], inner: list[float], _font: object, size: float) -> None:
+        if text.strip():
+            pieces.append((text, abs(size * inner[3] * outer[3]), inner[5] * outer[3] + outer[5]))
+
+    text, cursor = page.extract_text(visitor_text=note), 0
+    for (base, size, height), (_, raised_size, raised_height) in pairwise(pieces):
+        if (start := text.find(base, cursor)) < 0:
+            continue
+        cursor = start + len(base.rstrip())
+        is_raised = raised_size < 0.9 * size and 0.15 * size < raised_height - height < 0.7 * size
+        if is_raised and text[cursor - 1].isdigit() and re.match(r" ?[-−–]?\d", text[cursor : cursor + 3]):
+            text = f"{text[:cursor]}^{text[cursor:].lstrip()}"
+    return text
 
 
 def _is_glyph_codes(text: str) -> bool:
@@ -101,7 +121,7 @@ def _whole_words(text: str) -> list[str]:
 
 def _keeps_hyphen(vocabulary: set[str], left: str, right: str) -> bool:
     """Whether a hyphen at a line's end belongs to the word, judging by the rest of the document."""
-    if not (left[-1].islower() and right[0].islower()):
+    if "-" in left or not (left[-1].islower() and right[0].islower()):
         return True
     left = left.lower()
     if left + right in vocabulary:

@@ -1,0 +1,75 @@
+import pytest
+
+from citewell.errors import CitewellError, Stopped
+from citewell.sources.own_documents import find_documents, read_documents, read_file, read_text_file
+from servers.pages import article, pdf
+
+FACT = "Norvik’s canteen sold £4,200 of coffee in 2025."
+
+
+def test_a_folder_gives_each_file_once_in_order_with_reasons(tmp_path, cancel):
+    folder = tmp_path / "papers"
+    for name in ("b.MD", "a.txt", "sub/c.markdown", ".git/d.md", ".e.md", "~$f.docx", "photo.jpg", "z.pdf"):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(FACT.encode())
+    (folder / "sub/g.PDF").write_bytes(pdf([FACT]))
+    (folder / "sub/h.htm").write_bytes(article("Coffee", FACT).encode())
+    (folder / "sub/loop").symlink_to(folder)
+    (folder / "sub/self.md").symlink_to(folder / "sub/self.md")
+    paths = [folder, folder / "sub/../a.txt", folder / "sub"]
+    readings = list(read_documents(paths, cancel))
+    assert [(reading.title, reading.state) for reading in readings] == [
+        ("a.txt", "read"),
+        ("b.MD", "read"),
+        ("photo.jpg", "refused"),
+        ("c.markdown", "read"),
+        ("g.PDF", "read"),
+        ("Coffee", "read"),
+        ("self.md", "dead"),
+        ("z.pdf", "empty"),
+    ]
+    assert all(FACT in reading.page.text if reading.page else reading.reason for reading in readings)
+    assert readings[0].url == (folder / "a.txt").resolve().as_uri()
+    assert len(find_documents(paths)) == len(readings)
+
+
+def test_a_missing_path_is_an_error(tmp_path, cancel):
+    with pytest.raises(CitewellError, match="nowhere was not found"):
+        list(read_documents([tmp_path / "nowhere"], cancel))
+    assert read_file(tmp_path / "nowhere").state == "dead"
+
+
+def test_stop_ends_the_walk(tmp_path, cancel):
+    for name in ("a.md", "b.md"):
+        (tmp_path / name).write_text("Sales rose.")
+    readings = read_documents([tmp_path], cancel)
+    next(readings)
+    cancel.set()
+    with pytest.raises(Stopped):
+        next(readings)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_encodings_and_line_ends_read_alike(tmp_path, encoding, line_end):
+    text = f"# Coffee\n\n{FACT}\n"
+    path = tmp_path / "a.md"
+    path.write_bytes(text.replace("\n", line_end).encode(encoding))
+    assert (read_file(path).title, read_file(path).page.text) == ("Coffee", f"# Coffee\n{FACT}")
+    assert read_text_file(path, 1000) == text
+
+
+def test_an_own_note_is_never_taken_for_a_wall(tmp_path):
+    (tmp_path / "a.txt").write_text("Sign in to the portal.")
+    assert read_file(tmp_path / "a.txt").state == "read"
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(b"a" * 2_000_001, "2 MB"), (pdf([FACT]), "Markdown"), (bytes(99), "type")],
+    ids=["large", "pdf", "binary"],
+)
+def test_a_report_that_is_not_usable_text_names_the_cause(tmp_path, content, cause):
+    (tmp_path / "a.md").write_bytes(content)
+    with pytest.raises(CitewellError, match=cause):
+        read_text_file(tmp_path / "a.md", 2_000_000)
