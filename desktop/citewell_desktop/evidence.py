@@ -1,0 +1,210 @@
+"""The right pane: a claim, its verdict, and the passage behind it."""
+
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import QUrl, Signal
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QStackedWidget
+
+from citewell.app import App
+from citewell.errors import CitewellError
+from citewell.report.drafts import Claim
+from citewell.report.reports import Report
+from citewell.report.sources import Page, Passage, Source, SourceState
+from citewell.report.verdicts import Verdict
+from citewell_desktop.documents import Note, style
+from citewell_desktop.jobs import Jobs, Latest
+from citewell_desktop.saved_page import SavedPage
+from citewell_desktop.statuses import GREEN_MEANS, Legend, ink, named
+from citewell_desktop.theme import colour, interface_font, reading_font
+from citewell_desktop.widgets import STRETCH, Stepper, boxed, button, column, label, row, say, tooltip
+from citewell_desktop.wording import SOURCE_STATES, day_and_time, dotted, site, source_title, stand_in
+
+_REVIEWERS = {"builtin": "built-in reviewer", "systemone": "System One reviewer"}
+_ROUTES = {
+    "verbatim": "word for word",
+    "model": "model's judgement",
+    "figures": "figure check",
+    "gate": "citation check",
+}
+
+
+@dataclass(frozen=True)
+class _Exhibit:
+    """A passage, or a cited source in which none was found."""
+
+    source: Source
+    passage: Passage | None = None
+
+    @property
+    def sha256(self) -> str | None:
+        return self.passage.sha256 if self.passage else self.source.sha256
+
+
+class Evidence(QStackedWidget):
+    step_requested = Signal(int)
+
+    def __init__(self, app: App, jobs: Jobs) -> None:
+        super().__init__()
+        self.setObjectName("evidence")
+        self.setMinimumWidth(320)
+        self._app = app
+        self._pages: Latest[tuple[_Exhibit, Page | str]] = Latest(jobs, self._show_page)
+        self._exhibits: list[_Exhibit] = []
+        self._place = 0
+        self._shown: object = None
+
+        self.status = label(wrap=False)
+        self.status.setFont(interface_font(1.2, bold=True))
+        self.open_claims = Stepper("open claim")
+        self.open_claims.stepped.connect(self.step_requested)
+        self.claim = Note("Claim", tallest=120)
+        self.reason = Note("Reason", tallest=96)
+        self.method = label(look="muted")
+        self.source = label(look="strong")
+        self.origin = label(look="muted")
+        self.caveat = label(look="caveat")
+        self.live = button("Open live page", self._open_live_page, "link")
+        self.passages = Stepper("passage")
+        self.passages.stepped.connect(self._step_exhibit)
+        self.page = SavedPage()
+
+        heading = row(self.status, STRETCH, self.open_claims, spacing=0)
+        self._verdict = boxed(column(heading, self.claim, self.reason, self.method))
+        links = row(self.live, STRETCH, self.passages)
+        self._source = boxed(column(self.source, self.origin, self.caveat, links, spacing=2))
+        detail = column(self._verdict, self._source, self.page, spacing=10)
+        detail.setStretchFactor(self.page, 1)
+        hint = label("Choose a claim to see its passage in the saved page.", "muted")
+        legend = column(
+            label("Evidence", "strong"), hint, Legend(), label(GREEN_MEANS, "muted"), STRETCH, spacing=12
+        )
+        for layout in (legend, detail):
+            layout.setContentsMargins(16, 16, 16, 14)
+            self.addWidget(boxed(layout))
+
+    def show_legend(self) -> None:
+        self._shown, self._exhibits = None, []
+        self.setCurrentIndex(0)
+
+    def show_claim(self, report: Report, claim: Claim) -> None:
+        verdict = report.verdict(claim)
+        open_ids = [each.id for each in report.open_claims]
+        place = f"{open_ids.index(claim.id) + 1:,} of " if claim.id in open_ids else ""
+        self.open_claims.position.setText(f"{place}{len(open_ids):,} to check")
+        self.open_claims.setVisible(bool(open_ids))
+        exhibits = _exhibits(report, claim)
+        if self._shown != (claim, verdict, exhibits):  # a run's next verdict must not disturb the reader
+            self._shown = (claim, verdict, exhibits)
+            self._show_verdict(claim, verdict)
+            self._show_exhibits(exhibits)
+
+    def show_source(self, source: Source) -> None:
+        self._shown = source
+        self._verdict.hide()
+        self._show_exhibits([_Exhibit(source)])
+
+    def _show_verdict(self, claim: Claim, verdict: Verdict) -> None:
+        self.status.setText(named(verdict.status))
+        self.status.setStyleSheet(f"color: {colour(ink(verdict.status)).name()}")
+        plain = style(font=reading_font())
+        marked = style(font=reading_font(), bold=True, wash="contradicted_wash")
+        with self.claim.rewriting() as pen:
+            pen.paragraph(leading=2)
+            written = 0
+            for start, end in sorted(verdict.unsupported_words):
+                pen.write(claim.text[written:start], plain)
+                pen.write(claim.text[max(start, written) : end], marked)
+                written = max(written, end)
+            pen.write(claim.text[written:], plain)
+        with self.reason.rewriting() as pen:
+            pen.write(verdict.reason)
+        say(self.method, _method(verdict))
+        threshold = "" if verdict.threshold is None else f"threshold {verdict.threshold:.2f}"
+        scores = (f"{name} {score:.2f}" for name, score in verdict.scores.items())
+        self.method.setToolTip(tooltip(dotted(verdict.model, threshold, *scores)))
+        self._verdict.show()
+
+    def _show_exhibits(self, exhibits: list[_Exhibit]) -> None:
+        self._exhibits, self._place = exhibits, 0
+        self.setCurrentIndex(1)
+        self._source.setVisible(bool(exhibits))
+        if exhibits:
+            self._step_exhibit(0)
+        else:
+            self.page.show_message("There is no page to show, because this claim cites none of the sources.")
+
+    def _step_exhibit(self, step: int) -> None:
+        self._place = (self._place + step) % len(self._exhibits)
+        exhibit = self._exhibits[self._place]
+        source, passage = exhibit.source, exhibit.passage
+        pdf_page = f", page {passage.page_number}" if passage and passage.page_number else ""
+        self.source.setText(f"{source.number} · {source_title(source)}{pdf_page}")
+        saved = f"saved {day_and_time(source.fetched_at)}" if source.fetched_at and exhibit.sha256 else ""
+        say(self.origin, dotted(site(source), saved))
+        say(self.caveat, self._caveat(exhibit))
+        self.live.setVisible(_live_address(source) is not None)
+        self.live.setToolTip(tooltip(source.url))
+        noun = "Passage" if passage else "Source"
+        self.passages.position.setText(f"{noun} {self._place + 1} of {len(self._exhibits)}")
+        self.passages.setVisible(len(self._exhibits) > 1)
+        if exhibit.sha256:
+            self.page.show_message("")
+            self._pages.request(partial(self._read, exhibit, exhibit.sha256))
+        else:
+            self.page.show_message(f"No copy of this page was saved.\n\n{_state(source)}")
+
+    def _caveat(self, exhibit: _Exhibit) -> str:
+        source = exhibit.source
+        no_passage = exhibit.sha256 and not exhibit.passage and not isinstance(self._shown, Source)
+        notes = (
+            "No passage was matched. This is the cited page." if no_passage else "",
+            _state(source) if source.state is SourceState.PARTIAL else "",
+            stand_in(source),
+        )
+        return " ".join(note for note in notes if note)
+
+    def _read(self, exhibit: _Exhibit, sha256: str) -> tuple[_Exhibit, Page | str]:
+        try:
+            return exhibit, self._app.page(sha256)
+        except CitewellError as error:
+            return exhibit, str(error)
+
+    def _show_page(self, outcome: Future[tuple[_Exhibit, Page | str]]) -> None:
+        exhibit, page = outcome.result()
+        if not self._exhibits or exhibit != self._exhibits[self._place]:
+            return
+        if isinstance(page, Page):
+            self.page.show_page(page, exhibit.passage)
+        else:
+            self.page.show_message(page)
+
+    def _open_live_page(self) -> None:
+        if url := _live_address(self._exhibits[self._place].source):
+            QDesktopServices.openUrl(url)
+
+
+def _exhibits(report: Report, claim: Claim) -> list[_Exhibit]:
+    passages = report.verdict(claim).passages
+    quoted = {passage.source for passage in passages}
+    found = [_Exhibit(source, passage) for passage in passages if (source := report.source(passage.source))]
+    others = (report.source(number) for number in claim.sources if number not in quoted)
+    return found + [_Exhibit(source) for source in others if source]
+
+
+def _method(verdict: Verdict) -> str:
+    reviewer = _REVIEWERS.get(verdict.reviewer or "", verdict.reviewer or "")
+    score = "" if verdict.score is None else f"score {verdict.score:.2f}"
+    text = dotted(_ROUTES.get(verdict.route, verdict.route and f"{verdict.route} check"), reviewer, score)
+    return text[:1].upper() + text[1:]
+
+
+def _state(source: Source) -> str:
+    return f"{SOURCE_STATES[source.state]}. {source.reason}".strip()
+
+
+def _live_address(source: Source) -> QUrl | None:
+    url = QUrl(source.url)
+    return url if url.isValid() and url.scheme() in ("http", "https") else None

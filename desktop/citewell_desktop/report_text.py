@@ -1,0 +1,234 @@
+"""A report's text, with each claim coloured and marked by its verdict."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import groupby
+
+from PySide6.QtCore import QEvent, Qt, QUrl, Signal
+from PySide6.QtGui import (
+    QFont,
+    QFontDatabase,
+    QHelpEvent,
+    QKeyEvent,
+    QPen,
+    QTextCharFormat,
+    QTextFormat,
+    QTextFrameFormat,
+    QTextTableCellFormat,
+    QTextTableFormat,
+)
+from PySide6.QtWidgets import QTextEdit, QToolTip
+
+from citewell.report.drafts import Block, BlockKind, Part, Span
+from citewell.report.reports import Report
+from citewell.report.verdicts import Status
+from citewell_desktop.documents import Browser, Pen, style
+from citewell_desktop.statuses import LOOKS, claim_format, ink, named
+from citewell_desktop.theme import colour, interface_font, reading_font
+from citewell_desktop.widgets import tooltip
+
+_TABLE_KINDS = (BlockKind.TABLE_HEADER, BlockKind.TABLE_ROW)
+_WORD_JOINER = "\u2060"  # keeps a claim's numbers and mark on the line of its last word
+_LEADING = 6
+
+
+def _raised(ink_name: str, claim_id: str) -> QTextCharFormat:
+    look = style(ink_name, font=interface_font(1.35), bold=True, link=f"claim:{claim_id}")
+    look.setVerticalAlignment(QTextCharFormat.VerticalAlignment.AlignSuperScript)
+    return look
+
+
+class _Typesetter:
+    """Writes the blocks, and notes where each claim's words and mark went."""
+
+    def __init__(self, report: Report, pen: Pen) -> None:
+        self.ranges: dict[str, list[tuple[int, int]]] = defaultdict(list)
+        self.marks: dict[str, int] = {}
+        self._report = report
+        self._pen = pen
+        self._claims = {claim.id: claim for claim in report.draft.claims}
+        self._washes = {status: claim_format(status) for status in Status}
+        self._body = style(font=reading_font())
+
+    def write(self) -> None:
+        blocks = self._report.draft.blocks
+        if blocks and _repeats_title(blocks[0], self._report.question):
+            blocks = blocks[1:]
+        table: list[Block] = []
+        for block in blocks:
+            if table and block.kind is not BlockKind.TABLE_ROW:
+                self._table(table)
+                table = []
+            if block.kind in _TABLE_KINDS:
+                table.append(block)
+            else:
+                self._block(block)
+        if table:
+            self._table(table)
+
+    def _block(self, block: Block) -> None:
+        pen, look = self._pen, self._body
+        match block.kind:
+            case BlockKind.HEADING:
+                pen.paragraph(16)
+                look = style(font=interface_font({1: 1.4, 2: 1.25}.get(block.level, 1.1)), bold=True)
+            case BlockKind.ITEM:
+                pen.paragraph(4, left=6 + 22 * (block.level - 1), hang=24, leading=_LEADING)
+                pen.write(f"{block.bullet}\t", look)
+            case BlockKind.QUOTE:
+                pen.paragraph(8, left=24, leading=_LEADING)
+                look = style("muted", font=reading_font())
+            case BlockKind.CODE:
+                pen.paragraph(8, left=12)
+                look = style(font=QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+            case _:
+                pen.paragraph(8, leading=_LEADING)
+        started = False
+        for _, group in groupby(block.parts, lambda part: part.claim_id):
+            parts = list(group)
+            for part in parts:
+                if started:
+                    pen.write(" ", look)
+                self._part(part, look, ends_claim=part is parts[-1])
+                started = True
+
+    def _table(self, rows: Sequence[Block]) -> None:
+        frame = QTextTableFormat()
+        frame.setBorder(0)
+        frame.setBorderCollapse(True)
+        frame.setCellSpacing(0)
+        frame.setTopMargin(8)
+        table = self._pen.cursor.insertTable(len(rows), max(1, *(len(row.parts) for row in rows)), frame)
+        ruled = QTextTableCellFormat()
+        ruled.setBottomBorder(1)
+        ruled.setBottomBorderBrush(colour("line"))
+        ruled.setBottomBorderStyle(QTextFrameFormat.BorderStyle.BorderStyle_Solid)
+        ruled.setTopPadding(6)
+        ruled.setBottomPadding(6)
+        ruled.setRightPadding(22)
+        for number, row in enumerate(rows):
+            look = style(font=interface_font(1.1), bold=row.kind is BlockKind.TABLE_HEADER)
+            for place in range(table.columns()):
+                table.cellAt(number, place).setFormat(ruled)
+            for place, part in enumerate(row.parts):
+                self._pen.move_to(table.cellAt(number, place).firstCursorPosition())
+                self._part(part, look, ends_claim=place == len(row.parts) - 1)
+        self._pen.move_to(self._pen.cursor.document().rootFrame().lastCursorPosition())
+
+    def _part(self, part: Part, base: QTextCharFormat, *, ends_claim: bool) -> None:
+        pen = self._pen
+        claim = self._claims.get(part.claim_id or "")
+        if claim is None:
+            for span in part.spans:
+                pen.write(span.text.replace("\n", "\u2028"), _emphasised(base, span))
+            return
+        status = self._report.verdict(claim).status
+        look = QTextCharFormat(base)
+        look.merge(self._washes[status])
+        look.setAnchor(True)
+        look.setAnchorHref(f"claim:{claim.id}")
+        start = pen.position
+        for span in part.spans:
+            pen.write(span.text, _emphasised(look, span))
+        self.ranges[claim.id].append((start, pen.position))
+        if ends_claim:
+            numbers = ",".join(map(str, claim.sources))
+            pen.write(f"{_WORD_JOINER}{numbers}\u202f", _raised("accent", claim.id))
+            self.marks[claim.id] = pen.position
+            pen.write(LOOKS[status].mark, _raised(ink(status), claim.id))
+
+
+def _repeats_title(block: Block, title: str) -> bool:
+    if block.kind is not BlockKind.HEADING or any(part.claim_id for part in block.parts):
+        return False
+    return " ".join(part.text for part in block.parts).casefold().split() == title.casefold().split()
+
+
+def _emphasised(base: QTextCharFormat, span: Span) -> QTextCharFormat:
+    look = QTextCharFormat(base)
+    if span.bold:
+        look.setFontWeight(QFont.Weight.Bold)
+    if span.italic:
+        look.setFontItalic(True)
+    if span.code:
+        look.setFontFamilies(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).families())
+    return look
+
+
+class ReportText(Browser):
+    """A click, Tab and Enter, or the left and right arrow keys choose a claim."""
+
+    claim_chosen = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__("Report")
+        self._report: Report | None = None
+        self._ranges: dict[str, list[tuple[int, int]]] = {}
+        self._marks: dict[str, int] = {}
+        self._current = ""
+        self.setTabStopDistance(24)
+        self.setViewportMargins(0, 10, 0, 0)
+        self.anchorClicked.connect(self._follow)
+
+    def show_report(self, report: Report) -> None:
+        shown, self._report = self._report, report
+        same_report = shown is not None and shown.id == report.id
+        if shown is not None and same_report and shown.draft == report.draft:
+            self._recolour(shown, report)
+            return
+        with self.rewriting(keep_place=same_report) as pen:
+            typesetter = _Typesetter(report, pen)
+            typesetter.write()
+        self._ranges, self._marks = dict(typesetter.ranges), typesetter.marks
+        self.outline(self._current)
+
+    def outline(self, claim_id: str) -> None:
+        self._current = claim_id
+        frame = QTextCharFormat()
+        frame.setProperty(QTextFormat.Property.OutlinePen, QPen(colour("accent"), 2))
+        selections = []
+        for start, end in self._ranges.get(claim_id, []):
+            selection = QTextEdit.ExtraSelection()
+            selection.cursor = self.cursor_at(start, end)
+            selection.format = frame
+            selections.append(selection)
+        self.setExtraSelections(selections)
+
+    def reveal(self, claim_id: str) -> None:
+        if ranges := self._ranges.get(claim_id):
+            first, last = (self.cursorRect(self.cursor_at(at)) for at in (ranges[0][0], ranges[-1][1]))
+            if first.top() < 0 or last.bottom() > self.viewport().height():
+                self.bring_up(ranges[0][0])
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        step = {Qt.Key.Key_Right.value: 1, Qt.Key.Key_Left.value: -1}.get(event.key())
+        if step and self._ranges:
+            order = list(self._ranges)
+            place = order.index(self._current) + step if self._current in self._ranges else 0
+            self.claim_chosen.emit(order[place % len(order)])
+            self.reveal(self._current)
+        else:
+            super().keyPressEvent(event)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and self._report:
+            verdict = self._report.verdicts.get(self.anchorAt(event.pos()).removeprefix("claim:"))
+            text = f"{named(verdict.status)}\n{verdict.reason}" if verdict else ""
+            QToolTip.showText(event.globalPos(), tooltip(text), self)
+            return True
+        return super().viewportEvent(event)
+
+    def _follow(self, link: QUrl) -> None:
+        self.claim_chosen.emit(link.path())
+
+    def _recolour(self, before: Report, after: Report) -> None:
+        batch = self.cursor_at(0)
+        batch.beginEditBlock()
+        for claim in after.draft.claims:
+            status = after.verdict(claim).status
+            if status is not before.verdict(claim).status and claim.id in self._marks:
+                for start, end in self._ranges[claim.id]:
+                    self.cursor_at(start, end).mergeCharFormat(claim_format(status))
+                mark = self.cursor_at(self._marks[claim.id], self._marks[claim.id] + 1)
+                mark.insertText(LOOKS[status].mark, _raised(ink(status), claim.id))
+        batch.endEditBlock()

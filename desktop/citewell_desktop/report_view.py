@@ -1,0 +1,188 @@
+"""The middle pane for one report, while it is being made and afterwards."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFrame, QStackedWidget, QTabWidget
+
+from citewell.report.events import Event
+from citewell.report.reports import Report, RunState
+from citewell_desktop.arriving_draft import ArrivingDraft
+from citewell_desktop.banner import Banner
+from citewell_desktop.claims_tab import ClaimsTab
+from citewell_desktop.evidence import Evidence
+from citewell_desktop.jobs import Jobs
+from citewell_desktop.repair_tab import RepairTab
+from citewell_desktop.report_text import ReportText
+from citewell_desktop.run_progress import RunProgress
+from citewell_desktop.runs import Run
+from citewell_desktop.sources_tab import SourcesTab
+from citewell_desktop.timeline_tab import TimelineTab
+from citewell_desktop.widgets import OneLine, column, label, tooltip
+from citewell_desktop.wording import counted, day_and_time, dotted, report_title
+
+_LONG_TITLE = 60
+
+
+class ReportView(QFrame):
+    """Owns the choice of claim, which the text, the table and the evidence pane all follow."""
+
+    changed = Signal()
+
+    def __init__(self, jobs: Jobs, evidence: Evidence) -> None:
+        super().__init__()
+        self.setObjectName("page")
+        self.report: Report | None = None
+        self.run: Run | None = None
+        self.claim_id = ""
+        self._events: Sequence[Event] = ()
+        self._evidence = evidence
+        self._showing_source = False
+
+        self.title = label(look="title")
+        self.meta = OneLine("muted")
+        self.progress = RunProgress()
+        self.banner = Banner()
+        self.text = ReportText()
+        self.arriving = ArrivingDraft(jobs)
+        self.no_text = label(look="muted")
+        self.no_text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.claims = ClaimsTab()
+        self.sources = SourcesTab()
+        self.repair = RepairTab()
+        self.timeline = TimelineTab()
+        self._body = QStackedWidget()
+        for state in (self.no_text, self.arriving, self.text):
+            self._body.addWidget(state)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self._body, "Report")
+        for tab in (self.claims, self.sources, self.repair, self.timeline):
+            self.tabs.addTab(tab, tab.accessibleName())
+
+        layout = column(column(self.title, self.meta, spacing=3), self.progress, self.banner, self.tabs)
+        layout.setStretchFactor(self.tabs, 1)
+        layout.setContentsMargins(32, 16, 28, 0)
+        self.setLayout(layout)
+        self.tabs.currentChanged.connect(self._fill_tab)
+        self.text.claim_chosen.connect(self.choose_claim)
+        self.claims.claim_chosen.connect(self._go_to_claim)
+        self.sources.source_chosen.connect(self._show_source)
+        evidence.step_requested.connect(self.step)
+
+    def reset(self, run: Run | None) -> None:
+        """Show nothing of the last report while the next is being read."""
+        self.report, self._events = None, ()
+        self._show_title(run.title if run else "")
+        self.meta.setText("")
+        self.banner.hide()
+        self.tabs.setCurrentIndex(0)
+        self.choose_claim("")
+        self.show_run(run)
+
+    def show_run(self, run: Run | None) -> None:
+        self.run = run
+        self.progress.setVisible(run is not None)
+        if run:
+            self.progress.show_run(run, self.report.kind if self.report else None)
+        self._fill_body()
+
+    def show_report(self, report: Report, events: Sequence[Event]) -> None:
+        self.report, self._events = report, events
+        self._show_title(report_title(report.summary))
+        self.title.setToolTip(tooltip(report.question))
+        self.meta.setText(_meta(report))
+        self.banner.show_report(report)
+        self.banner.setVisible(self.run is None or bool(report.draft.claims))
+        if not report.withheld:
+            self.text.show_report(report)
+        self.show_run(self.run)
+        self._fill_tab()
+        if not self._showing_source:
+            self.choose_claim(self._claim_to_show(report))
+
+    @property
+    def can_step(self) -> bool:
+        return bool(self.report and not self.report.withheld and self.report.open_claims)
+
+    def step(self, by: int) -> None:
+        """Go to the next or the previous open claim, worst first."""
+        if self.report and self.can_step:
+            ids = [claim.id for claim in self.report.open_claims]
+            place = ids.index(self.claim_id) + by if self.claim_id in ids else min(by, 0)
+            self._go_to_claim(ids[place % len(ids)])
+
+    def choose_claim(self, claim_id: str) -> None:
+        self.claim_id, self._showing_source = claim_id, False
+        self.text.outline(claim_id)
+        self.claims.mark(claim_id)
+        claims = self.report.draft.claims if self.report else ()
+        claim = next((claim for claim in claims if claim.id == claim_id), None)
+        if self.report and claim:
+            self._evidence.show_claim(self.report, claim)
+        else:
+            self._evidence.show_legend()
+        self.changed.emit()
+
+    def _claim_to_show(self, report: Report) -> str:
+        claims = report.draft.claims
+        if report.withheld or not claims:
+            return ""
+        if any(claim.id == self.claim_id for claim in claims):
+            return self.claim_id
+        return "" if report.state is RunState.RUNNING else (report.open_claims or claims)[0].id
+
+    def _go_to_claim(self, claim_id: str) -> None:
+        self.choose_claim(claim_id)
+        self.text.reveal(claim_id)
+
+    def _show_source(self, number: int) -> None:
+        if self.report and (source := self.report.source(number)):
+            self.choose_claim("")
+            self._showing_source = True
+            self._evidence.show_source(source)
+
+    def _show_title(self, title: str) -> None:
+        self.title.setText(title)
+        self.title.setStyleSheet("font-size: 12pt" if len(title) > _LONG_TITLE else "")
+
+    def _fill_body(self) -> None:
+        report, run = self.report, self.run
+        readable = report is not None and not report.withheld
+        for tab in (self.claims, self.repair):
+            self.tabs.setTabEnabled(self.tabs.indexOf(tab), readable)
+        for any_report in (self.sources, self.timeline):
+            self.tabs.setTabEnabled(self.tabs.indexOf(any_report), report is not None)
+        if report and readable and report.draft.blocks:
+            self._body.setCurrentWidget(self.text)
+        elif report and readable and run and run.draft:
+            self.arriving.show_draft(report.id, run.draft)
+            self._body.setCurrentWidget(self.arriving)
+        else:
+            self.no_text.setText(_why_no_text(report) if report else "")
+            self._body.setCurrentWidget(self.no_text)
+
+    def _fill_tab(self) -> None:
+        tab = self.tabs.currentWidget()
+        if tab is self.timeline:
+            self.timeline.show_events(self._events)
+        elif self.report and isinstance(tab, ClaimsTab | SourcesTab | RepairTab):
+            tab.show_report(self.report)
+
+
+def _why_no_text(report: Report) -> str:
+    if report.withheld and (report.draft.claims or report.state is RunState.RUNNING):
+        return "The text stays hidden until it has been reviewed."
+    if report.state is RunState.RUNNING:
+        return "The draft will appear here as it is written."
+    return "There is no text. The Sources and Timeline tabs show how far the run got."
+
+
+def _meta(report: Report) -> str:
+    when = day_and_time(report.created_at)
+    read = sum(source.sha256 is not None for source in report.sources)
+    return dotted(
+        when[0].upper() + when[1:],
+        f"{counted(len(report.sources), 'source')}, {read:,} read" if report.sources else "",
+        "repaired once" if any(repair.taken for repair in report.repairs) else "",
+        report.writer and f"writer: {report.writer}",
+    )

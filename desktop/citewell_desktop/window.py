@@ -1,0 +1,288 @@
+"""The main window: library on the left, report in the middle, evidence on the right."""
+
+from concurrent.futures import Future
+from functools import partial
+from typing import TypeAlias
+
+from PySide6.QtCore import QEvent, QSize, QTimer
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QWidget
+
+from citewell.app import App
+from citewell.errors import CitewellError, Stopped
+from citewell.report.events import Event
+from citewell.report.reports import Report, ReportKind, RunState, Summary
+from citewell_desktop.commands import Commands, add_command
+from citewell_desktop.error_dialog import show_error
+from citewell_desktop.evidence import Evidence
+from citewell_desktop.forms import AuditForm, Form, ResearchForm
+from citewell_desktop.jobs import Jobs, Latest
+from citewell_desktop.report_view import ReportView
+from citewell_desktop.runs import Run, Runs, Work
+from citewell_desktop.settings_dialog import SettingsDialog
+from citewell_desktop.sidebar import Sidebar
+from citewell_desktop.welcome import Welcome
+from citewell_desktop.widgets import OneLine, set_state
+from citewell_desktop.wording import dotted, report_title
+
+_Loaded: TypeAlias = tuple[str, Report, list[Event]]  # with the id as asked for, which may be a prefix
+_POLL_MILLISECONDS = 2000
+
+
+class Window(QMainWindow):
+    def __init__(self, app: App, report_id: str = "") -> None:
+        """Takes over `app`, and closes it when the window closes."""
+        super().__init__()
+        self._app = app
+        self._report_id = ""
+        self._unanswered: dict[Run, Form] = {}  # runs that may yet refuse their form's input
+        self.jobs = Jobs(self)
+        self.runs = Runs(self.jobs, self)
+        self._reports: Latest[_Loaded] = Latest(self.jobs, self._show_report)
+        self._summaries = Latest(self.jobs, self._show_summaries)
+        # A run in another process sends no events here.
+        self._poll = QTimer(self, singleShot=True, interval=_POLL_MILLISECONDS)
+        self._poll.timeout.connect(self._refresh)
+
+        self.commands = Commands(self)
+        self.sidebar = Sidebar(self.runs)
+        self.evidence = Evidence(app, self.jobs)
+        self.view = ReportView(self.jobs, self.evidence)
+        self.welcome = Welcome()
+        self.research_form = ResearchForm(app)
+        self.audit_form = AuditForm(app)
+        self.services = OneLine("muted")
+        self._blank = QWidget()
+        self._middle = QStackedWidget()
+        self._lay_out()
+        self._connect_commands()
+        self._connect_views()
+
+        self._show_page(self._blank)
+        if report_id:
+            self.open_report(report_id)
+        self._refresh()
+        self._refresh_services()
+
+    def open_report(self, report_id: str) -> None:
+        self._open(report_id, self.runs.of(report_id))
+
+    def open_settings(self) -> None:
+        dialog = SettingsDialog(self._app, self.jobs, self)
+        dialog.finished.connect(self._refresh_services)
+        dialog.open()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() is QEvent.Type.ActivationChange and self.isActiveWindow():
+            self._refresh()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._poll.stop()
+        self.runs.stop_all()
+        if self.jobs.close():  # the runs need the library to record that they were stopped
+            self._app.close()
+        super().closeEvent(event)
+
+    def _lay_out(self) -> None:
+        self.setWindowTitle("Citewell")
+        for page in (self._blank, self.welcome, self.research_form, self.audit_form, self.view):
+            self._middle.addWidget(page)
+        self._middle.setMinimumWidth(440)
+        panes = QSplitter(childrenCollapsible=False, handleWidth=1)
+        for pane in (self.sidebar, self._middle, self.evidence):
+            panes.addWidget(pane)
+        panes.setStretchFactor(1, 1)
+        panes.setSizes([240, 660, 380])
+        self.setCentralWidget(panes)
+        self.statusBar().setSizeGripEnabled(False)
+        self.statusBar().addPermanentWidget(self.services, 1)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 860)))
+
+    def _connect_commands(self) -> None:
+        commands = self.commands
+        commands.research.triggered.connect(lambda: self._show_page(self.research_form))
+        commands.audit.triggered.connect(lambda: self._show_page(self.audit_form))
+        commands.settings.triggered.connect(self.open_settings)
+        commands.quit.triggered.connect(self.close)
+        commands.next_claim.triggered.connect(lambda: self.view.step(1))
+        commands.previous_claim.triggered.connect(lambda: self.view.step(-1))
+        commands.stop.triggered.connect(self._stop_shown_run)
+        commands.library.triggered.connect(lambda: self.sidebar.library.setFocus())
+        commands.welcome.triggered.connect(lambda: self._show_page(self.welcome))
+        commands.sample.triggered.connect(lambda: self._start(Run("The sample"), self._app.demo))
+        for number in range(self.view.tabs.count()):
+            command = add_command(commands.view, self.view.tabs.tabText(number), f"Ctrl+{number + 1}")
+            command.triggered.connect(lambda _checked=False, number=number: self._show_tab(number))
+
+    def _connect_views(self) -> None:
+        self.welcome.sample_requested.connect(self.commands.sample.trigger)
+        self.welcome.research_requested.connect(self.commands.research.trigger)
+        for form in (self.research_form, self.audit_form):
+            form.submitted.connect(partial(self._submit, form))
+        self.sidebar.library.chosen.connect(self.open_report)
+        self.sidebar.run_chosen.connect(self._open_run)
+        self.view.changed.connect(self._enable_commands)
+        self.view.progress.stop_requested.connect(self._stop_shown_run)
+        self.view.banner.review_requested.connect(self._review_again)
+        self.view.banner.retry_requested.connect(self._retry)
+        self.view.banner.settings_requested.connect(self.open_settings)
+        self.runs.progressed.connect(self._show_progress)
+        self.runs.saved.connect(self._reload)
+        self.runs.moved.connect(self._follow_run)
+        self.runs.ended.connect(self._end_run)
+
+    def _show_page(self, page: QWidget) -> None:
+        if page is not self.view:
+            self._report_id = ""
+            self.view.reset(None)
+            self.sidebar.mark("", None)
+        self._middle.setCurrentWidget(page)
+        self.evidence.setVisible(page is self.view)
+        if isinstance(page, Form):
+            page.setFocus()
+
+    def _show_tab(self, number: int) -> None:
+        if self.view.tabs.isTabEnabled(number):
+            self.view.tabs.setCurrentIndex(number)
+
+    def _enable_commands(self) -> None:
+        self.commands.next_claim.setEnabled(self.view.can_step)
+        self.commands.previous_claim.setEnabled(self.view.can_step)
+        self.commands.stop.setEnabled(self.view.run is not None)
+
+    def _open_run(self, run: Run) -> None:
+        self._open(run.report_id, run)
+
+    def _open(self, report_id: str, run: Run | None) -> None:
+        if not report_id or report_id != self._report_id:
+            self._report_id = report_id
+            self.view.reset(run)
+        self.view.show_run(run)
+        self._show_page(self.view)
+        self.sidebar.mark(report_id, run)
+        self._enable_commands()
+        self._reload(report_id)
+
+    def _refresh(self) -> None:
+        self._summaries.request(self._app.summaries)
+        self._reload(self._report_id)
+
+    def _reload(self, report_id: str) -> None:
+        if report_id and report_id == self._report_id:
+            self._reports.request(partial(self._read_report, report_id))
+
+    def _read_report(self, report_id: str) -> _Loaded:
+        report = self._app.report(report_id)
+        return report_id, report, list(self._app.events(report.id))
+
+    def _show_report(self, outcome: Future[_Loaded]) -> None:
+        if error := outcome.exception():
+            if self._report_id and self.view.report is None:
+                self._show_page(self.welcome)
+            show_error(error, self)
+            return
+        asked_for, report, events = outcome.result()
+        if asked_for == self._report_id:
+            if report.id != asked_for:
+                self._report_id = report.id
+                self.sidebar.mark(report.id, None)
+            self.view.show_report(report, events)
+
+    def _show_summaries(self, outcome: Future[list[Summary]]) -> None:
+        if error := outcome.exception():
+            # Not a dialog: closing one activates the window, which would read the library again.
+            self._show_trouble(error)
+            return
+        summaries = outcome.result()
+        self.sidebar.show_summaries(summaries)
+        if any(each.state is RunState.RUNNING and not self.runs.of(each.id) for each in summaries):
+            self._poll.start()
+        if self._middle.currentWidget() is self._blank:
+            if summaries:
+                self.open_report(summaries[0].id)
+            else:
+                self._show_page(self.welcome)
+
+    def _refresh_services(self) -> None:
+        self.jobs.start(self._app.services_in_use, self._show_services)
+        self.jobs.start(
+            lambda: sum(model.megabytes for model in self._app.missing_models()), self._show_download
+        )
+
+    def _show_services(self, outcome: Future[dict[str, str]]) -> None:
+        if error := outcome.exception():
+            self._show_trouble(error)
+        else:
+            self.services.setText(
+                dotted(*(f"{part}: {service}" for part, service in outcome.result().items()))
+            )
+            set_state(self.services, "trouble", False)
+
+    def _show_download(self, outcome: Future[int]) -> None:
+        if not isinstance(outcome.exception(), CitewellError):  # the status bar reports broken settings
+            self.welcome.show_download(outcome.result())
+
+    def _show_trouble(self, error: BaseException) -> None:
+        if isinstance(error, CitewellError):
+            self.services.setText(str(error))
+            set_state(self.services, "trouble", True)
+        else:
+            show_error(error, self)
+
+    def _start(self, run: Run, work: Work) -> None:
+        self.runs.start(run, work, partial(self._show_run_error, run))
+        self._open_run(run)
+
+    def _submit(self, form: Form, title: str, work: Work) -> None:
+        run = Run(title)
+        self._unanswered[run] = form
+        self.runs.start(run, work, partial(self._show_run_error, run))
+
+    def _review_again(self) -> None:
+        report = self.view.report
+        if report and not self.runs.of(report.id):
+            self._start(
+                Run(report_title(report.summary), report.id), partial(self._app.review_again, report.id)
+            )
+
+    def _retry(self) -> None:
+        report = self.view.report
+        if report and report.kind is ReportKind.RESEARCH:
+            self.research_form.question.setPlainText(report.question)
+            self._show_page(self.research_form)
+        else:
+            self._show_page(self.audit_form)
+
+    def _stop_shown_run(self) -> None:
+        if self.view.run:
+            self.runs.stop(self.view.run)
+
+    def _show_progress(self) -> None:
+        if self.view.run:
+            self.view.show_run(self.view.run)
+
+    def _follow_run(self, run: Run) -> None:
+        form = self._unanswered.pop(run, None)
+        if form:
+            form.accept()
+        if self.view.run is run or self._middle.currentWidget() is form:
+            self._open_run(run)
+        self._summaries.request(self._app.summaries)
+
+    def _end_run(self, run: Run) -> None:
+        if self.view.run is run:
+            if run.report_id:
+                self._open(run.report_id, None)
+            else:
+                self._show_page(self.welcome)
+        self._refresh()
+        self._refresh_services()
+
+    def _show_run_error(self, run: Run, error: BaseException) -> None:
+        form = self._unanswered.pop(run, None)
+        inline = isinstance(error, CitewellError) and self._middle.currentWidget() is form
+        if form:
+            form.refuse(str(error) if inline else "")
+        if not inline and not isinstance(error, Stopped):
+            show_error(error, self)
