@@ -231,6 +231,10 @@ def test_sentences_and_lists_keep_their_lines(kept):
     assert lines("\n".join(kept), "file:///a.txt") == kept
 
 
+def test_one_stray_control_character_does_not_make_text_binary():
+    assert lines(FACT + "\0", "file:///a.txt") == [FACT]
+
+
 def test_ligatures_are_folded_and_exponents_are_not():
     assert lines("Proﬁt was 10⁶.", "file:///a.txt") == ["Profit was 10⁶."]
 

@@ -41,7 +41,7 @@ def decode(content: bytes, content_type: str) -> str:
     from w3lib.encoding import html_to_unicode
 
     text = html_to_unicode(content_type, content, url=_WESTERN)[1]
-    if len(_CONTROL.findall(text, 0, 100_000)) > min(len(text), 100_000) / 100:
+    if len(_CONTROL.findall(text, 0, 100_000)) > 1 + min(len(text), 100_000) / 100:
         raise unknown_type()
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
