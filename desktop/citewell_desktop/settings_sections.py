@@ -29,6 +29,7 @@ from citewell_desktop.settings_fields import (
     beside,
     dialog_button,
 )
+from citewell_desktop.widgets import STRETCH, boxed, row
 
 T = TypeVar("T")
 
@@ -49,6 +50,7 @@ class ServiceSection(Section):
         self.url = QLineEdit()
         self.key = KeyField(app, jobs)
         self.test = dialog_button("Test connection", self._test)
+        self._test_row = boxed(row(self.test, STRETCH))
         self.outcome = Note()
         self.add_row("&Provider", provider)
         self.about = self.add_under(Note())
@@ -59,7 +61,7 @@ class ServiceSection(Section):
             changed.connect(self.forget_outcome)
 
     def add_test_rows(self) -> None:
-        self.add_under(self.test)
+        self.add_under(self._test_row)
         self.add_under(self.outcome)
 
     def forget_outcome(self) -> None:
@@ -135,7 +137,7 @@ class WriterSection(ServiceSection):
             box.offer([])
             box.setEditText(name)
         preset = self._presets.get(self._shown)
-        rows = (self.url, self.key, self._model_row, self.fast_model, self._fast_note, self.test)
+        rows = (self.url, self.key, self._model_row, self.fast_model, self._fast_note, self._test_row)
         self.show_rows(preset is not None, *rows)
         if preset is None:
             self.key.switch_to("")
@@ -148,7 +150,8 @@ class WriterSection(ServiceSection):
         self.about.say("Your question, passages of your sources and the key go to the address below.")
         self.url.setPlaceholderText(preset.url or "Required, such as http://localhost:8080/v1")
         self.model.suggest(preset.model or "Required")
-        self.fast_model.suggest(preset.fast_model or "The same as the model")
+        suggestion = f", or try {preset.fast_model}" if preset.fast_model else ""
+        self.fast_model.suggest(f"The same as the model{suggestion}")
 
 
 class SearchSection(ServiceSection):
@@ -169,7 +172,7 @@ class SearchSection(ServiceSection):
 
     def _show_provider(self) -> None:
         searching = self.provider.currentData() == "tavily"
-        self.show_rows(searching, self.url, self.key, self.test)
+        self.show_rows(searching, self.url, self.key, self._test_row)
         self.key.switch_to("tavily" if searching else "", "Optional")
         self.about.say(
             "Search queries are sent to Tavily. It works without a key, with a lower rate limit."

@@ -186,7 +186,8 @@ def test_a_preset_fills_the_placeholders_and_leaves_the_fields_empty(open_dialog
     choose(writer.provider, "groq")
     preset = app.chat_presets()["groq"]
     lines = (writer.url, writer.model.lineEdit(), writer.fast_model.lineEdit())
-    assert [line.placeholderText() for line in lines] == [preset.url, preset.model, preset.fast_model]
+    assert [line.placeholderText() for line in lines[:2]] == [preset.url, preset.model]
+    assert preset.fast_model in lines[2].placeholderText()
     assert [(line.text(), line.isVisible()) for line in lines] == [("", True)] * 3
 
 
