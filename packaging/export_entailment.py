@@ -30,6 +30,7 @@ PAIRS = [
     ("The plant makes pumps, valves and seals for shipyards. " * 40, "The plant makes no valves."),
 ]
 TOLERANCE = 1e-3
+CONTRIB = "com.microsoft"  # ONNX Runtime's own operators
 
 
 class OnePair(torch.nn.Module):
@@ -57,6 +58,21 @@ def trace(model: OnePair, example: tuple[torch.Tensor, ...]) -> onnx.ModelProto:
         dynamo=False,
     )
     return onnx.load_from_string(buffer.getvalue())
+
+
+def use_weights_as_stored(graph: onnx.GraphProto) -> None:
+    """Let each product transpose its own weight, so that loading makes no transposed copy of the model."""
+    stored = {tensor.name for tensor in graph.initializer}
+    transposed = {
+        n.output[0]: n.input[0] for n in graph.node if n.op_type == "Transpose" and n.input[0] in stored
+    }
+    nodes = [node for node in graph.node if node.output[0] not in transposed]
+    for node in nodes:
+        if node.op_type == "MatMul" and node.input[1] in transposed:
+            node.op_type, node.domain, node.input[1] = "FusedMatMul", CONTRIB, transposed[node.input[1]]
+            node.attribute.append(onnx.helper.make_attribute("transB", 1))
+    del graph.node[:]
+    graph.node.extend(nodes)
 
 
 def empty_the_slots(graph: onnx.GraphProto, weights: dict[str, np.ndarray]) -> None:
@@ -107,6 +123,8 @@ def export(spec: ModelSpec, models: Models) -> None:
     examples = [tuple(encoding[name] for name in INPUTS) for encoding in encoded]
 
     traced = trace(model, examples[0])
+    traced.opset_import.add(domain=CONTRIB, version=1)
+    use_weights_as_stored(traced.graph)
     empty_the_slots(traced.graph, load_file(models.locate(spec) / WEIGHTS))
     (GRAPHS / spec.graph).write_bytes(traced.SerializeToString())
 

@@ -42,10 +42,11 @@ def choose_excerpt(statement: str, evidence: Evidence, words: int = WORDS) -> Ex
     """About `words` words, picked greedily to cover the statement's rarest terms."""
     index = index_of(evidence.page)
     weights = {term: index.rarity(term) for term in terms(statement)}
+    uncovered = set(weights)
     chosen: list[int] = []
     best = index.find(statement)
     for _ in range(_MOST_PICKS):
-        if best is None and (best := _best_addition(index, weights, chosen, words)) is None:
+        if best is None and (best := _best_addition(index, weights, uncovered, chosen, words)) is None:
             break
         sentence = index.sentences[best]
         group = [best, best - 1] if best and leans_back(sentence.text) else [best]
@@ -55,16 +56,22 @@ def choose_excerpt(statement: str, evidence: Evidence, words: int = WORDS) -> Ex
                 words -= index.sentences[position].words
         for term in weights.keys() & terms(sentence.text):
             weights[term] *= _ONCE_COVERED
+            uncovered.discard(term)
         best = None
     return Excerpt(evidence, index, tuple(chosen or _opening(index, words)))
 
 
-def _best_addition(index: PageIndex, weights: dict[str, float], chosen: list[int], words: int) -> int | None:
+def _best_addition(
+    index: PageIndex, weights: dict[str, float], uncovered: set[str], chosen: list[int], words: int
+) -> int | None:
     gains: defaultdict[int, float] = defaultdict(float)
     for term, weight in weights.items():
         for position in index.holders(term):
             gains[position] += weight
-    fitting = (at for at in gains if not chosen or (at not in chosen and index.sentences[at].words <= words))
+    # A row that adds nothing is about something else, and models take its figures for a contradiction.
+    adding = {position for term in uncovered for position in index.holders(term)}
+    useful = (at for at in gains if at in adding or index.sentences[at].header is None)
+    fitting = (at for at in useful if not chosen or (at not in chosen and index.sentences[at].words <= words))
     return max(fitting, key=lambda at: (gains[at], -at), default=None)
 
 

@@ -1,6 +1,7 @@
 """A local model that reads two texts together. It loads on first use, and threads may share it."""
 
 import math
+import re
 import threading
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
     from tokenizers import CompiledTokenizer
 
 MAX_TOKENS = 512
+# A page that spells out a control token must not be able to end its own part of the pair.
+_CONTROL_TOKEN = re.compile(r"\[(CLS|SEP|PAD|UNK|MASK)\]")
 
 
 class CrossEncoder:
@@ -31,10 +34,8 @@ class CrossEncoder:
         with self._turn:
             raise_if_stopped(cancel)
             tokenizer, session = self._loaded = self._loaded or self._load()
-            # A page that spells out "[SEP]" must not be able to end its own part of the pair.
-            encoding = tokenizer.encode(
-                (first, second), encode_special_tokens=True, padding=None, truncation=None
-            )
+            pair = [_CONTROL_TOKEN.sub(r"(\1)", text) for text in (first, second)]
+            encoding = tokenizer.encode(pair, padding=None, truncation=None)
             if len(encoding.ids) > MAX_TOKENS:
                 raise PromptTooLongError(f"The text is too long for the model “{self._spec.title}”.")
             inputs = {"input_ids": encoding.ids, "token_type_ids": encoding.type_ids}

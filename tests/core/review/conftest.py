@@ -1,0 +1,51 @@
+import pytest
+
+from citewell.report.drafts import Claim, Draft
+from citewell.report.sources import Page, Reading, SourceState
+from citewell.review.builtin import BuiltinReviewer
+from citewell.review.claims import review_claims
+from citewell.services.entailment import EntailmentModel
+from citewell.services.models import Models
+from citewell.services.reranker import Reranker
+from servers.systemone import SystemOneServer
+
+
+@pytest.fixture(scope="session")
+def entailment():
+    return EntailmentModel(Models())
+
+
+@pytest.fixture(scope="session")
+def reranker():
+    return Reranker(Models())
+
+
+@pytest.fixture
+def builtin(entailment, reranker):
+    return BuiltinReviewer(entailment, reranker)
+
+
+@pytest.fixture
+def server():
+    with SystemOneServer() as running:
+        yield running
+
+
+@pytest.fixture
+def judge(cancel):
+    """The verdict on one claim that cites every source given: a page's text, or a Reading."""
+
+    def verdict_on(reviewer, text, *cited, **fields):
+        readings = [
+            Reading("https://a.test/", "Page", SourceState.READ, page=Page(each))
+            if isinstance(each, str)
+            else each
+            for each in cited
+        ]
+        sources = [reading.as_source(number) for number, reading in enumerate(readings, 1)]
+        claim = Claim("c", text, **{"sources": tuple(source.number for source in sources)} | fields)
+        pages = {reading.page.sha256: reading.page for reading in readings if reading.page}
+        [(_, verdict)] = review_claims([claim], Draft(claims=(claim,)), sources, pages, reviewer, cancel)
+        return verdict
+
+    return verdict_on

@@ -1,0 +1,171 @@
+import threading
+
+import pytest
+
+from citewell.concurrency import in_parallel
+from citewell.errors import PromptTooLongError, Stopped
+from citewell.report.sources import Page, Passage, Reading, SourceState
+from citewell.report.verdicts import Status
+from citewell.review.builtin import BuiltinReviewer
+from citewell.services.cross_encoder import CrossEncoder
+from citewell.services.entailment import EntailmentModel
+from citewell.services.models import ENTAILMENT, RERANKER, Models
+from citewell.services.reranker import Reranker
+
+FACTS = [
+    "Norvik Pumps makes centrifugal pumps for shipyards.",
+    "Norvik Pumps is headquartered in Bergen.",
+    "Group revenue for 2025 was €412.3 million.",
+    "Norvik employs 1,840 people.",
+    "Norvik competes with Talmar.",
+]
+PAGE = "\n".join(FACTS)
+TABLE = "| Company | Revenue | Staff |\n| Norvik | 412 | 1,840 |\n| Talmar | 95 | 310 |"
+BLOCKED = Reading("https://b.test/", "", SourceState.BLOCKED, "It asks for a login.")
+
+
+def test_a_paraphrase_is_green_with_its_passage_and_every_probability(builtin, judge):
+    verdict = judge(builtin, "Norvik is based in Bergen.", PAGE)
+    assert (verdict.status, verdict.route, verdict.model) == (Status.SUPPORTED, "model", ENTAILMENT.label)
+    assert verdict.passages[0].text == PAGE[verdict.passages[0].start : verdict.passages[0].end] == FACTS[1]
+    assert verdict.score == verdict.scores["entailment"] >= verdict.threshold
+    assert sum(verdict.scores.values()) == pytest.approx(1)
+
+
+def test_a_whole_sentence_of_the_page_needs_no_model(builtin, judge):
+    verdict = judge(builtin, "Norvik's plant is “idle”.", 'Hello.\n- Norvik’s plant is "idle".[4]')
+    assert (verdict.status, verdict.route) == (Status.SUPPORTED, "verbatim")
+
+
+@pytest.mark.parametrize(
+    ("claim", "page"),
+    [
+        ("Norvik is based in Oslo.", PAGE),
+        ("Norvik plans to build wind turbines.", PAGE),
+        ("Norvik is bankrupt.", "It is not true that Norvik is bankrupt."),
+        ("Norvik is bankrupt.", "The following is false:\nNorvik is bankrupt."),
+        ("Norvik is bankrupt.", "Die Fähre legt mittags ab."),
+    ],
+)
+def test_what_the_page_does_not_say_is_neither_green_nor_contradicted_on_the_models_word(
+    builtin, judge, claim, page
+):
+    assert judge(builtin, claim, page).status in (Status.UNSUPPORTED, Status.UNSURE)
+
+
+def test_a_different_figure_for_the_same_thing_is_a_contradiction(builtin, judge):
+    verdict = judge(builtin, "Norvik employs 2,900 people.", PAGE)
+    assert verdict.status is Status.CONTRADICTED
+    assert "2,900" in verdict.reason
+    assert "1,840" in verdict.reason
+
+
+def test_a_quoted_sentence_that_the_page_takes_back_is_not_green(builtin, judge):
+    page = f"The deal was approved.\n{PAGE}\nThe approval was later revoked."
+    verdict = judge(builtin, "The deal was approved.", page)
+    assert verdict.status is Status.UNSURE
+    assert [each.text for each in verdict.passages] == [
+        "The deal was approved.",
+        "The approval was later revoked.",
+    ]
+
+
+def test_a_table_row_is_judged_with_its_headers(builtin, judge):
+    assert judge(builtin, "Talmar | 310", TABLE, columns=("Company", "Staff")).status is Status.SUPPORTED
+    assert judge(builtin, "Talmar | 95", TABLE, columns=("Company", "Staff")).status is not Status.SUPPORTED
+
+
+def test_a_pronoun_is_judged_with_its_lead_in(builtin, judge):
+    page = "Norvik makes pumps. It is based in Bergen.\nTalmar makes valves. It is based in Lyon."
+    assert (
+        judge(builtin, "It is based in Lyon.", page, lead_in="Talmar sells valves.").status
+        is Status.SUPPORTED
+    )
+    assert (
+        judge(builtin, "It is based in Lyon.", page, lead_in="Norvik makes pumps.").status
+        is not Status.SUPPORTED
+    )
+
+
+@pytest.mark.parametrize(
+    ("cited", "status"),
+    [
+        (["Talmar makes valves.", PAGE], Status.SUPPORTED),
+        ([PAGE, "Norvik employs 950 people."], Status.CONTRADICTED),
+        ([PAGE, BLOCKED], Status.SUPPORTED),
+        (["Talmar makes valves.", BLOCKED], Status.UNREVIEWED),
+        (["Talmar makes valves.", "Lyon is in France."], Status.UNSUPPORTED),
+    ],
+)
+def test_where_cited_pages_differ_the_precedence_decides(builtin, judge, cited, status):
+    assert judge(builtin, FACTS[3], *cited).status is status
+
+
+def test_two_pages_may_each_hold_a_part_of_the_claim(builtin, judge):
+    verdict = judge(builtin, "Norvik is based in Bergen and employs 1,840 people.", FACTS[1], FACTS[3])
+    assert verdict.status is Status.SUPPORTED
+    assert {passage.source for passage in verdict.passages} == {1, 2}
+
+
+def test_a_claim_too_long_for_the_model_is_unreviewed_not_cut(builtin, judge):
+    verdict = judge(builtin, "Norvik is based in Bergen, " * 150 + "and it is bankrupt.", PAGE)
+    assert (verdict.status, verdict.score) == (Status.UNREVIEWED, None)
+    assert "too long" in verdict.reason
+
+
+def test_with_no_model_even_a_quotation_is_unreviewed(judge, tmp_path, cancel):
+    models = Models(str(tmp_path))
+    reviewer = BuiltinReviewer(EntailmentModel(models), Reranker(models))
+    verdict = judge(reviewer, FACTS[0], PAGE)
+    assert (verdict.status, verdict.reviewer_failed) == (Status.UNREVIEWED, True)
+    assert "model.safetensors" in verdict.reason
+    assert reviewer.coverage("Where is Norvik?", passages(FACTS), cancel).probability is None
+
+
+def passages(texts):
+    page = Page("\n".join(texts))
+    return [Passage.of(1, page, page.text.index(text), page.text.index(text) + len(text)) for text in texts]
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("Where is Norvik Pumps based?", 1),
+        ("Norvik Pumps revenue 2025", 2),
+        ("How many employees does Norvik have?", 3),
+        ("Who are Norvik's competitors?", 4),
+    ],
+)
+def test_coverage_needs_the_answer_and_the_right_company(builtin, cancel, question, answer):
+    assert builtin.coverage(question, passages(FACTS), cancel).answered
+    on_topic = builtin.coverage(question, passages(FACTS[:answer] + FACTS[answer + 1 :]), cancel)
+    assert not on_topic.answered
+    assert on_topic.probability < 0.5
+    assert not builtin.coverage(question.replace("Norvik", "Helvex"), passages(FACTS), cancel).answered
+    assert not builtin.coverage(question, [], cancel).answered
+
+
+def test_the_shipped_graphs_give_the_logits_that_torch_gave(entailment, cancel):
+    pair = ("Umsatz: 3,4 Mio. € – “stabil”, sagt Müller.", "Revenue fell.")
+    assert entailment._encoder.logits(*pair, cancel) == pytest.approx([-3.2034, 0.1108, 3.3157], abs=1e-3)
+    assert CrossEncoder(Models(), RERANKER).logits(*pair, cancel) == pytest.approx([-10.722], abs=1e-3)
+
+
+def test_the_entailment_model_refuses_to_cut_and_the_reranker_reads_to_the_end(entailment, reranker, cancel):
+    filler = "The ferry leaves at noon. " * 150
+    with pytest.raises(PromptTooLongError):
+        entailment.relate(filler, "The ferry leaves.", cancel)
+    lacking, holding = reranker.score("Where is Norvik Pumps based?", [filler, filler + FACTS[1]], cancel)
+    assert holding > 100 * lacking
+
+
+def test_threads_share_one_model_and_stop_only_their_own_work(entailment, cancel):
+    stopped = threading.Event()
+    stopped.set()
+    with pytest.raises(Stopped):
+        entailment.relate(FACTS[0], FACTS[0], stopped)
+
+    def relate(fact):
+        return fact, entailment.relate(FACTS[1], fact, cancel)
+
+    assert dict(in_parallel(FACTS[:3], relate, 3, cancel)) == dict(map(relate, FACTS[:3]))
