@@ -66,11 +66,16 @@ def use_weights_as_stored(graph: onnx.GraphProto) -> None:
     transposed = {
         n.output[0]: n.input[0] for n in graph.node if n.op_type == "Transpose" and n.input[0] in stored
     }
-    nodes = [node for node in graph.node if node.output[0] not in transposed]
-    for node in nodes:
+    varying = set(INPUTS)
+    for node in graph.node:
+        if not varying.intersection(node.input):
+            continue  # a plain MatMul of constants is computed once, at load; a fused one would not be
+        varying.update(node.output)
         if node.op_type == "MatMul" and node.input[1] in transposed:
             node.op_type, node.domain, node.input[1] = "FusedMatMul", CONTRIB, transposed[node.input[1]]
             node.attribute.append(onnx.helper.make_attribute("transB", 1))
+    unused = transposed.keys() - {name for node in graph.node for name in node.input}
+    nodes = [node for node in graph.node if node.output[0] not in unused]
     del graph.node[:]
     graph.node.extend(nodes)
 

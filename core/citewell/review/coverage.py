@@ -54,7 +54,7 @@ def judge_coverage(
         return relevance * _LACKING, f"The passages that were found do not mention {', '.join(absent)}."
     if not _has_kind_of_answer(question, everything):
         return relevance * _LACKING, "The passages that were found give no figure or date for it."
-    point = _without(names, question)
+    point = _without([name for name in names if not name.isdecimal()], question)
     wanted = set(terms(point)) - _ASKING
     # A shared name alone scores high. The rest of the question must be there too, in its own words or others.
     in_own_words = not wanted or len(wanted & present) > len(wanted) / 2
