@@ -21,5 +21,9 @@ class PromptTooLongError(ServiceError):
     """Waiting cannot help; a shorter prompt can."""
 
 
+class MalformedReplyError(ServiceError):
+    """A model answered, but not in the form asked for. Told so, it may do better."""
+
+
 class Stopped(Exception):
     """The analyst stopped the run. Not a CitewellError, so that no step takes it for its own failure."""

@@ -34,9 +34,10 @@ def save_import(run: Run, imported: Imported) -> None:
     for source in imported.sources:
         run.store.save_source(run.id, source)
     run.store.save_draft(run.id, imported.draft)
-    if not imported.sources:
+    if not imported.sources or not any(claim.sources for claim in imported.draft.claims):
         run.store.add_notice(
-            run.id, "No list of sources was found. End the report with lines such as “[1] Title: address”."
+            run.id,
+            "No citations were understood. Cite as “[1]”, and end with lines such as “[1] Title: address”.",
         )
 
 

@@ -34,6 +34,7 @@ class _Repaired(Shape):
 class ChatWriter:
     chat: ChatModel
     today: date
+    rewords = True
 
     @property
     def name(self) -> str:

@@ -3,14 +3,14 @@
 from dataclasses import replace
 from datetime import date
 
-from citewell.errors import ServiceError
+from citewell.errors import MalformedReplyError, ServiceError
 from citewell.ports import ChatModel, Prompt
 from citewell.report.events import Stage
 from citewell.research import prompts
 from citewell.research.plans import Plan, SubQuestion, plan_in_code
 from citewell.research.request import Request
 from citewell.research.run import Run
-from citewell.research.structured import MalformedReplyError, Shape, ask_for
+from citewell.research.structured import Shape, ask_for
 
 _QUERIES_A_QUESTION = 2
 

@@ -19,7 +19,7 @@ _WHOLE_SENTENCE = re.compile(r"(?![a-z#|]).{15,600}[.!。！][\"'”’)]*")
 _LEANS_BACK = re.compile(r"(?:He|She|It|They|His|Her|Its|Their|This|These|That|Those|But|However|And)\b")
 _FOOTNOTES_AT_END = re.compile(r"(?:\s*\[\d+\])+$")
 _WEAKEST = 0.002  # below this relevance a sentence is about something else
-_SHARE_OF_BEST = 0.05
+_SHARE_OF_BEST_ODDS = 0.03
 _REPEAT_OVERLAP = 0.8
 
 
@@ -42,6 +42,7 @@ class _Quote:
 
 class QuotesWriter:
     name = "quotes"
+    rewords = False
 
     def write(self, assignment: Assignment) -> str:
         run = assignment.run
@@ -55,7 +56,6 @@ class QuotesWriter:
         return "\n\n".join([_TITLE, *sections]) + "\n" if sections else ""
 
     def repair(self, assignment: Assignment, faults: Faults) -> Proposal:
-        """A quote cannot be reworded, so only the open questions get another try."""
         used = [claim.text for claim in faults.draft.claims]
         return Proposal({}, {question: _answer(assignment, question, used) for question in faults.questions})
 
@@ -93,7 +93,9 @@ def _ranked(assignment: Assignment, question: str) -> list[_Quote]:
     else:
         wanted = set(terms(question))
         scores = [(len(wanted.intersection(terms(text))) / len(wanted)) ** 2 for text in texts]
-    floor = max(_WEAKEST, max(scores) * _SHARE_OF_BEST)
+    # As odds, because any sentence on the topic has a probability near 1.
+    scores = [score / (1.0001 - score) for score in scores]
+    floor = max(_WEAKEST, max(scores) * _SHARE_OF_BEST_ODDS)
     return [
         quote
         for score, quote in sorted(zip(scores, quotes, strict=True), key=lambda pair: -pair[0])

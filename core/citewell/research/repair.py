@@ -13,7 +13,9 @@ from citewell.report.verdicts import WORST_FIRST, Status, Verdict
 from citewell.research.gathering import Gatherer
 from citewell.research.reviewing import check_coverage, review, save_coverage
 from citewell.research.writer import Assignment, Faults, Proposal, Writer
+from citewell.review.claims import review_claims
 from citewell.review.reviewer import Reviewer
+from citewell.review.statements import statement_of
 
 _MOST_SEARCHES = 4
 _MOST_NEW_SOURCES = 4
@@ -46,7 +48,7 @@ class _Change:
 def repair(assignment: Assignment, gatherer: Gatherer, writer: Writer, reviewer: Reviewer) -> None:
     run = assignment.run
     report = run.report()
-    faults = _faults(report)
+    faults = _faults(report, writer)
     # With the reviewer down, nothing that the writer proposed could be checked.
     if not (faults.claims or faults.questions) or (not report.summary.judged and report.reviewer_failure):
         return
@@ -63,8 +65,8 @@ def repair(assignment: Assignment, gatherer: Gatherer, writer: Writer, reviewer:
     run.step(f"The repair mended {sum(record.taken for record in records)} of {len(records)}")
 
 
-def _faults(report: Report) -> Faults:
-    open_claims = [(claim, report.verdict(claim)) for claim in report.open_claims]
+def _faults(report: Report, writer: Writer) -> Faults:
+    open_claims = [(claim, report.verdict(claim)) for claim in report.open_claims if writer.rewords]
     return Faults(
         report.draft,
         [
@@ -123,11 +125,18 @@ def _try_changes(
 
     if taken := {position: change for position, change in usable.items() if records[position].taken}:
         final, final_claims = _applied(faults.draft, taken)
-        carried = {
-            claim.id: verdicts[reviewed.id]
-            for position, claims in final_claims.items()
-            for claim, reviewed in zip(claims, new_claims[position], strict=True)
-        }
+        twins = [
+            pair
+            for position in taken
+            for pair in zip(final_claims[position], new_claims[position], strict=True)
+        ]
+        carried = {claim.id: verdicts[reviewed.id] for claim, reviewed in twins}
+        # "It grew" says something new once the sentence before it has changed.
+        reviewed_as = {claim.id: statement_of(claim) for claim in faults.draft.claims}
+        reviewed_as |= {claim.id: statement_of(reviewed) for claim, reviewed in twins}
+        shifted = [claim for claim in final.claims if statement_of(claim) != reviewed_as[claim.id]]
+        again = review_claims(shifted, final, in_hand.sources, in_hand.pages, reviewer, run.cancel)
+        carried |= {claim.id: verdict for claim, verdict in again}
         coverage = check_coverage(run, faults.questions, final, in_hand, reviewer)
         run.store.save_draft(run.id, final, carried)
         save_coverage(run, [each for each in coverage if each.probability is not None])

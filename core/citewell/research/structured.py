@@ -6,7 +6,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from citewell.concurrency import Cancel
-from citewell.errors import ServiceError
+from citewell.errors import MalformedReplyError
 from citewell.ports import ChatModel, Prompt
 
 
@@ -17,10 +17,6 @@ class Shape(BaseModel):
 
 
 S = TypeVar("S", bound=Shape)
-
-
-class MalformedReplyError(ServiceError):
-    pass
 
 
 def ask_for(shape: type[S], chat: ChatModel, prompt: Prompt, cancel: Cancel) -> S:

@@ -39,6 +39,10 @@ class Writer(Protocol):
     @property
     def name(self) -> str: ...
 
+    @property
+    def rewords(self) -> bool:
+        """Whether it can mend a failed claim, or only add to a draft."""
+
     def write(self, assignment: Assignment) -> str:
         """Markdown with numbered citations; "" if the sources hold nothing to write."""
 

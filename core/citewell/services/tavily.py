@@ -36,7 +36,7 @@ class Tavily:
 
     @property
     def name(self) -> str:
-        return _SERVICE if self._key else f"{_SERVICE}, no key"
+        return _SERVICE
 
     def search(self, query: str, limit: int, cancel: Cancel) -> list[Hit]:
         query = _trimmed(query)

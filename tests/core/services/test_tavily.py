@@ -64,7 +64,6 @@ def test_a_blank_key_is_keyless_whatever_the_environment_holds(server, cancel, m
     assert search.search("deal", 5, cancel)
     assert server.requests[0].headers["X-Tavily-Access-Mode"] == "keyless"
     assert "Authorization" not in server.requests[0].headers
-    assert search.name == "Tavily, no key"
 
 
 def test_the_keyless_cap_says_how_long_to_wait_and_is_not_hammered(server, cancel):

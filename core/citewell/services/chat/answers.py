@@ -3,7 +3,7 @@
 import json
 import re
 
-from citewell.errors import PassingServiceError, ServiceError
+from citewell.errors import MalformedReplyError, PassingServiceError, ServiceError
 from citewell.ports import Prompt
 from citewell.services.chat.exchange import Completion
 
@@ -59,7 +59,7 @@ def answer(completion: Completion, wants_json: bool, name: str) -> str:
         return text
     if (fenced := _FENCED_JSON.search(text)) and _is_json(fenced[1]):
         return fenced[1]
-    raise ServiceError(f"{name} did not answer in JSON, as it was asked to. {next_step}")
+    raise MalformedReplyError(f"{name} did not answer in JSON, as it was asked to. {next_step}")
 
 
 def _is_json(text: str) -> bool:

@@ -1,6 +1,7 @@
 """The main text of an HTML page."""
 
 import re
+import warnings
 from copy import deepcopy
 
 import lxml.etree
@@ -31,6 +32,10 @@ def read_html(markup: str, *, own: bool) -> Document:
         document = screen_web_page(document, gated=gated)
     _refuse_shell(root, [line for line in lines if line.removeprefix("# ") != title])
     return require_text(document)
+
+
+# trafilatura's downloader, which we never use, warns on import that it has no SOCKS support.
+warnings.filterwarnings("ignore", "SOCKS support in urllib3")
 
 
 def _main_text(root: Element) -> tuple[str, str, list[str]]:

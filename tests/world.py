@@ -1,0 +1,113 @@
+"""The real app in a small world of loopback servers."""
+
+import json
+import re
+import threading
+from contextlib import ExitStack, closing
+
+import tomlkit
+
+from citewell.app import App
+from servers.chat import ChatServer
+from servers.pages import PageServer, article
+from servers.systemone import SystemOneServer
+from servers.tavily import TavilyServer
+
+QUESTION = "What was the revenue of Norvik Pumps in 2025?"
+REVENUE = "Norvik Pumps had revenue of 412 million euros in 2025."
+PLANTS = "Norvik Pumps builds heat pumps at two plants, in Bergen and Gdansk."
+BUYERS = "District heating utilities account for most of the orders that Norvik Pumps takes."
+
+
+def cited(sentence, marker="[1]"):
+    return f"{sentence.removesuffix('.')} {marker}."
+
+
+def statuses(report):
+    return [report.verdict(claim).status.value for claim in report.draft.claims]
+
+
+def wanted_fields(body):
+    """The top-level fields of the schema that a request asks for, in any provider's spelling."""
+    schema = (
+        body.get("response_format", {}).get("json_schema", {}).get("schema")
+        or body.get("output_config", {}).get("format", {}).get("schema")
+        or body.get("format")
+        or {}
+    )
+    return set(schema.get("properties", ()))
+
+
+def prompt_text(body):
+    return body.get("system", "") + "\n".join(message["content"] for message in body["messages"])
+
+
+class World(ExitStack):
+    """A chat writer and a System One reviewer, which tests script through `plan`, `draft` and `repair`."""
+
+    def __init__(self, home):
+        super().__init__()
+        self.home = home
+        self.site = self.enter_context(PageServer())
+        self.search = self.enter_context(TavilyServer())
+        self.judge = self.enter_context(SystemOneServer())
+        self.events = []
+        self.cancel = threading.Event()
+        self.plan = None  # None: one sub-question, the question itself
+        self.draft = cited(REVENUE)
+        self.repair = {"replacements": [], "answers": []}
+        self.asked = {"plan": [], "draft": [], "repair": []}
+        self._settings = {
+            "search": {"url": self.search.url},
+            "reviewer": {"provider": "systemone", "url": self.judge.url},
+            "fetch": {"allow_hosts": ["127.0.0.1"]},
+        }
+        self.use_writer("compatible", ChatServer(), "/v1")
+        self.app = self.enter_context(closing(App(home)))
+        self.callback(self.cancel.set)
+
+    def use_writer(self, provider, server, suffix=""):
+        self.writer = self.enter_context(server)
+        self.writer.reply = self._reply
+        self.configure("writer", provider=provider, url=server.url + suffix, model="large")
+
+    def configure(self, table, **values):
+        self._settings.setdefault(table, {}).update(values)
+        (self.home / "settings.toml").write_text(tomlkit.dumps(self._settings))
+
+    def publish(self, title, *paragraphs, **search_fields):
+        url = self.site.add(re.sub(r"\W+", "-", title), article(title, *paragraphs))
+        self.search.add(url, title, " ".join(paragraphs), **search_fields)
+        return url
+
+    def publish_norvik(self):
+        return self.publish("Norvik Pumps annual report", REVENUE, PLANTS, BUYERS)
+
+    def research(self, question=QUESTION, **options):
+        return self.app.research(question, watch=self.events.append, cancel=self.cancel, **options)
+
+    def audit(self, markdown, **options):
+        path = self.home.parent / "draft.md"
+        path.write_text(markdown, "utf-8")
+        return self.app.audit(path, watch=self.events.append, cancel=self.cancel, **options)
+
+    def review_again(self, report):
+        return self.app.review_again(report.id, watch=self.events.append, cancel=threading.Event())
+
+    def _reply(self, body):
+        fields = wanted_fields(body)
+        step = "plan" if "sub_questions" in fields else "repair" if "replacements" in fields else "draft"
+        self.asked[step].append(prompt_text(body))
+        script = getattr(self, step)
+        if script is None:
+            script = plan_of(body["messages"][-1]["content"])
+        reply = script(prompt_text(body)) if callable(script) else script
+        return reply if isinstance(reply, str) else json.dumps(reply)
+
+
+def plan_of(*questions):
+    return {"sub_questions": [{"question": each, "queries": [each]} for each in questions]}
+
+
+def replacing(*texts):
+    return {"replacements": [{"claim": n, "text": text} for n, text in enumerate(texts, 1)], "answers": []}
