@@ -1,6 +1,7 @@
 """Starts the window."""
 
 import argparse
+import os
 import signal
 import sys
 
@@ -33,4 +34,7 @@ def main() -> int:
     window = Window(app, arguments.report)
     sys.excepthook = lambda _kind, error, _trace: show_error(error, window)
     window.show()
-    return application.exec()
+    exit_code = application.exec()
+    # The library is closed by now. A stopped run can leave a thread inside ONNX Runtime, and the
+    # interpreter's usual shutdown would then abort the process.
+    os._exit(exit_code)

@@ -37,7 +37,7 @@ class ArrivingDraft(QWidget):
         self.text.document().setDefaultFont(reading_font())
         self.text.document().setDefaultStyleSheet(
             f"* {{ color: {colour('muted').name()}; }} p, li {{ line-height: 130%; }}"
-            "h1, h2, h3, h4 { font-size: medium; } td, th { padding: 4px 16px 4px 0; }"
+            "h1, h2, h3, h4 { font-size: medium; } td, th { padding: 4px 16px 4px 0; text-align: left; }"
         )
         self.warning = label("DRAFT · NOT YET REVIEWED", "caption")
         self.setLayout(column(12, self.warning, self.text))

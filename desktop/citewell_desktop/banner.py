@@ -113,9 +113,10 @@ def _what_is_open(summary: Summary) -> str:
 
 
 def _counts(summary: Summary) -> str:
+    """Joiners and hard spaces keep each count on one line."""
     return " &nbsp;&nbsp; ".join(
-        f'<nobr><b style="color: {colour(ink(status)).name()}">{look.mark}</b>'
-        f"&nbsp;{summary.counts.get(status, 0):,}&nbsp;{status.value}</nobr>"
+        f'<b style="color: {colour(ink(status)).name()}">{look.mark}</b>&#8288;'
+        f"&nbsp;{summary.counts.get(status, 0):,}&nbsp;{status.value}"
         for status, look in LOOKS.items()
         if summary.counts.get(status) or status in (Status.SUPPORTED, Status.UNREVIEWED)
     )
@@ -126,5 +127,5 @@ def _details(report: Report) -> list[tuple[str, str, str]]:
     lines = [("", report.failure, "text")] if report.failure else []
     if report.reviewer_failure:
         lines.append(("The reviewer failed. ", report.reviewer_failure, "text"))
-    lines += [("Gap: ", gap, "text") for gap in report.gaps]
+    lines += [("Gap: ", gap, "text") for gap in report.gaps if gap not in report.failure]
     return lines + [("", notice, "muted") for notice in report.notices]

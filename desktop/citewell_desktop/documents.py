@@ -131,6 +131,7 @@ class Note(Browser):
     def sizeHint(self) -> QSize:
         # Measured on a copy, because the text wraps differently while a scroll bar shows.
         copy = self.document().clone()
+        copy.deleteLater()  # Python does not own a clone
         copy.setTextWidth(self.width())
         return QSize(100, min(self._tallest, math.ceil(copy.size().height()) + 1))
 

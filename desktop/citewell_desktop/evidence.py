@@ -13,7 +13,7 @@ from citewell.errors import CitewellError
 from citewell.report.drafts import Claim
 from citewell.report.reports import Report
 from citewell.report.sources import Page, Passage, Source, SourceState
-from citewell.report.verdicts import Verdict
+from citewell.report.verdicts import Status, Verdict
 from citewell_desktop.documents import Note, style
 from citewell_desktop.jobs import Jobs, Latest
 from citewell_desktop.saved_page import SavedPage
@@ -22,6 +22,7 @@ from citewell_desktop.theme import colour, interface_font, reading_font
 from citewell_desktop.widgets import STRETCH, Stepper, boxed, button, column, label, row, say, tooltip
 from citewell_desktop.wording import SOURCE_STATES, day_and_time, dotted, site, source_title, stand_in
 
+_NO_PASSAGE = "No passage was matched. This is the cited page."
 _REVIEWERS = {"builtin": "built-in reviewer", "systemone": "System One reviewer"}
 _ROUTES = {
     "verbatim": "word for word",
@@ -37,6 +38,7 @@ class _Exhibit:
 
     source: Source
     passage: Passage | None = None
+    remark: str = ""
 
     @property
     def sha256(self) -> str | None:
@@ -144,7 +146,7 @@ class Evidence(QStackedWidget):
         self.source.setText(f"{source.number} · {source_title(source)}{pdf_page}")
         saved = f"saved {day_and_time(source.fetched_at)}" if source.fetched_at and exhibit.sha256 else ""
         say(self.origin, dotted(site(source), saved))
-        say(self.caveat, self._caveat(exhibit))
+        say(self.caveat, _caveat(exhibit))
         self.live.setVisible(_live_address(source) is not None)
         self.live.setToolTip(tooltip(source.url))
         noun = "Passage" if passage else "Source"
@@ -155,16 +157,6 @@ class Evidence(QStackedWidget):
             self._pages.request(partial(self._read, exhibit, exhibit.sha256))
         else:
             self.page.show_message(f"No copy of this page was saved.\n\n{_state(source)}")
-
-    def _caveat(self, exhibit: _Exhibit) -> str:
-        source = exhibit.source
-        no_passage = exhibit.sha256 and not exhibit.passage and not isinstance(self._shown, Source)
-        notes = (
-            "No passage was matched. This is the cited page." if no_passage else "",
-            _state(source) if source.state is SourceState.PARTIAL else "",
-            stand_in(source),
-        )
-        return " ".join(note for note in notes if note)
 
     def _read(self, exhibit: _Exhibit, sha256: str) -> tuple[_Exhibit, Page | str]:
         try:
@@ -187,11 +179,24 @@ class Evidence(QStackedWidget):
 
 
 def _exhibits(report: Report, claim: Claim) -> list[_Exhibit]:
-    passages = report.verdict(claim).passages
-    quoted = {passage.source for passage in passages}
-    found = [_Exhibit(source, passage) for passage in passages if (source := report.source(passage.source))]
-    others = (report.source(number) for number in claim.sources if number not in quoted)
-    return found + [_Exhibit(source) for source in others if source]
+    verdict = report.verdict(claim)
+    remark = "A close passage, which does not support it." if verdict.status is Status.UNSUPPORTED else ""
+    exhibits = [
+        _Exhibit(source, passage, remark)
+        for passage in verdict.passages
+        if (source := report.source(passage.source))
+    ]
+    quoted = {passage.source for passage in verdict.passages}
+    for number in claim.sources:
+        if number not in quoted and (source := report.source(number)):
+            exhibits.append(_Exhibit(source, None, _NO_PASSAGE if source.sha256 else ""))
+    return exhibits
+
+
+def _caveat(exhibit: _Exhibit) -> str:
+    source = exhibit.source
+    notes = (exhibit.remark, _state(source) if source.state is SourceState.PARTIAL else "", stand_in(source))
+    return " ".join(note for note in notes if note)
 
 
 def _method(verdict: Verdict) -> str:

@@ -97,7 +97,7 @@ class Form(Sheet):
     def _send(self, title: str, work: Work) -> None:
         say(self.error, "")
         self.start.setEnabled(False)
-        self.submitted.emit(one_line(title, 150), work)
+        self.submitted.emit(one_line(title, 180), work)
 
 
 class _Question(QPlainTextEdit):
@@ -161,7 +161,7 @@ class AuditForm(Form):
         self.path = QLineEdit(placeholderText="A Markdown file")
         self.path.setAccessibleName("Report to audit")
         self.path.returnPressed.connect(self.start.click)
-        self.fetch = QCheckBox("Fetch the pages that it cites")
+        self.fetch = QCheckBox("Read the pages and files that it cites")
         self.fetch.setChecked(True)
         self.documents = OwnDocuments("Optional. Files that the report cites by name.")
         self.setFocusProxy(self.path)

@@ -14,7 +14,7 @@ class RepairTab(Browser):
         super().__init__("Repair")
         self._shown: tuple[str, tuple[Repair, ...]] = ("", ())
         self.setTabStopDistance(_INDENT)
-        self.setViewportMargins(0, 10, 0, 0)
+        self.setViewportMargins(0, 10, 8, 0)
 
     def show_report(self, report: Report) -> None:
         shown, self._shown = self._shown, (report.id, report.repairs)
@@ -25,8 +25,7 @@ class RepairTab(Browser):
             pen.write(_introduction(report), style("muted"))
             for repair in report.repairs:
                 pen.paragraph(20)
-                pen.write("Taken. " if repair.taken else "Not taken. ", style(bold=True))
-                pen.write(repair.outcome)
+                pen.write(repair.outcome, style(bold=True))
                 _write_version(
                     pen, "Before" if repair.status_before else "Question", repair.before, repair.status_before
                 )

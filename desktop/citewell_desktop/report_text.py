@@ -71,7 +71,7 @@ class _Typesetter:
         match block.kind:
             case BlockKind.HEADING:
                 pen.paragraph(16)
-                look = style(font=interface_font({1: 1.4, 2: 1.25}.get(block.level, 1.1)), bold=True)
+                look = style(font=interface_font({1: 1.3, 2: 1.2}.get(block.level, 1.05)), bold=True)
             case BlockKind.ITEM:
                 pen.paragraph(4, left=6 + 22 * (block.level - 1), hang=24, leading=_LEADING)
                 pen.write(f"{block.bullet}\t", look)
@@ -98,6 +98,7 @@ class _Typesetter:
         frame.setBorderCollapse(True)
         frame.setCellSpacing(0)
         frame.setTopMargin(8)
+        frame.setBottomMargin(16)
         table = self._pen.cursor.insertTable(len(rows), max(1, *(len(row.parts) for row in rows)), frame)
         ruled = QTextTableCellFormat()
         ruled.setBottomBorder(1)
@@ -167,7 +168,7 @@ class ReportText(Browser):
         self._marks: dict[str, int] = {}
         self._current = ""
         self.setTabStopDistance(24)
-        self.setViewportMargins(0, 10, 0, 0)
+        self.setViewportMargins(0, 10, 8, 0)
         self.anchorClicked.connect(self._follow)
 
     def show_report(self, report: Report) -> None:

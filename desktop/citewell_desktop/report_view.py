@@ -21,7 +21,7 @@ from citewell_desktop.timeline_tab import TimelineTab
 from citewell_desktop.widgets import OneLine, column, label, tooltip
 from citewell_desktop.wording import counted, day_and_time, dotted, report_title
 
-_LONG_TITLE = 60
+_LONG_TITLE = 45
 
 
 class ReportView(QFrame):

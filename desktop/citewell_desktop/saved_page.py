@@ -68,12 +68,14 @@ class SavedPage(Browser):
     def _write_line(self, pen: Pen, line: str, offset: int, focus: int) -> int | None:
         """Returns Qt's position for the offset `focus`, once it is reached. Qt counts UTF-16 units."""
         heading, item = line.startswith("# "), line.startswith("- ")
-        start, end = offset + (2 if heading or item else 0), offset + len(line)
+        table_row = line.startswith("| ") and line[2:].endswith(" |")
+        start = offset + (2 if heading or item or table_row else 0)
+        end = offset + len(line) - (2 if table_row else 0)
         lit = range(self._passage.start, self._passage.end) if self._passage else range(0)
         cuts = sorted({start, end} | {cut for cut in (lit.start, lit.stop, focus) if start < cut < end})
         font = reading_font(10)
         plain = style("muted" if self._passage else "text", font=font, bold=heading)
-        pen.paragraph(8, leading=4)
+        pen.paragraph(3 if item or table_row else 8, leading=4)
         if item:
             pen.write("• ", plain)
         found = None

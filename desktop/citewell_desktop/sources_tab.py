@@ -26,7 +26,7 @@ class SourcesTab(Browser):
         super().__init__("Sources")
         self._shown: tuple[str, tuple[Source, ...], tuple[str, ...]] = ("", (), ())
         self.setTabStopDistance(_INDENT)
-        self.setViewportMargins(0, 10, 0, 0)
+        self.setViewportMargins(0, 10, 8, 0)
         self.anchorClicked.connect(self._follow)
 
     def show_report(self, report: Report) -> None:

@@ -29,7 +29,7 @@ LOOKS = {
     Status.CONTRADICTED: Look("≠", _Underline.WaveUnderline, "A passage says otherwise."),
     Status.UNCITED: Look("∅", _Underline.SingleUnderline, "No citation, or a broken one."),
     Status.UNREVIEWED: Look("–", _Underline.DotLine, "It could not be checked."),
-    Status.INFERENCE: Look("→", _Underline.NoUnderline, "The writer's reasoning: yours to judge."),
+    Status.INFERENCE: Look("→", _Underline.NoUnderline, "Reasoning, for you to judge."),
 }
 
 

@@ -180,7 +180,9 @@ class Window(QMainWindow):
         if error := outcome.exception():
             if self._report_id and self.view.report is None:
                 self._show_page(self.welcome)
-            show_error(error, self)
+                show_error(error, self)
+            else:
+                self._show_trouble(error)
             return
         asked_for, report, events = outcome.result()
         if asked_for == self._report_id:
@@ -191,7 +193,6 @@ class Window(QMainWindow):
 
     def _show_summaries(self, outcome: Future[list[Summary]]) -> None:
         if error := outcome.exception():
-            # Not a dialog: closing one activates the window, which would read the library again.
             self._show_trouble(error)
             return
         summaries = outcome.result()
@@ -224,6 +225,7 @@ class Window(QMainWindow):
             self.welcome.show_download(outcome.result())
 
     def _show_trouble(self, error: BaseException) -> None:
+        """For background reads. Closing a dialog activates the window, which would read and fail again."""
         if isinstance(error, CitewellError):
             self.services.setText(str(error))
             set_state(self.services, "trouble", True)

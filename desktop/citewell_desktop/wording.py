@@ -70,7 +70,7 @@ def period(moment: datetime, now: date) -> str:
 
 
 def report_title(summary: Summary) -> str:
-    return one_line(("Audit: " if summary.kind is ReportKind.AUDIT else "") + summary.question, 150)
+    return one_line(("Audit: " if summary.kind is ReportKind.AUDIT else "") + summary.question, 180)
 
 
 def standing(summary: Summary) -> str:

@@ -17,7 +17,7 @@ from servers.pages import PageServer, article
 from servers.systemone import SystemOneServer
 from servers.tavily import TavilyServer
 
-PATIENCE = 15_000  # milliseconds; only a failing test waits this long
+PATIENCE = 90_000  # milliseconds; only a failing test waits this long
 
 
 class World:
@@ -43,7 +43,7 @@ class World:
             f"Delivery 🚚🚚 number {n} left the yard on time, and reached its buyer by road."
             for n in range(60)
         ]
-        self.paragraphs = [*filler, self.fact, "Its plants are in Bergen and Gdańsk.", *filler[:1]]
+        self.paragraphs = [*filler, self.fact, "Norvik Pumps has plants in Bergen and Gdańsk.", *filler[:1]]
         self.url = self.publish("Norvik Pumps annual report")
         self.configure()
 

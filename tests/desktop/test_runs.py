@@ -1,6 +1,8 @@
 """Runs, from the form to the report, through the real pipeline."""
 
 import json
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -12,6 +14,7 @@ from citewell.report.events import Event, EventKind, Stage
 from citewell.report.reports import ReportStatus
 from citewell.report.verdicts import Status
 from citewell_desktop.runs import Run
+from citewell_desktop.settings_dialog import SettingsDialog
 from citewell_desktop.theme import colour
 from servers.base import Response, status
 from servers.chat import asks_for_reply
@@ -66,7 +69,7 @@ def test_the_banner_and_the_library_count_what_is_open(analyst, world):
 
 def test_a_repair_is_shown_before_and_after_and_the_timeline_has_every_stage(analyst, world):
     world.draft = f"{world.fact[:-1]} [1]. {world.invention[:-1]} [1]."
-    world.repair["replacements"] = [{"claim": 1, "text": "Its plants are in Bergen and Gdańsk [1]."}]
+    world.repair["replacements"] = [{"claim": 1, "text": "Norvik Pumps has plants in Bergen and Gdańsk [1]."}]
     analyst.launch()
     analyst.ask(world.question)
     analyst.finished_report()
@@ -167,6 +170,34 @@ def test_closing_mid_run_keeps_the_sources_the_draft_and_the_verdicts_so_far(ana
     assert report.sources[0].sha256
 
 
+QUIT_WHILE_THE_MODEL_WORKS = """
+import runpy
+from citewell.report.events import Stage
+from citewell_desktop.window import Window
+
+def show(window, show=Window.show):
+    def quit_in_the_audit():
+        report, run = window.view.report, window.view.run
+        if report and report.kind == "audit" and run and run.stage is Stage.REVIEW:
+            window.commands.quit.trigger()
+
+    show(window)
+    window.runs.progressed.connect(quit_in_the_audit)
+    window.commands.sample.trigger()
+
+Window.show = show
+runpy.run_module("citewell_desktop", run_name="__main__")
+"""
+
+
+@pytest.mark.usefixtures("world")
+def test_quitting_while_the_model_works_ends_the_process_cleanly():
+    subprocess.run([sys.executable, "-c", QUIT_WHILE_THE_MODEL_WORKS], check=True, timeout=150)
+    app = App()
+    assert app.summaries()[0].status is ReportStatus.STOPPED
+    app.close()
+
+
 def test_with_label_a_failed_reviewer_leaves_nothing_green_and_says_why(analyst, world):
     world.reviewer.fault = status(500)
     analyst.launch()
@@ -246,6 +277,15 @@ def test_broken_settings_are_named_in_the_status_bar_and_the_form(analyst, world
     analyst.until(lambda: "settings.toml" in window.services.text())
     analyst.ask(world.question)
     assert "settings.toml" in window.research_form.error.text()
+
+
+def test_the_status_bar_follows_the_settings(analyst, world):
+    window = analyst.launch()
+    analyst.until(lambda: "Reviewer: System One" in window.services.text())
+    world.configure(keyless=True)
+    window.commands.settings.trigger()
+    analyst.click(window.findChild(SettingsDialog).save)
+    analyst.until(lambda: "Reviewer: built-in" in window.services.text())
 
 
 def test_own_files_are_researched_without_the_web(analyst, world, tmp_path, monkeypatch):
