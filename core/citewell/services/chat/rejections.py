@@ -20,8 +20,8 @@ _STATUS_OF_KIND = {
     "overloaded_error": 529,
 }
 _OVERFLOW = re.compile(
-    r"context[ _](length|size|window|limit)|(prompt|input) (is )?too long|request too large"
-    r"|maximum model length"
+    r"context (length|size|window|limit)|(prompt|input) (is )?too long|request too large"
+    r"|maximum model length|context_length_exceeded|exceed_context_size"
 )
 _NAMED_WINDOW = re.compile(
     r"(?:(?:context|model) (?:length|size|window)(?: is| of| of only)? \(?"
