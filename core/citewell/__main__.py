@@ -1,5 +1,3 @@
-import sys
-
 from citewell.cli import main
 
-sys.exit(main())
+main()

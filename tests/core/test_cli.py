@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from citewell.cli import main
+from citewell.cli import run
 from servers import base
 from world import PLANTS, QUESTION, REVENUE, cited
 
@@ -18,7 +18,7 @@ def citewell(capsys, monkeypatch):
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
 
     def call(*arguments):
-        code = main([str(argument) for argument in arguments])
+        code = run([str(argument) for argument in arguments])
         return code, *capsys.readouterr()
 
     return call

@@ -52,6 +52,7 @@ def llama_url(tmp_path_factory):
     url = f"http://127.0.0.1:{port}"
     log = tmp_path_factory.mktemp("llama") / "server.log"
     options = f"--host 127.0.0.1 --port {port} --threads 1 --parallel 1 --ctx-size {WINDOW} --temp 0"
+    options += " --repeat-penalty 1.3"  # or so small a model loops until its output limit
     command = [BINARY, "--model", GGUF, "--alias", MODEL, "--api-key", KEY, *options.split()]
     with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as process:
         try:
@@ -120,3 +121,18 @@ def test_stop_makes_the_server_stop_writing(llama_url, model, cancel):
     assert wait_until(lambda: not get(f"{llama_url}/slots").json()[0]["is_processing"], 60)
     [slot] = get(f"{llama_url}/slots").json()
     assert slot["next_token"][0]["n_decoded"] < 50
+
+
+@pytest.mark.timeout(1200)
+def test_a_whole_run_with_a_weak_real_writer_earns_no_false_green(world, llama_url):
+    world.publish_norvik()
+    world.configure("writer", url=f"{llama_url}/v1", model=MODEL)
+    world.configure("reviewer", provider="builtin")
+    world.app.keys.set("compatible", KEY)
+    report = world.research(depth="brief")
+    assert any(event.kind == "text" for event in world.events)
+    assert report.draft.claims or "output limit" in report.failure  # it may ramble without end
+    for claim in report.draft.claims:
+        if report.verdict(claim).status == "supported":
+            assert claim.sources == (1,)
+            assert "Norvik" in claim.text

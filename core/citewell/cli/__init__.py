@@ -15,7 +15,14 @@ from citewell.cli.terminal import Exit, say
 from citewell.errors import CitewellError, Stopped
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def main() -> None:
+    code = run(sys.argv[1:])
+    sys.stderr.flush()
+    # After a stop, a thread may still be inside ONNX Runtime, which aborts if Python shuts down around it.
+    os._exit(code)
+
+
+def run(arguments: Sequence[str]) -> int:
     options = parser().parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows would otherwise get a legacy code page

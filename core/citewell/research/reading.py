@@ -37,7 +37,7 @@ def save_reading(run: Run, in_hand: SourceSet, source: Source, reading: Reading)
     if reading.page is None or not reading.title:
         reading = replace(reading, title=source.title)  # not "Just a moment…"
     in_hand.save(source.number, reading)
-    name = f"source {source.number}, {reading.url or reading.title}"
+    name = f"source {source.number}, {reading.url if reading.url.startswith('http') else reading.title}"
     if reading.state is SourceState.READ:
         run.step(
             f"Read {name}" + (f", from {reading.via}'s copy" if reading.via else ""), source=source.number

@@ -5,7 +5,8 @@ from world import PLANTS, REVENUE, cited, statuses
 
 
 def test_an_audit_reviews_without_planning_or_repairing(world):
-    text = f"# Norvik note\n\n{cited(REVENUE)} {cited('Norvik sells boats.')} {PLANTS}\n\n[1] Report: {world.publish_norvik()}"
+    body = f"{cited(REVENUE)} {cited('Norvik sells boats.')} {PLANTS}"
+    text = f"# Norvik note\n\n{body}\n\n[1] Report: {world.publish_norvik()}"
     report = world.audit(text)
     assert (report.question, report.draft.markdown) == ("Norvik note", text)
     assert statuses(report) == ["supported", "unsupported", "uncited"]
