@@ -32,6 +32,8 @@ def is_private(host: str) -> bool:
 
 def checked_addresses(host: str, port: int, allow_hosts: Collection[str]) -> list[str]:
     """The addresses to connect to. Connecting by name would look it up again, and could get another."""
+    if "%" in host and ":" not in host:  # httpx escapes what no name can hold, such as a space or a bracket
+        raise Unreadable(SourceState.REFUSED, "It is not a valid web address. Check how it is written.")
     allowed = is_allowed(host, port, allow_hosts)
     if not allowed and is_private(host):
         raise _refusal(host)

@@ -13,6 +13,7 @@ from citewell.sources.limits import HEAD_BYTES, MEGABYTE, check_size, is_pdf, is
 from citewell.sources.outcomes import Unreadable
 
 _QUICK_BYTES = 20_000  # a thread of its own would cost such a file more than reading it
+_NOT_TEXT = "It is not a text file. Save it as Markdown first."
 
 
 def read_file(path: Path) -> Reading:
@@ -62,11 +63,14 @@ def read_text_file(path: Path, limit_bytes: int) -> str:
         with _regular(path.expanduser()).open("rb") as file:
             content = file.read(limit_bytes + 1)
         if is_pdf(content) or is_zip(content):
-            raise Unreadable(SourceState.REFUSED, "It is not a text file. Save it as Markdown first.")
+            raise Unreadable(SourceState.REFUSED, _NOT_TEXT)
         if len(content) > limit_bytes:
             limit = f"{limit_bytes / MEGABYTE:.2g} MB"
             raise Unreadable(SourceState.REFUSED, f"It is past the limit of {limit}. Split it into parts.")
-        return decode(content, "text/plain")
+        try:
+            return decode(content, "text/plain")
+        except Unreadable:  # its advice names types that a report cannot have
+            raise Unreadable(SourceState.REFUSED, _NOT_TEXT) from None
     except OSError as error:
         raise CitewellError(f"{path} could not be read. {_not_opened(error)}") from error
     except Unreadable as error:

@@ -66,10 +66,19 @@ def test_an_own_note_is_never_taken_for_a_wall(tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"a" * 2_000_001, "2 MB"), (pdf([FACT]), "Markdown"), (bytes(99), "type")],
+    [(b"a" * 2_000_001, "2 MB"), (pdf([FACT]), "Markdown"), (bytes(99), "Markdown first")],
     ids=["large", "pdf", "binary"],
 )
 def test_a_report_that_is_not_usable_text_names_the_cause(tmp_path, content, cause):
     (tmp_path / "a.md").write_bytes(content)
     with pytest.raises(CitewellError, match=cause):
         read_text_file(tmp_path / "a.md", 2_000_000)
+
+
+@pytest.mark.parametrize("suffix", [".pdf", ".docx"])
+def test_a_file_of_noise_is_called_damaged_rather_than_of_the_wrong_type(tmp_path, suffix):
+    path = tmp_path / f"accounts{suffix}"
+    path.write_bytes(bytes(range(256)) * 4)
+    reading = read_file(path)
+    assert reading.page is None
+    assert f"damaged or not a {suffix} file" in reading.reason

@@ -34,7 +34,12 @@ def extract(content: bytes, url: str, content_type: str, cancel: Cancel) -> Docu
     if content.startswith((_OLD_OFFICE, b"{\\rtf")):
         reason = "It is an old Office file (.doc, .rtf) or has a password. Save it as .docx with no password."
         raise Unreadable(SourceState.REFUSED, reason)
-    return _extract_text(decode(content, content_type), url, content_type.lower())
+    try:
+        text = decode(content, content_type)
+    except Unreadable:
+        _refuse_if_misnamed(url)
+        raise
+    return _extract_text(text, url, content_type.lower())
 
 
 def decode(content: bytes, content_type: str) -> str:
@@ -53,19 +58,28 @@ def unknown_type() -> Unreadable:
     return Unreadable(SourceState.REFUSED, reason)
 
 
+def _suffix(url: str) -> str:
+    return PurePosixPath(re.split(r"[?#]", url)[0]).suffix.lower()
+
+
+def _refuse_if_misnamed(url: str) -> None:
+    """For content that is known to be neither a PDF nor a Word file."""
+    if url.startswith("file:") and (suffix := _suffix(url)) in (".pdf", ".docx"):
+        raise Unreadable(SourceState.EMPTY, f"It is empty, damaged or not a {suffix} file. Save it again.")
+
+
 def _extract_text(text: str, url: str, content_type: str) -> Document:
     from citewell.sources.formats.html import read_html
     from citewell.sources.formats.markdown import read_markdown
     from citewell.sources.formats.text import read_text
 
     own = url.startswith("file:")
-    suffix = PurePosixPath(re.split(r"[?#]", url)[0]).suffix.lower()
+    suffix = _suffix(url)
     markdown = suffix in _MARKDOWN_SUFFIXES or "markdown" in content_type
     tagged = bool(_HTML_TAG.search(text))
     said_html = "html" in content_type or suffix in _HTML_SUFFIXES
     if _HTML_DOCUMENT.match(text) or (tagged and (said_html or (not markdown and text.lstrip()[0] == "<"))):
         return read_html(text, own=own)
-    if own and suffix in (".pdf", ".docx"):
-        raise Unreadable(SourceState.EMPTY, f"It is empty, damaged or not a {suffix} file. Save it again.")
+    _refuse_if_misnamed(url)
     document = require_text(read_markdown(text) if markdown else read_text(text))
     return document if own else screen_web_page(document)
