@@ -113,13 +113,14 @@ def _what_is_open(summary: Summary) -> str:
 
 
 def _counts(summary: Summary) -> str:
-    """Joiners and hard spaces keep each count on one line."""
-    return " &nbsp;&nbsp; ".join(
+    """Joiners and hard spaces keep each count on one line. A second line starts flush, with two or more."""
+    *counts, last = (
         f'<b style="color: {colour(ink(status)).name()}">{look.mark}</b>&#8288;'
         f"&nbsp;{summary.counts.get(status, 0):,}&nbsp;{status.value}"
         for status, look in LOOKS.items()
         if summary.counts.get(status) or status in (Status.SUPPORTED, Status.UNREVIEWED)
     )
+    return "&nbsp;&nbsp;&nbsp; ".join(counts) + "&nbsp;" * 4 + last
 
 
 def _details(report: Report) -> list[tuple[str, str, str]]:

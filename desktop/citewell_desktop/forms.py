@@ -24,6 +24,8 @@ from citewell_desktop.wording import one_line
 
 _DOCUMENT_TYPES = "Documents (*.pdf *.docx *.html *.htm *.md *.markdown *.txt);;All files (*)"
 _REPORT_TYPES = "Markdown (*.md *.markdown *.txt);;All files (*)"
+_WEB_HINT = "Queries made from your question go to the search service."
+_NO_WEB_HINT = "Web search is off. To turn it on, choose a search provider in Settings."
 
 
 class OwnDocuments(QWidget):
@@ -128,15 +130,21 @@ class ResearchForm(Form):
         self.documents = OwnDocuments("Optional. PDF, Word, HTML, Markdown or text.")
         self.setFocusProxy(self.question)
         depth_hint = label("A deeper run asks more sub-questions and reads more pages.", "muted")
-        web_hint = label("Queries made from your question go to the search service.", "muted")
+        self.web_hint = label(_WEB_HINT, "muted")
         self._lay_out(
             "New research",
             "Each claim in the answer is checked against a saved copy of the page it cites.",
             column(label("Question", "strong"), self.question),
             column(label("Depth", "strong"), row(*self.depths.values(), STRETCH, spacing=20), depth_hint),
-            column(self.web, web_hint, spacing=4),
+            column(self.web, self.web_hint, spacing=4),
             self.documents,
         )
+
+    def offer_web(self, offered: bool) -> None:
+        if offered != self.web.isEnabled():  # otherwise the analyst's own choice stands
+            self.web.setEnabled(offered)
+            self.web.setChecked(offered)
+            self.web_hint.setText(_WEB_HINT if offered else _NO_WEB_HINT)
 
     def accept(self) -> None:
         super().accept()
@@ -149,7 +157,8 @@ class ResearchForm(Form):
         if not question:
             self.refuse("Type a question first.")
         elif not web and not docs:
-            self.refuse("There is nothing to read. Add a file or a folder, or search the web.")
+            or_else = "search the web" if self.web.isEnabled() else "turn on web search in Settings"
+            self.refuse(f"There is nothing to read. Add a file or a folder, or {or_else}.")
         else:
             self._send(question, partial(self._app.research, question, docs=docs, web=web, depth=depth))
 

@@ -50,7 +50,7 @@ class RunProgress(QFrame):
 
     def show_run(self, run: Run, kind: ReportKind | None) -> None:
         self.activity.setText(run.activity)
-        self._message.setText(run.message)
+        self._message.setText("" if run.activity == f"{run.message}…" else run.message)
         self.bar.show_run(run)
         self.stop.setText("Cancel download" if run.stage is Stage.MODELS else "Stop")
         self.stop.setEnabled(not run.cancel.is_set())

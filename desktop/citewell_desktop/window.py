@@ -21,7 +21,7 @@ from citewell_desktop.report_view import ReportView
 from citewell_desktop.runs import Run, Runs, Work
 from citewell_desktop.settings_dialog import SettingsDialog
 from citewell_desktop.sidebar import Sidebar
-from citewell_desktop.welcome import Welcome
+from citewell_desktop.welcome import Welcome, is_sample_question
 from citewell_desktop.widgets import OneLine, set_state
 from citewell_desktop.wording import dotted, report_title
 
@@ -137,10 +137,13 @@ class Window(QMainWindow):
             self._report_id = ""
             self.view.reset(None)
             self.sidebar.mark("", None)
+        arriving = page is not self._middle.currentWidget()
         self._middle.setCurrentWidget(page)
         self.evidence.setVisible(page is self.view)
         if isinstance(page, Form):
             page.setFocus()
+        elif arriving and page is self.view and not self.sidebar.library.hasFocus():
+            page.setFocus()  # or Qt picks Stop, and a stray space ends the run
 
     def _show_tab(self, number: int) -> None:
         if self.view.tabs.isTabEnabled(number):
@@ -207,6 +210,7 @@ class Window(QMainWindow):
 
     def _refresh_services(self) -> None:
         self.jobs.start(self._app.services_in_use, self._show_services)
+        self.jobs.start(lambda: self._app.settings().search.provider != "none", self._offer_web)
         self.jobs.start(
             lambda: sum(model.megabytes for model in self._app.missing_models()), self._show_download
         )
@@ -219,6 +223,10 @@ class Window(QMainWindow):
                 dotted(*(f"{part}: {service}" for part, service in outcome.result().items()))
             )
             set_state(self.services, "trouble", False)
+
+    def _offer_web(self, outcome: Future[bool]) -> None:
+        if not isinstance(outcome.exception(), CitewellError):  # the status bar reports broken settings
+            self.research_form.offer_web(outcome.result())
 
     def _show_download(self, outcome: Future[int]) -> None:
         if not isinstance(outcome.exception(), CitewellError):  # the status bar reports broken settings
@@ -250,7 +258,9 @@ class Window(QMainWindow):
 
     def _retry(self) -> None:
         report = self.view.report
-        if report and report.kind is ReportKind.RESEARCH:
+        if report and is_sample_question(report.question):  # the web knows nothing of its company
+            self.commands.sample.trigger()
+        elif report and report.kind is ReportKind.RESEARCH:
             self.research_form.question.setPlainText(report.question)
             self._show_page(self.research_form)
         else:

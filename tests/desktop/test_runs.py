@@ -307,6 +307,45 @@ def test_own_files_are_researched_without_the_web(analyst, world, tmp_path, monk
     assert not world.search.requests
 
 
+def test_the_web_is_offered_only_while_there_is_a_search_provider(analyst, world):
+    (world.home / "settings.toml").write_text('[search]\nprovider = "none"\n')
+    window = analyst.launch()
+    form = window.research_form
+    analyst.until(lambda: not form.web.isEnabled())
+    assert not form.web.isChecked()
+    analyst.ask(world.question)
+    assert "turn on web search in Settings" in form.error.text()
+
+    world.configure()
+    window.commands.settings.trigger()
+    window.findChild(SettingsDialog).reject()
+    analyst.until(form.web.isEnabled)
+    assert form.web.isChecked()
+
+
+def test_asking_a_stopped_sample_again_runs_the_sample_and_not_a_web_search(analyst, world):
+    window = analyst.launch()
+    analyst.click(window.welcome.sample)
+    analyst.until(lambda: analyst.view.report)
+    window.commands.stop.trigger()
+    stopped = analyst.finished_report()
+    analyst.click(analyst.view.banner.retry)
+    analyst.until(lambda: analyst.view.report and analyst.view.report.id != stopped.id)
+    assert analyst.view.run.title == "The sample"
+    window.commands.stop.trigger()
+    assert analyst.finished_report().question == stopped.question
+    assert not world.search.requests
+
+
+def test_a_space_typed_after_the_question_does_not_stop_the_run(analyst, world):
+    world.hold(world.search)
+    window = analyst.launch()
+    analyst.ask(world.question)
+    analyst.until(lambda: analyst.view.progress.stop.isVisible())
+    analyst.qtbot.keyClick(window.focusWidget(), Qt.Key.Key_Space)
+    assert not analyst.view.run.cancel.is_set()
+
+
 def test_an_audit_refuses_a_missing_file_and_reviews_a_real_one(analyst, world, tmp_path):
     draft = tmp_path / "draft.md"
     window = analyst.launch()
