@@ -30,7 +30,7 @@ check "lint-imports" .venv/bin/lint-imports
 # `testpaths` only in the project's own folder.
 [[ $PWD -ef $root ]] || names_a_path "$@" || set -- "$@" "$root/tests/core" "$root/tests/desktop"
 echo "== pytest" >&2
-"${python[@]}" -m pytest -c "$root/pyproject.toml" "$@" || failed+=(pytest)
+"${python[@]}" -m pytest -c "$root/pyproject.toml" --numprocesses 2 --dist loadfile "$@" || failed+=(pytest)
 
 if ((${#failed[@]})); then
     printf 'Failed: %s\n' "${failed[@]}" >&2

@@ -52,7 +52,7 @@ def llama_url(tmp_path_factory):
     url = f"http://127.0.0.1:{port}"
     log = tmp_path_factory.mktemp("llama") / "server.log"
     options = f"--host 127.0.0.1 --port {port} --threads 1 --parallel 1 --ctx-size {WINDOW} --temp 0"
-    options += " --repeat-penalty 1.3"  # or so small a model loops until its output limit
+    options += " --repeat-penalty 1.3 --n-predict 300"  # so small a model would ramble for minutes
     command = [BINARY, "--model", GGUF, "--alias", MODEL, "--api-key", KEY, *options.split()]
     with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as process:
         try:

@@ -32,15 +32,13 @@ def run(arguments: Sequence[str]) -> int:
     }
     try:
         with closing(App()) as app:
-            code = COMMANDS[options.command](Call(app, options, cancel))
-        sys.stdout.flush()
-        return code
+            return COMMANDS[options.command](Call(app, options, cancel))
     except CitewellError as error:
         say(f"citewell: {error}")
     except Stopped:
         say("citewell: Stopped.")
-    except BrokenPipeError:  # as with `| head`; Python would complain again on exit
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:
+        pass  # as with `| head`
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)

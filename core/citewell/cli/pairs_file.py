@@ -1,6 +1,7 @@
 """The JSON Lines that `check` reads."""
 
 import json
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,7 +32,7 @@ def read_pairs(path: Path) -> list[Pair]:
 
 def _pair(number: int, line: bytes) -> Pair:
     try:
-        row = json.loads(line, parse_constant=str)
+        row = json.loads(line, parse_constant=str, parse_float=_finite)
     except UnicodeDecodeError:
         return Pair(None, error=f"Line {number} is not UTF-8. Save the file as UTF-8.")
     except (ValueError, RecursionError):
@@ -45,3 +46,8 @@ def _pair(number: int, line: bytes) -> Pair:
     # JSON can spell half of a surrogate pair, which is no character.
     claim, document = (fields[name].encode(errors="replace").decode() for name in ("claim", "document"))
     return Pair(fields.get("id"), claim, document)
+
+
+def _finite(number: str) -> float | str:
+    """An id comes back out, and JSON has no infinity."""
+    return float(number) if math.isfinite(float(number)) else number

@@ -5,6 +5,7 @@ import re
 import sys
 from enum import IntEnum
 
+from citewell.errors import CitewellError
 from citewell.report.events import Event, EventKind, Stage
 
 # A page could use these to recolour a verdict or overwrite a line.
@@ -18,11 +19,18 @@ class Exit(IntEnum):
 
 
 def show(text: str) -> None:
-    print(_CONTROL.sub("", text), flush=True)
+    try:
+        print(_CONTROL.sub("", text), flush=True)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise CitewellError(
+            f"The output could not be written ({error.strerror}). Send it elsewhere."
+        ) from None
 
 
 def show_json(value: object, indent: int | None = 2) -> None:
-    print(json.dumps(value, indent=indent), flush=True)
+    show(json.dumps(value, indent=indent))
 
 
 def say(text: str) -> None:

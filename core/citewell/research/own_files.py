@@ -33,6 +33,8 @@ class OwnFiles:
                 run.progress("Reading your files", done, max(done, total))
         run.step(f"Read {len(self._readings):,} of your files")
         _list_skipped(run, skipped)
+        if not self._readings:
+            run.problem("No readable file is among the files and folders given.")
 
     def search(self, query: str, limit: int) -> list[Reading]:
         matches = self._ranker.best(self._index, query, limit * _PASSAGES_A_DOCUMENT, self._run.cancel)

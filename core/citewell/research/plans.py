@@ -14,7 +14,7 @@ _NEXT_QUESTION = re.compile(
     rf"(?:;\s+(?:and\s+)?|,\s+and\s+)(?={_ASKS})|(?:,|\sand)\s+(?=(?:what|why|how)\b)", re.I
 )
 _NAME = re.compile(r"\b[A-Z][\w&-]*(?: [A-Z][\w&-]*)*")
-_PRONOUN = re.compile(r"\b(?:(its|their|his)|it|they|he|she)\b")
+_PRONOUN = re.compile(r"\b(?:(its|their|his)|it|they|he|she|the (?:company|firm|group))\b")
 _ABOUT_NOW = re.compile(
     r"\b(?:latest|current(?:ly)?|recent(?:ly)?|now|today|this (?:year|quarter|month))\b", re.I
 )
@@ -71,8 +71,7 @@ def _subject(question: str) -> str:
 def _naming(subject: str, part: str) -> str:
     if not subject or set(terms(subject)) & set(terms(part)):
         return part
-    named = _PRONOUN.sub(lambda pronoun: f"{subject}'s" if pronoun[1] else subject, part, count=1)
-    return named if named != part or _subject(part) else f"{subject}: {part}"
+    return _PRONOUN.sub(lambda pronoun: f"{subject}'s" if pronoun[1] else subject, part, count=1)
 
 
 def _query(text: str, today: date) -> str:

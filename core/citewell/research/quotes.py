@@ -46,14 +46,16 @@ class QuotesWriter:
 
     def write(self, assignment: Assignment) -> str:
         run = assignment.run
-        run.store.add_notice(run.id, NOTICE)
         used: list[str] = []
         sections: list[str] = []
         for question in assignment.plan.sub_questions:
             if body := _answer(assignment, question.text, used):
                 sections += [f"## {escape(question.text)}", body]
                 run.show_text("\n\n".join([_TITLE, *sections]))
-        return "\n\n".join([_TITLE, *sections]) + "\n" if sections else ""
+        if not sections:
+            return ""
+        run.store.add_notice(run.id, NOTICE)
+        return "\n\n".join([_TITLE, *sections]) + "\n"
 
     def repair(self, assignment: Assignment, faults: Faults) -> Proposal:
         used = [claim.text for claim in faults.draft.claims]

@@ -34,7 +34,7 @@ def read_pages(
 
 
 def save_reading(run: Run, in_hand: SourceSet, source: Source, reading: Reading) -> None:
-    if reading.page is None or not reading.title:
+    if reading.page is None or reading.title in ("", reading.url):
         reading = replace(reading, title=source.title)  # not "Just a moment…"
     in_hand.save(source.number, reading)
     name = f"source {source.number}, {reading.url if reading.url.startswith('http') else reading.title}"

@@ -41,6 +41,10 @@ class Request:
     def __post_init__(self) -> None:
         if not any(character.isalnum() for character in self.question):
             raise CitewellError("The question is empty. Type what you want to find out.")
+        if any("\ud800" <= character <= "\udfff" for character in self.question):
+            raise CitewellError(
+                "The question is not valid text. Set the terminal to UTF-8, and type it again."
+            )
         if len(self.question) > LONGEST_QUESTION:
             raise CitewellError(
                 f"The question has {len(self.question):,} characters; the limit is {LONGEST_QUESTION:,}. "

@@ -34,6 +34,7 @@ class Figure:
     number: Decimal  # as written, without its power of ten
     power: int  # 6 for "million"
     percent: bool
+    in_table: bool  # where a header may give the unit and the scale
 
     @property
     def is_year(self) -> bool:
@@ -41,9 +42,11 @@ class Figure:
 
     def stated_by(self, other: "Figure") -> bool:
         """Whether the other is the same number, or rounds to this one at the precision written."""
+        if self.percent != other.percent and not other.in_table:
+            return False
         half_step = Decimal(5).scaleb(int(self.number.as_tuple().exponent) - 1)
         # A table may name its scale once, at the top, so a bare number is also compared as it stands.
-        shifts = [other.power - self.power] if other.power else [-self.power, 0]
+        shifts = [other.power - self.power] if other.power or not other.in_table else [-self.power, 0]
         return any(-half_step <= other.number.scaleb(shift) - self.number < half_step for shift in shifts)
 
 
@@ -76,4 +79,5 @@ def _figure(match: re.Match[str]) -> Figure:
     else:
         number = Decimal(sum(_SPELLED.get(word, 0) for word in re.split("[- ]", match["spelled"].casefold())))
     power = (_POWERS | _SHORT_POWERS).get((match["power"] or match["short"] or "").casefold(), 0)
-    return Figure(match[0], match.start(), match.end(), number, power, bool(match["percent"]))
+    in_table = match.string[: match.start()].endswith((": ", "| "))
+    return Figure(match[0], match.start(), match.end(), number, power, bool(match["percent"]), in_table)

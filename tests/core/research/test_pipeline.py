@@ -175,11 +175,12 @@ def test_a_bug_fails_the_run_and_is_raised(world):
     ("question", "options", "message"),
     [
         (" \n", {}, "empty"),
+        ("a\udcff", {}, "UTF-8"),
         ("x" * 4001, {}, "4,000"),
         (QUESTION, {"web": False}, "nothing to search"),
         (QUESTION, {"depth": "bottomless"}, "brief"),
     ],
-    ids=["empty", "long", "no sources", "depth"],
+    ids=["empty", "not text", "long", "no sources", "depth"],
 )
 def test_bad_input_is_refused_before_there_is_a_report(world, question, options, message):
     with pytest.raises(CitewellError, match=message):

@@ -15,6 +15,7 @@ TODAY = date(2031, 3, 1)
         ("Norvik Pumps revenue", ["Norvik Pumps revenue"]),
         ("Who owns Norvik, and where are its plants?", ["Who owns Norvik?", "Where are Norvik's plants?"]),
         ("What does Talmar make? Is it profitable?", ["What does Talmar make?", "Is Talmar profitable?"]),
+        ("What is Docker? Can goats swim?", ["What is Docker?", "Can goats swim?"]),
         ("Did Norvik close the plant, and why?", ["Did Norvik close the plant, and why?"]),
         ("Which of Norvik and Talmar is older?", ["Which of Norvik and Talmar is older?"]),
     ],
