@@ -1,6 +1,7 @@
 """Choosing the part of a page that a reviewer reads."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from citewell.report.sources import Passage
@@ -12,6 +13,7 @@ from citewell.review.statements import leans_back
 WORDS = 150
 FEWER_WORDS = 50  # for a second try, when a model finds the first too long
 _MOST_PICKS = 8
+_MOST_SHOWN = 4
 _ONCE_COVERED = 0.3  # what is left of a term's weight each time a chosen sentence has it
 
 
@@ -20,6 +22,11 @@ class Excerpt:
     evidence: Evidence
     index: PageIndex
     positions: tuple[int, ...]  # of its sentences, best first
+    telling: tuple[int, ...] = ()  # those that brought a term of the statement; the rest are context
+
+    @property
+    def needed(self) -> int:
+        return len(self.telling)
 
     @property
     def text(self) -> str:
@@ -29,13 +36,24 @@ class Excerpt:
 
     @property
     def passages(self) -> tuple[Passage, ...]:
-        headers = [self.index.sentences[position].header for position in self.positions]
-        shown = dict.fromkeys([*self.positions, *(header for header in headers if header is not None)])
-        return tuple(self.passage(position) for position in shown)
+        """What the analyst is shown."""
+        positions = self.telling[:_MOST_SHOWN] or self.positions[:1]
+        headers = [self.index.sentences[position].header for position in positions]
+        shown = dict.fromkeys([*positions, *(header for header in headers if header is not None)])
+        return tuple(dict.fromkeys(self._with_adjoining(position, shown) for position in shown))
 
     def passage(self, position: int) -> Passage:
         sentence = self.index.sentences[position]
         return Passage.of(self.evidence.source.number, self.evidence.page, sentence.start, sentence.end)
+
+    def _with_adjoining(self, position: int, shown: Collection[int]) -> Passage:
+        first = last = position
+        while first - 1 in shown:
+            first -= 1
+        while last + 1 in shown:
+            last += 1
+        start, end = self.index.sentences[first].start, self.index.sentences[last].end
+        return Passage.of(self.evidence.source.number, self.evidence.page, start, end)
 
 
 def choose_excerpt(statement: str, evidence: Evidence, words: int = WORDS) -> Excerpt:
@@ -44,21 +62,26 @@ def choose_excerpt(statement: str, evidence: Evidence, words: int = WORDS) -> Ex
     weights = {term: index.rarity(term) for term in terms(statement)}
     uncovered = set(weights)
     chosen: list[int] = []
+    telling: list[int] = []
+    room = words
     best = index.find(statement)
     for _ in range(_MOST_PICKS):
-        if best is None and (best := _best_addition(index, weights, uncovered, chosen, words)) is None:
+        if best is None and (best := _best_addition(index, weights, uncovered, chosen, room)) is None:
             break
         sentence = index.sentences[best]
-        group = [best, best - 1] if best and leans_back(sentence.text) else [best]
-        for position in group:
-            if position not in chosen and (not chosen or index.sentences[position].words <= words):
+        for position in [best, best - 1] if best and leans_back(sentence.text) else [best]:
+            if position not in chosen and (not chosen or index.sentences[position].words <= room):
                 chosen.append(position)
-                words -= index.sentences[position].words
-        for term in weights.keys() & terms(sentence.text):
+                room -= index.sentences[position].words
+        shared = weights.keys() & terms(sentence.text)
+        if shared & uncovered:
+            telling.append(best)
+        uncovered -= shared
+        for term in shared:
             weights[term] *= _ONCE_COVERED
-            uncovered.discard(term)
         best = None
-    return Excerpt(evidence, index, tuple(chosen or _opening(index, words)))
+    context = _neighbours(index, chosen, room) if chosen else _opening(index, words)
+    return Excerpt(evidence, index, (*chosen, *context), tuple(telling))
 
 
 def _best_addition(
@@ -73,6 +96,18 @@ def _best_addition(
     useful = (at for at in gains if at in adding or index.sentences[at].header is None)
     fitting = (at for at in useful if not chosen or (at not in chosen and index.sentences[at].words <= words))
     return max(fitting, key=lambda at: (gains[at], -at), default=None)
+
+
+def _neighbours(index: PageIndex, chosen: list[int], room: int) -> list[int]:
+    """A paraphrase may share no term with the sentence that completes it, which is usually next door."""
+    added = []
+    for position in (chosen[0] + 1, chosen[0] - 1):
+        if position not in chosen and 0 <= position < len(index.sentences):
+            sentence = index.sentences[position]
+            if sentence.header is None and sentence.words <= room:
+                added.append(position)
+                room -= sentence.words
+    return added
 
 
 def _opening(index: PageIndex, words: int) -> list[int]:
