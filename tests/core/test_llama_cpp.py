@@ -52,7 +52,7 @@ def llama_url(tmp_path_factory):
     url = f"http://127.0.0.1:{port}"
     log = tmp_path_factory.mktemp("llama") / "server.log"
     options = f"--host 127.0.0.1 --port {port} --threads 1 --parallel 1 --ctx-size {WINDOW} --temp 0"
-    options += " --repeat-penalty 1.3 --n-predict 300"  # so small a model would ramble for minutes
+    options += " --repeat-penalty 1.3"  # or so small a model loops until its output limit
     command = [BINARY, "--model", GGUF, "--alias", MODEL, "--api-key", KEY, *options.split()]
     with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as process:
         try:
@@ -124,7 +124,8 @@ def test_stop_makes_the_server_stop_writing(llama_url, model, cancel):
 
 
 @pytest.mark.timeout(1200)
-def test_a_whole_run_with_a_weak_real_writer_earns_no_false_green(world, llama_url):
+def test_a_whole_run_with_a_weak_real_writer_earns_no_false_green(world, llama_url, monkeypatch):
+    monkeypatch.setattr("citewell.research.prompts._LONGEST_REPLY", 200)  # it can ramble for minutes
     world.publish_norvik()
     world.configure("writer", url=f"{llama_url}/v1", model=MODEL)
     world.configure("reviewer", provider="builtin")
