@@ -1,151 +1,229 @@
-"""Export the graphs of the local models without their weights, and check them against torch.
+"""Write the graphs and calibrations of the local models, and check them against torch.
 
 It needs an environment of its own, because transformers wants an older tokenizers than the app does:
 
     pip install --group export
     PYTHONPATH=core:resources python packaging/export_entailment.py
 
-Each weight stays in its graph as an empty slot, with the name and type that it has in the publisher's
-safetensors file. The app fills the slots when it loads the model.
+A graph reads one pair, so it needs no padding and no mask. Its weights are empty slots, which
+services/graphs.py fills from the publisher's file. The large products are 8-bit. A few channels and tokens
+are far larger than the rest, so each channel is first evened out (the calibration says how) and each token
+gets a scale of its own.
 """
 
-import io
 import threading
+from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
 import torch
-from safetensors.numpy import load_file
+from onnx import TensorProto, helper, numpy_helper
+from safetensors.numpy import save_file
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from citewell.services.graphs import open_session
+from citewell.services.graphs import HEADS, Array, Network, Weights, fill_slots
 from citewell.services.models import SPECS, WEIGHTS, Models, ModelSpec
 
 GRAPHS = Path(__file__).parent.parent / "resources" / "citewell_resources" / "models"
-INPUTS = ["input_ids", "token_type_ids"]
-PAIRS = [
+CONTRIB = "com.microsoft"  # ONNX Runtime's own operators
+STATE_LAYERS = (8, 10, 12)
+TOLERANCE = 0.25  # in a logit
+CALIBRATION = {
+    "Harbour news | Home | Subscribe\nThe Orlwick ferry carried 412,000 passengers in 2021, up 8% on the year "
+    "before, the port authority said on Tuesday. Fares rose to £4.50. “We didn't expect such a summer,” its "
+    "director told reporters, adding that a second vessel may be ordered if the council agrees.": (
+        "The Orlwick ferry carried over 400,000 people in 2021.",
+        "Passenger numbers fell, and the council has already ordered two new vessels.",
+        "how much is the orlwick ferry",
+    ),
+    "In a randomised trial of 1,240 adults (mean age 54), the drug lowered systolic pressure by 6.1 mmHg "
+    "(95% CI 4.0-8.2; p < 0.001). Headache and nausea were more common than with placebo. However, the study "
+    "was not designed to measure deaths, and its authors call for longer follow-up [12].": (
+        "The drug, which is also cheap, was shown to prevent strokes in children and older patients.",
+        "A trial found that the treatment reduces blood pressure but can have side effects.",
+    ),
+    "Born on 3 March 1948 in Velmora, she studied law before she joined the band as its singer. Their second "
+    "album, Paper Lanterns (1974), reached No. 2 and won a national award. She left in 1980, moved abroad and "
+    "wrote three novels. Retrieved 14 June 2019. Copyright © All rights reserved.": (
+        "After studying law, she sang on the award-winning album Paper Lanterns, released in 1974.",
+        "She never wrote a book.",
+    ),
+    "Q: How do I reset it? A: Open Settings > Storage, then choose Erase. You can't undo this! Version 3.2 adds "
+    "an API for backups, single sign-on and audit logs. The Team plan costs $29 per user a month; revenue was "
+    "$1.3 billion in Q4, while operating margin narrowed because of higher spending on research.": (
+        "The company's quarterly revenue was $3.1 billion, making it the largest vendor in Europe.",
+        "What does the Team plan include?",
+    ),
+}
+CHECKS = [
     ("The bridge opened to traffic on 4 May.", "The bridge opened in May."),
     ("Umsatz: 3,4 Mio. € – “stabil”, sagt Müller.", "Revenue fell."),
     ("The plant makes pumps, valves and seals for shipyards. " * 40, "The plant makes no valves."),
 ]
-TOLERANCE = 1e-3
-CONTRIB = "com.microsoft"  # ONNX Runtime's own operators
 
 
-class OnePair(torch.nn.Module):
-    """One pair at a time needs no padding, and so no mask."""
-
-    def __init__(self, model: torch.nn.Module) -> None:
-        super().__init__()
-        self.model = model
-
-    def forward(self, input_ids: torch.Tensor, token_type_ids: torch.Tensor) -> torch.Tensor:
-        return self.model(input_ids=input_ids, token_type_ids=token_type_ids).logits
-
-
-def trace(model: OnePair, example: tuple[torch.Tensor, ...]) -> onnx.ModelProto:
-    buffer = io.BytesIO()
-    torch.onnx.export(
-        model,
-        example,
-        buffer,
-        input_names=INPUTS,
-        output_names=["logits"],
-        dynamic_axes={name: {1: "tokens"} for name in INPUTS},
-        do_constant_folding=False,
-        opset_version=17,
-        dynamo=False,
-    )
-    return onnx.load_from_string(buffer.getvalue())
-
-
-def use_weights_as_stored(graph: onnx.GraphProto) -> None:
-    """Let each product transpose its own weight, so that loading makes no transposed copy of the model."""
-    stored = {tensor.name for tensor in graph.initializer}
-    transposed = {
-        n.output[0]: n.input[0] for n in graph.node if n.op_type == "Transpose" and n.input[0] in stored
+def calibrate(model: Any, tokenizer: Any, weights: Weights) -> dict[str, Array]:
+    """For each input channel of each product: its mean, and what to divide it by."""
+    products = {
+        name: parts for layer in range(weights.layers) for name, parts in weights.products(layer).items()
     }
-    varying = set(INPUTS)
-    for node in graph.node:
-        if not varying.intersection(node.input):
-            continue  # a plain MatMul of constants is computed once, at load; a fused one would not be
-        varying.update(node.output)
-        if node.op_type == "MatMul" and node.input[1] in transposed:
-            node.op_type, node.domain, node.input[1] = "FusedMatMul", CONTRIB, transposed[node.input[1]]
-            node.attribute.append(onnx.helper.make_attribute("transB", 1))
-    unused = transposed.keys() - {name for node in graph.node for name in node.input}
-    nodes = [node for node in graph.node if node.output[0] not in unused]
-    del graph.node[:]
-    graph.node.extend(nodes)
-
-
-def empty_the_slots(graph: onnx.GraphProto, weights: dict[str, np.ndarray]) -> None:
-    half = {name for name, array in weights.items() if array.dtype == np.float16}
-    slots = {}
-    for tensor in graph.initializer:
-        name = tensor.name.removeprefix("model.")
-        if name in weights and weights[name].dtype.kind == "f":
-            slots[tensor.name] = name
-            tensor.name = name
-            tensor.data_type = onnx.helper.np_dtype_to_tensor_dtype(weights[name].dtype)
-            tensor.ClearField("raw_data")
-            tensor.data_location = onnx.TensorProto.EXTERNAL
-            tensor.external_data.add(key="location", value=WEIGHTS)
-
-    nodes, widened = [], set()
-    for node in graph.node:
-        node.ClearField("doc_string")  # a stack trace, with this computer's paths
-        node.input[:] = [slots.get(name, name) for name in node.input]
-        if node.op_type == "Gather" and node.input[0] in half:
-            # Widen the rows that are looked up, not the table, which is over half of the model.
-            rows, node.output[0] = node.output[0], f"{node.output[0]}.half"
-            nodes += [node, widen(node.output[0], rows)]
-            continue
-        for position, name in enumerate(node.input):
-            if name in half:
-                node.input[position] = f"{name}.full"
-                if name not in widened:
-                    widened.add(name)
-                    nodes.append(widen(name, f"{name}.full"))
-        nodes.append(node)
-    del graph.node[:]
-    graph.node.extend(nodes)
-
-
-def widen(source: str, target: str) -> onnx.NodeProto:
-    return onnx.helper.make_node("Cast", [source], [target], to=onnx.TensorProto.FLOAT)
-
-
-def export(spec: ModelSpec, models: Models) -> None:
-    tokenizer = AutoTokenizer.from_pretrained(spec.repository, revision=spec.revision)
-    model = OnePair(
-        AutoModelForSequenceClassification.from_pretrained(
-            spec.repository, revision=spec.revision, dtype=torch.float32, attn_implementation="eager"
+    seen = defaultdict(list)
+    for name, parts in products.items():
+        model.base_model.get_submodule(parts[0]).register_forward_pre_hook(
+            lambda _, inputs, name=name: seen[name].append(inputs[0][0].numpy())
         )
+    for text, statements in CALIBRATION.items():
+        for statement in statements:
+            pair = (text, statement) if weights.is_deberta else (statement, text)
+            model(**tokenizer(*pair, return_tensors="pt"))
+    calibration = {}
+    for name, parts in products.items():
+        inputs = np.concatenate(seen[name])
+        centre = inputs.mean(axis=0)
+        reach = np.abs(inputs - centre).max(axis=0)
+        reach = np.maximum(reach, np.median(reach))  # a channel that is quiet here may not be elsewhere
+        strength = np.concatenate([weights[f"{part}.weight"] for part in parts]).std(axis=0)
+        calibration |= {f"{name}.centre": centre, f"{name}.spread": np.sqrt(reach / strength)}
+    return calibration
+
+
+class Graph:
+    def __init__(self, weights: Weights, config: Any) -> None:
+        self._weights = weights
+        self._config = config
+        self._nodes: list[onnx.NodeProto] = []
+
+    def build(self, slots: dict[str, Array]) -> onnx.ModelProto:
+        inputs = [("embedded", TensorProto.FLOAT, ["tokens", self._config.hidden_size])]
+        inputs += [("kept", TensorProto.INT64, ["kept"])]
+        state = self.normalised("embedded", "embeddings.LayerNorm")
+        states = []
+        for layer in range(self._weights.layers):
+            is_last = layer + 1 == self._weights.layers
+            state = self.layer(state, layer, is_last)
+            if self._weights.is_deberta and layer + 1 in STATE_LAYERS:
+                kept = state if is_last else self.op("Gather", state, "kept")
+                states.append(self.op("Slice", kept, [1], [self._config.max_position_embeddings], [0]))
+        if self._weights.is_deberta:
+            inputs += [("buckets", TensorProto.INT64, ["buckets"])]
+            inputs += [("places", TensorProto.INT32, ["tokens", "tokens"])]
+        pooled = self.op(
+            "Gemm", self.op("Gather", state, [0]), "pooler.dense.weight", "pooler.dense.bias", transB=1
+        )
+        pooled = (
+            self.op("Gelu", pooled, domain=CONTRIB) if self._weights.is_deberta else self.op("Tanh", pooled)
+        )
+        logits = self.op("Gemm", pooled, "classifier.weight", "classifier.bias", transB=1)
+        graph = helper.make_graph(
+            self._nodes,
+            "encoder",
+            [helper.make_tensor_value_info(*each) for each in inputs],
+            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in (logits, *states)],
+            [empty_slot(name, slots[name]) for name in sorted(slots)],
+        )
+        versions = [helper.make_opsetid("", 17), helper.make_opsetid(CONTRIB, 1)]
+        return helper.make_model(graph, opset_imports=versions, ir_version=8)
+
+    def layer(self, state: str, layer: int, only_kept: bool) -> str:
+        attended = self.attention(state, layer, only_kept)
+        if only_kept:
+            state = self.op("Gather", state, "kept")
+        at = f"encoder.layer.{layer}"
+        state = self.op("Add", self.product(attended, f"{layer}.merge"), state)
+        state = self.normalised(state, f"{at}.attention.output.LayerNorm")
+        wide = self.op("Gelu", self.product(state, f"{layer}.widen"), domain=CONTRIB)
+        state = self.op("Add", self.product(wide, f"{layer}.narrow"), state)
+        return self.normalised(state, f"{at}.output.LayerNorm")
+
+    def attention(self, state: str, layer: int, only_kept: bool) -> str:
+        width = self._config.hidden_size // HEADS
+        joined = self.op("Reshape", self.product(state, f"{layer}.attend"), [0, 3 * HEADS, width])
+        joined = self.op("Transpose", joined, perm=[1, 0, 2])
+        query, key, value = (self.op("Slice", joined, [n * HEADS], [(n + 1) * HEADS], [0]) for n in range(3))
+        if only_kept:
+            query = self.op("Gather", query, "kept", axis=1)
+        scale = (width * (3 if self._weights.is_deberta else 1)) ** -0.5
+
+        def match(queries: str, keys: str) -> str:
+            return self.op("FusedMatMul", queries, keys, domain=CONTRIB, transB=1, alpha=scale)
+
+        scores = match(query, key)
+        if self._weights.is_deberta:
+            places = self.op("Gather", "places", "kept") if only_kept else "places"
+            places = self.op("Expand", places, [HEADS, 1, 1])
+            position_query, position_key = (
+                self.op("Gather", f"{layer}.position_{part}", "buckets", axis=1) for part in ("query", "key")
+            )
+            scores = self.op(
+                "Add", scores, self.op("GatherElements", match(query, position_key), places, axis=2)
+            )
+            scores = self.op(
+                "Add", scores, self.op("GatherElements", match(position_query, key), places, axis=1)
+            )
+        attended = self.op("MatMul", self.op("Softmax", scores, axis=-1), value)
+        return self.op("Reshape", self.op("Transpose", attended, perm=[1, 0, 2]), [0, HEADS * width])
+
+    def product(self, rows: str, name: str) -> str:
+        rows = self.op("Mul", self.op("Sub", rows, f"{name}.centre"), f"{name}.evener")
+        reach = self.op("ReduceMax", self.op("Abs", rows), axes=[1])
+        rows = self.op("Div", rows, reach)
+        rows = self.op("DynamicQuantizeMatMul", rows, f"{name}.weight", f"{name}.step", domain=CONTRIB)
+        return self.op("Add", self.op("Mul", rows, reach), f"{name}.bias")
+
+    def normalised(self, rows: str, name: str) -> str:
+        epsilon = self._config.layer_norm_eps
+        return self.op("LayerNormalization", rows, f"{name}.weight", f"{name}.bias", epsilon=epsilon)
+
+    def op(self, kind: str, *inputs: str | list[int], **attributes: Any) -> str:
+        """Add a node, unless the same one is there already, and give the name of its result."""
+        names = [
+            each
+            if isinstance(each, str)
+            else self.op("Constant", value=numpy_helper.from_array(np.int64(each)))
+            for each in inputs
+        ]
+        for node in self._nodes:
+            if node.op_type == kind and node == helper.make_node(kind, names, node.output, **attributes):
+                return str(node.output[0])
+        result = f"{kind}{len(self._nodes)}"
+        self._nodes.append(helper.make_node(kind, names, [result], **attributes))
+        return result
+
+
+def empty_slot(name: str, array: Array) -> TensorProto:
+    slot = TensorProto(name=name, dims=array.shape, data_type=helper.np_dtype_to_tensor_dtype(array.dtype))
+    slot.data_location = TensorProto.EXTERNAL
+    slot.external_data.add(key="location", value=WEIGHTS)
+    return slot
+
+
+def export(spec: ModelSpec, folder: Path) -> None:
+    tokenizer = AutoTokenizer.from_pretrained(spec.repository, revision=spec.revision)
+    model = AutoModelForSequenceClassification.from_pretrained(
+        spec.repository, revision=spec.revision, dtype=torch.float32
     ).eval()
-    encoded = [tokenizer(*pair, return_tensors="pt", return_token_type_ids=True) for pair in PAIRS]
-    examples = [tuple(encoding[name] for name in INPUTS) for encoding in encoded]
+    weights = Weights(folder)
+    calibration = calibrate(model, tokenizer, weights)
+    save_file(calibration, GRAPHS / f"{spec.graph}.safetensors")
+    graph = Graph(weights, model.config).build(fill_slots(weights, calibration))
+    (GRAPHS / f"{spec.graph}.onnx").write_bytes(graph.SerializeToString())
 
-    traced = trace(model, examples[0])
-    traced.opset_import.add(domain=CONTRIB, version=1)
-    use_weights_as_stored(traced.graph)
-    empty_the_slots(traced.graph, load_file(models.locate(spec) / WEIGHTS))
-    (GRAPHS / spec.graph).write_bytes(traced.SerializeToString())
-
-    shipped = open_session(spec, models.locate(spec))
-    for encoding, example in zip(encoded, examples, strict=True):
-        with torch.no_grad():
-            expected = model(*example)[0].numpy()
-        feed = {slot.name: encoding[slot.name].numpy() for slot in shipped.get_inputs()}
-        difference = np.abs(expected - shipped.run(None, feed)[0][0]).max()
-        print(f"{spec.graph}: {example[0].shape[1]} tokens, {expected}, off by {difference:.1e}")
+    shipped = Network(spec, folder)
+    for pair in CHECKS:
+        encoding = tokenizer(*pair, return_tensors="pt", return_token_type_ids=True)
+        expected = model(**encoding).logits[0].numpy()
+        ids, type_ids = (encoding[name][0].tolist() for name in ("input_ids", "token_type_ids"))
+        difference = np.abs(expected - shipped.run(ids, type_ids)[0][0]).max()
+        print(f"{spec.graph}: {len(ids)} tokens, {expected}, off by {difference:.3f}")
         if not difference < TOLERANCE:
             raise SystemExit(f"{spec.graph} does not agree with torch.")
 
 
 if __name__ == "__main__":
+    torch.set_grad_enabled(False)
     local = Models()
     local.download(lambda done, total: None, threading.Event())
     for each in SPECS:
-        export(each, local)
+        export(each, local.locate(each))

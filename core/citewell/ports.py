@@ -4,10 +4,14 @@ Every call raises ServiceError rather than return a doubtful answer, and Stopped
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol
 
 from citewell.concurrency import Cancel
+
+if TYPE_CHECKING:
+    from numpy import float32
+    from numpy.typing import NDArray
 
 
 @dataclass(frozen=True)
@@ -80,11 +84,13 @@ class SystemOne(Protocol):
 
 @dataclass(frozen=True)
 class Relation:
-    """Three probabilities that sum to 1."""
+    """Three probabilities that sum to 1, and what the model made of each token of the hypothesis."""
 
     entailment: float
     neutral: float
     contradiction: float
+    token_spans: Sequence[tuple[int, int]] = field(compare=False, repr=False)  # characters of the hypothesis
+    token_states: "NDArray[float32]" = field(compare=False, repr=False)  # [layers 8, 10 and 12; tokens; 768]
 
 
 class Entailment(Protocol):
@@ -97,6 +103,9 @@ class Entailment(Protocol):
 
     def relate(self, premise: str, hypothesis: str, cancel: Cancel) -> Relation:
         """Raises PromptTooLongError rather than cut either text."""
+
+    def relate_all(self, pairs: Sequence[tuple[str, str]], cancel: Cancel) -> list[Relation | None]:
+        """For each premise and hypothesis, their relation, or None if they are too long. Nothing is cut."""
 
 
 class Relevance(Protocol):

@@ -1,7 +1,7 @@
 """The reviewer that runs on this computer: an entailment model, and checks in code."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from citewell.concurrency import Cancel, raise_if_stopped
 from citewell.errors import PromptTooLongError, ServiceError
@@ -105,7 +105,7 @@ class BuiltinReviewer:
             route=route,
             model=self._entailment.name,
             threshold=THRESHOLD,
-            scores=asdict(relation),
+            scores={name: getattr(relation, name) for name in ("entailment", "neutral", "contradiction")},
         )
 
 

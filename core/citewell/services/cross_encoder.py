@@ -1,61 +1,80 @@
 """A local model that reads two texts together. It loads on first use, and threads may share it."""
 
-import math
+import os
 import re
 import threading
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from citewell.concurrency import Cancel, interruptibly, raise_if_stopped
-from citewell.errors import PromptTooLongError, ServiceError
+from citewell.concurrency import Cancel, in_parallel, raise_if_stopped
+from citewell.errors import ServiceError
 from citewell.services.models import TOKENIZER, Models, ModelSpec
 
 if TYPE_CHECKING:
     from tokenizers import CompiledTokenizer
 
+    from citewell.services.graphs import Array, Network
+
 MAX_TOKENS = 512
 # A page that spells out a control token must not be able to end its own part of the pair.
 _CONTROL_TOKEN = re.compile(r"\[(CLS|SEP|PAD|UNK|MASK)\]")
+_PASSES = min(os.cpu_count() or 1, 6)  # at once, a core each; every one needs memory of its own
+
+
+@dataclass(frozen=True)
+class Reading:
+    logits: list[float]
+    tokens: list[str]  # of the second text
+    states: "list[Array]"  # of those tokens, from each layer that the graph gives out
 
 
 class CrossEncoder:
     def __init__(self, models: Models, spec: ModelSpec) -> None:
         self._models = models
         self._spec = spec
-        self._loaded: tuple[CompiledTokenizer, Any] | None = None
-        self._turn = threading.Lock()  # one pass already uses every core
+        self._loaded: tuple[CompiledTokenizer, Network] | None = None
+        self._loading = threading.Lock()
+        self._cores = threading.Semaphore(_PASSES)
 
-    def logits(self, first: str, second: str, cancel: Cancel) -> list[float]:
-        """Raises PromptTooLongError rather than cut either text."""
-        return interruptibly(lambda: self._run(first, second, cancel), cancel)
+    def read_all(self, pairs: Sequence[tuple[str, str]], cancel: Cancel) -> list[Reading | None]:
+        """None for a pair that is too long: nothing is cut. No pair's reading depends on the others."""
 
-    def _run(self, first: str, second: str, cancel: Cancel) -> list[float]:
+        def read(pair: tuple[str, str]) -> tuple[tuple[str, str], Reading | None]:
+            with self._cores:
+                raise_if_stopped(cancel)
+                return pair, self._read(pair)
+
+        longest_first = sorted(set(pairs), key=lambda pair: -sum(map(len, pair)))  # so the cores end together
+        readings = dict(in_parallel(longest_first, read, _PASSES, cancel))
+        return [readings[pair] for pair in pairs]
+
+    def _read(self, pair: tuple[str, str]) -> Reading | None:
         import numpy as np
 
-        with self._turn:
-            raise_if_stopped(cancel)
-            tokenizer, session = self._loaded = self._loaded or self._load()
-            pair = [_CONTROL_TOKEN.sub(r"(\1)", text) for text in (first, second)]
-            encoding = tokenizer.encode(pair, padding=None, truncation=None)
-            if len(encoding.ids) > MAX_TOKENS:
-                raise PromptTooLongError(f"The text is too long for the model “{self._spec.title}”.")
-            inputs = {"input_ids": encoding.ids, "token_type_ids": encoding.type_ids}
-            feed = {slot.name: np.array([inputs[slot.name]], np.int64) for slot in session.get_inputs()}
-            try:
-                logits: list[float] = session.run(None, feed)[0][0].tolist()
-            except Exception as error:  # ONNX Runtime's errors share no base
-                raise self._broken("failed") from error
-        if not all(map(math.isfinite, logits)):
+        with self._loading:
+            tokenizer, network = self._loaded = self._loaded or self._load()
+        texts = [defused(text) for text in pair]
+        encoding = tokenizer.encode(texts, padding=None, truncation=None)
+        ids, type_ids = encoding.ids, encoding.type_ids
+        if len(ids) > MAX_TOKENS:
+            return None
+        try:
+            logits, *states = outputs = network.run(ids, type_ids)
+        except Exception as error:  # ONNX Runtime's errors share no base
+            raise self._broken("failed") from error
+        if not all(np.isfinite(output).all() for output in outputs):
             raise self._broken("gave no usable answer")
-        return logits
+        return Reading(logits[0].tolist(), tokenizer.decode_tokens(ids[type_ids.index(1) : -1]), states)
 
-    def _load(self) -> tuple["CompiledTokenizer", Any]:
+    def _load(self) -> tuple["CompiledTokenizer", "Network"]:
         folder = self._models.locate(self._spec)
         try:
             from tokenizers import Tokenizer
 
-            from citewell.services.graphs import open_session
+            from citewell.services.graphs import Network
 
-            return Tokenizer.from_file(folder / TOKENIZER).compile(), open_session(self._spec, folder)
+            return Tokenizer.from_file(folder / TOKENIZER).compile(), Network(self._spec, folder)
         except Exception as error:
             raise self._broken("could not be loaded") from error
 
@@ -64,3 +83,8 @@ class CrossEncoder:
             f"The model “{self._spec.title}” {fault}. Free some memory and try again. If that does not help, "
             f"its files in {self._models.locate(self._spec)} are damaged and need replacing."
         )
+
+
+def defused(text: str) -> str:
+    """The text as the model reads it. Its length is unchanged."""
+    return _CONTROL_TOKEN.sub(r"(\1)", text)

@@ -22,7 +22,7 @@ class ModelSpec:
     repository: str
     revision: str
     files: Mapping[str, int]  # sizes in bytes, by name
-    graph: str  # among our resources; it has no weights
+    graph: str  # our weightless NAME.onnx and its calibration, NAME.safetensors, among the resources
 
     @property
     def name(self) -> str:
@@ -42,14 +42,14 @@ ENTAILMENT = ModelSpec(
     repository="MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
     revision="6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
     files={TOKENIZER: 8_656_646, WEIGHTS: 368_877_646},
-    graph="entailment.onnx",
+    graph="entailment",
 )
 RERANKER = ModelSpec(
     title="Passage ranker (MiniLM)",
     repository="cross-encoder/ms-marco-MiniLM-L6-v2",
     revision="233902d25c440f23af6f7d6e94d2946bac0bee0a",
     files={TOKENIZER: 711_396, WEIGHTS: 90_870_598},
-    graph="reranker.onnx",
+    graph="reranker",
 )
 SPECS = (ENTAILMENT, RERANKER)
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 
 from citewell.concurrency import Cancel
-from citewell.errors import PromptTooLongError
 from citewell.services.cross_encoder import CrossEncoder
 from citewell.services.models import RERANKER, Models
 
@@ -14,16 +13,20 @@ class Reranker:
         self._encoder = CrossEncoder(models, RERANKER)
 
     def score(self, question: str, texts: Sequence[str], cancel: Cancel) -> list[float]:
-        return [(1 + math.tanh(self._logit(question, text, cancel) / 2)) / 2 for text in texts]
+        logits = self._logits([(question, text) for text in texts], cancel)
+        return [(1 + math.tanh(logit / 2)) / 2 for logit in logits]
 
-    def _logit(self, question: str, text: str, cancel: Cancel) -> float:
-        try:
-            return self._encoder.logits(question, text, cancel)[0]
-        except PromptTooLongError:
-            # Any part of a long text may hold the answer, and every part of a long question needs one.
-            if len(text) >= len(question):
-                return max(self._logit(question, half, cancel) for half in _halves(text))
-            return min(self._logit(half, text, cancel) for half in _halves(question))
+    def _logits(self, pairs: Sequence[tuple[str, str]], cancel: Cancel) -> list[float]:
+        return [
+            reading.logits[0] if reading else self._by_halves(*pair, cancel)
+            for pair, reading in zip(pairs, self._encoder.read_all(pairs, cancel), strict=True)
+        ]
+
+    def _by_halves(self, question: str, text: str, cancel: Cancel) -> float:
+        # Any part of a long text may hold the answer, and every part of a long question needs one.
+        if len(text) >= len(question):
+            return max(self._logits([(question, half) for half in _halves(text)], cancel))
+        return min(self._logits([(half, text) for half in _halves(question)], cancel))
 
 
 def _halves(text: str) -> tuple[str, str]:

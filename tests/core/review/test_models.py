@@ -12,7 +12,7 @@ from servers import base
 from servers.base import Response, Server
 
 MEGABYTE = 1 << 20
-SPEC = ModelSpec("Tiny", "maker/tiny", "a" * 40, {TOKENIZER: 10, WEIGHTS: 3 * MEGABYTE}, "reranker.onnx")
+SPEC = ModelSpec("Tiny", "maker/tiny", "a" * 40, {TOKENIZER: 10, WEIGHTS: 3 * MEGABYTE}, "reranker")
 
 
 class Hub(Server):
@@ -87,7 +87,7 @@ def test_a_named_folder_is_never_downloaded_into_and_damage_in_it_is_a_plain_err
     for name, size in SPEC.files.items():
         (tmp_path / "tiny" / name).write_bytes(b"x" * size)
     with pytest.raises(ServiceError, match="could not be loaded"):
-        CrossEncoder(models, SPEC).logits("a", "b", cancel)
+        CrossEncoder(models, SPEC).read_all([("a", "b")], cancel)
     assert not hub.requests
 
 
