@@ -18,9 +18,10 @@ import tempfile
 from pathlib import Path
 
 from labelled import PUBLIC_SETS, BadData, held_out_names, own_rows, public_rows
-from reviewer_figures import Answer, accuracy_figures, set_table, target_table
+from reviewer_figures import Answer, accuracy_figures, set_table, speed_figures, target_table
 
 from citewell.errors import CitewellError
+from citewell.services.chat_choices import escalation_choice, reviewer_choice
 from citewell.settings import FILE_NAME, home_folder, load_settings
 
 
@@ -61,15 +62,18 @@ def copy_settings(chosen, home):
 
 def announce(settings, claims):
     """Names the reviewer. A remote one may charge for each claim, so at a terminal it asks first."""
-    reviewer, escalation = settings.reviewer, getattr(settings, "escalation", None)
-    name = " ".join(filter(None, [reviewer.provider, reviewer.model]))
+    reviewer = settings.reviewer
+    chat = reviewer_choice(settings) if reviewer.provider == "chat" else None
+    server = chat or reviewer
+    remote = reviewer.provider != "builtin"
+    name = f"{reviewer.provider} {server.model if remote else ''}".strip()
     print(f"Reviewer: {name}. Claims: {claims:,}.", flush=True)
     warnings = []
-    if reviewer.provider != "builtin":
-        warnings.append(f"{claims:,} claims and their passages will go to {reviewer.url or name}.")
-    if escalation and escalation.provider not in ("", "none"):
-        warnings.append(f"Unsure claims, {claims:,} at most, will go to {escalation.provider}.")
-    if reviewer.provider != "builtin" and reviewer.on_failure == "fallback":
+    if remote:
+        warnings.append(f"{claims:,} claims and their passages will go to {server.url or name}.")
+    if escalation := escalation_choice(settings):
+        warnings.append(f"Unsure claims, {claims:,} at most, will go to {escalation.name}.")
+    if remote and reviewer.on_failure == "fallback":
         warnings.append("Where it fails, the built-in reviewer's answer will be counted as its own.")
     if warnings:
         print(*warnings, flush=True)
@@ -99,16 +103,22 @@ def check(rows, home):
     return answers
 
 
+def measure_speed(folder):
+    """The speed-up over the usual recipe, the peak memory in GB, and the cost of a page ten times as long."""
+    raise CitewellError("Speed cannot be measured yet. Run this without --speed.")
+
+
 def main():
     chosen = options()
     sets = labelled_sets(chosen.data, chosen.sample)
     rows = [row for each in sets.values() for row in each]
+    speed = speed_figures(*measure_speed(chosen.data)) if chosen.speed else []
     with tempfile.TemporaryDirectory(prefix="citewell-benchmark-") as folder:
         home = Path(folder)
         announce(copy_settings(chosen.settings, home), len(rows))
         given = iter(check(rows, home))
     answers = {name: [next(given) for _ in each] for name, each in sets.items()}
-    figures = accuracy_figures(answers)
+    figures = accuracy_figures(answers) + speed
     print(f"\n{set_table(answers)}\n\n{target_table(figures)}\n")
     unreviewed = sum(answer.status == "unreviewed" for each in answers.values() for answer in each)
     print(f"Unreviewed: {unreviewed:,} of {len(rows):,}. A claim without a score counts as below 0.5.")

@@ -17,7 +17,7 @@ from measures import (
     wilson,
 )
 
-ACCURACY, PERCENT = "{:.3f}", "{:.1%}"
+ACCURACY, PERCENT, TIMES, GIGABYTES = "{:.3f}", "{:.1%}", "{:.1f}×", "{:.2f} GB"
 
 
 @dataclass(frozen=True)
@@ -83,6 +83,14 @@ def accuracy_figures(answers):
         Figure("Own close paraphrases green", _count(good_green, paraphrases), least=0.85),
         Figure("Good claims contradicted, the four pooled", _count(good_contradicted, pooled), most=0.03),
         Figure("The passage overlaps WiCE's gold evidence", _gold_evidence(wice), least=0.90),
+    ]
+
+
+def speed_figures(speed_up, peak_gigabytes, long_page_cost):
+    return [
+        Figure("Claims a second on WiCE, against the usual recipe", Estimate(speed_up, TIMES), least=15),
+        Figure("Peak memory while reviewing", Estimate(peak_gigabytes, GIGABYTES), most=1.5),
+        Figure("Time for a page ten times as long", Estimate(long_page_cost, TIMES), most=3),
     ]
 
 
