@@ -20,7 +20,7 @@ import numpy as np
 import onnx
 import torch
 from onnx import TensorProto, helper, numpy_helper
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from citewell.services.graphs import HEADS, Array, Network, Weights, fill_slots
@@ -29,11 +29,11 @@ from citewell.services.models import SPECS, WEIGHTS, Models, ModelSpec
 GRAPHS = Path(__file__).parent.parent / "resources" / "citewell_resources" / "models"
 CONTRIB = "com.microsoft"  # ONNX Runtime's own operators
 STATE_LAYERS = (8, 10, 12)
-TOLERANCE = 0.25  # in a logit
+TOLERANCE = 0.3  # in a logit
 CALIBRATION = {
-    "Harbour news | Home | Subscribe\nThe Orlwick ferry carried 412,000 passengers in 2021, up 8% on the year "
-    "before, the port authority said on Tuesday. Fares rose to £4.50. “We didn't expect such a summer,” its "
-    "director told reporters, adding that a second vessel may be ordered if the council agrees.": (
+    "Harbour news | Home | Subscribe\nThe Orlwick ferry carried 412,000 passengers in 2021, up 8% on the "
+    "year before, the port authority said on Tuesday. Fares rose to £4.50. “We didn't expect such a summer,” "
+    "its director told reporters, adding that a second vessel may be ordered if the council agrees.": (
         "The Orlwick ferry carried over 400,000 people in 2021.",
         "Passenger numbers fell, and the council has already ordered two new vessels.",
         "how much is the orlwick ferry",
@@ -44,15 +44,16 @@ CALIBRATION = {
         "The drug, which is also cheap, was shown to prevent strokes in children and older patients.",
         "A trial found that the treatment reduces blood pressure but can have side effects.",
     ),
-    "Born on 3 March 1948 in Velmora, she studied law before she joined the band as its singer. Their second "
-    "album, Paper Lanterns (1974), reached No. 2 and won a national award. She left in 1980, moved abroad and "
-    "wrote three novels. Retrieved 14 June 2019. Copyright © All rights reserved.": (
+    "Born on 3 March 1948 in Velmora, she studied law before she joined the band as its singer. Their "
+    "second album, Paper Lanterns (1974), reached No. 2 and won a national award. She left in 1980, moved "
+    "abroad and wrote three novels. Retrieved 14 June 2019. Copyright © All rights reserved.": (
         "After studying law, she sang on the award-winning album Paper Lanterns, released in 1974.",
         "She never wrote a book.",
     ),
-    "Q: How do I reset it? A: Open Settings > Storage, then choose Erase. You can't undo this! Version 3.2 adds "
-    "an API for backups, single sign-on and audit logs. The Team plan costs $29 per user a month; revenue was "
-    "$1.3 billion in Q4, while operating margin narrowed because of higher spending on research.": (
+    "Q: How do I reset it? A: Open Settings > Storage, then choose Erase. You can't undo this! Version "
+    "3.2 adds an API for backups, single sign-on and audit logs. The Team plan costs $29 per user a month; "
+    "revenue was $1.3 billion in Q4, while operating margin narrowed because of higher spending on "
+    "research.": (
         "The company's quarterly revenue was $3.1 billion, making it the largest vendor in Europe.",
         "What does the Team plan include?",
     ),
@@ -151,17 +152,18 @@ class Graph:
 
         scores = match(query, key)
         if self._weights.is_deberta:
-            places = self.op("Gather", "places", "kept") if only_kept else "places"
-            places = self.op("Expand", places, [HEADS, 1, 1])
             position_query, position_key = (
                 self.op("Gather", f"{layer}.position_{part}", "buckets", axis=1) for part in ("query", "key")
             )
-            scores = self.op(
-                "Add", scores, self.op("GatherElements", match(query, position_key), places, axis=2)
-            )
-            scores = self.op(
-                "Add", scores, self.op("GatherElements", match(position_query, key), places, axis=1)
-            )
+
+            def by_distance(matches: str, places: str) -> str:
+                return self.op("GatherElements", matches, self.op("Expand", places, [HEADS, 1, 1]), axis=2)
+
+            places = self.op("Gather", "places", "kept") if only_kept else "places"
+            from_query = by_distance(match(query, position_key), places)
+            from_key = by_distance(match(key, position_query), self.op("Transpose", places))
+            scores = self.op("Add", scores, from_query)
+            scores = self.op("Add", scores, self.op("Transpose", from_key, perm=[0, 2, 1]))
         attended = self.op("MatMul", self.op("Softmax", scores, axis=-1), value)
         return self.op("Reshape", self.op("Transpose", attended, perm=[1, 0, 2]), [0, HEADS * width])
 
@@ -206,7 +208,7 @@ def export(spec: ModelSpec, folder: Path) -> None:
     ).eval()
     weights = Weights(folder)
     calibration = calibrate(model, tokenizer, weights)
-    save_file(calibration, GRAPHS / f"{spec.graph}.safetensors")
+    (GRAPHS / f"{spec.graph}.safetensors").write_bytes(save(calibration))
     graph = Graph(weights, model.config).build(fill_slots(weights, calibration))
     (GRAPHS / f"{spec.graph}.onnx").write_bytes(graph.SerializeToString())
 

@@ -27,9 +27,8 @@ class Weights:
 
     def __init__(self, folder: Path) -> None:
         self._stored = safe_open(folder / WEIGHTS, framework="numpy")
-        self._names = {
-            name.removeprefix("deberta.").removeprefix("bert."): name for name in self._stored.keys()
-        }  # noqa: SIM118
+        names = self._stored.keys()
+        self._names = {name.removeprefix("deberta.").removeprefix("bert."): name for name in names}
         self.is_deberta = "encoder.rel_embeddings.weight" in self._names
         self.layers = sum(name.endswith("intermediate.dense.bias") for name in self._names)
 
