@@ -71,6 +71,14 @@ class World(ExitStack):
         self.writer.reply = self._reply
         self.configure("writer", provider=provider, url=server.url + suffix, model="large")
 
+    def use_chat(self, table):
+        """A chat server of its own, for "reviewer" or "escalation"."""
+        server = self.enter_context(ChatServer())
+        server.reply = agreeable
+        provider = "chat" if table == "reviewer" else "compatible"
+        self.configure(table, provider=provider, url=f"{server.url}/v1", model="small")
+        return server
+
     def configure(self, table, **values):
         self._settings.setdefault(table, {}).update(values)
         (self.home / "settings.toml").write_text(tomlkit.dumps(self._settings))
@@ -96,6 +104,8 @@ class World(ExitStack):
 
     def _reply(self, body):
         fields = wanted_fields(body)
+        if fields & {"verdicts", "answered"}:
+            return agreeable(body)
         step = "plan" if "sub_questions" in fields else "repair" if "replacements" in fields else "draft"
         self.asked[step].append(prompt_text(body))
         script = getattr(self, step)
@@ -103,6 +113,24 @@ class World(ExitStack):
             script = plan_of(body["messages"][-1]["content"])
         reply = script(prompt_text(body)) if callable(script) else script
         return reply if isinstance(reply, str) else json.dumps(reply)
+
+
+def cases_in(body):
+    """What a request asks the chat reviewer: (id, claim, passage) for each case."""
+    pattern = r'<case id="(\w+)">\n<claim>\n(.*?)\n</claim>\n<passage>\n(.*?)\n</passage>'
+    return re.findall(pattern, body["messages"][-1]["content"], re.DOTALL)
+
+
+def row(name, quote, verdict="supports", unsupported=()):
+    return {"id": name, "quote": quote, "unsupported_words": list(unsupported), "verdict": verdict}
+
+
+def agreeable(body):
+    """A chat reviewer that says yes to everything, quoting what it was given."""
+    if "answered" in wanted_fields(body):
+        passage = re.search(r"<passage>\n(.*?)\n</passage>", body["messages"][-1]["content"], re.DOTALL)
+        return json.dumps({"quote": passage[1], "answered": True})
+    return json.dumps({"verdicts": [row(name, passage) for name, _, passage in cases_in(body)]})
 
 
 def plan_of(*questions):

@@ -18,15 +18,18 @@ from citewell.report.sources import Page, Reading
 from citewell.report.verdicts import Verdict
 from citewell.research.request import Request
 from citewell.research.run import Run
+from citewell.review.circuit import Circuits
+from citewell.services.chat_choices import escalation_choice, reviewer_choice
 from citewell.services.keys import Keys
 from citewell.services.models import Models, ModelSpec
 from citewell.services.presets import Preset, presets
-from citewell.settings import Settings, home_folder, load_settings, save_settings
+from citewell.settings import FILE_NAME, Settings, home_folder, load_settings, save_settings
 
 if TYPE_CHECKING:
+    from citewell.doctor import Health
     from citewell.wiring import Wiring
 
-Section = Literal["writer", "search", "reviewer"]
+Section = Literal["writer", "search", "reviewer", "escalation"]
 
 
 class App:
@@ -37,6 +40,7 @@ class App:
         self.home = home or home_folder()
         self.keys = Keys()
         self._library = Library(self.home)
+        self._circuits = Circuits()
 
     def close(self) -> None:
         self._library.close()
@@ -46,6 +50,7 @@ class App:
 
     def save_settings(self, settings: Settings) -> None:
         save_settings(self.home, settings)
+        self._circuits.allow_probes()  # a key may have been put right
 
     def report(self, report_id: str) -> Report:
         report = self._library.report(report_id)
@@ -88,11 +93,13 @@ class App:
         wiring = self._wiring(settings)
         ranker, reviewer = wiring.ranker(), wiring.reviewer()
         self._library.reopen(report.id)
+        self._circuits.allow_probes()
         self._library.set_withheld(report.id, report.withheld and _blocks(settings))
         run = Run(report.id, self._library, watch, cancel, report.withheld)
         with run.to_its_end():
             if _reviews_locally(settings):
                 _download_models(run, settings)
+            _note_own_model(run, report.writer, settings)
             review_again(run, ranker, reviewer)
         return self.report(run.id)
 
@@ -115,7 +122,7 @@ class App:
         return read_file(Path(file_or_url).expanduser())
 
     def check(self, pairs: Sequence[tuple[str, str]], cancel: Cancel) -> Iterator[Verdict]:
-        """A verdict for each claim against its document, in order. Nothing is stored."""
+        """A verdict for each claim against its document, in order. No report is stored."""
         from citewell.research.pairs import check_pairs
 
         return check_pairs(pairs, self._wiring(self.settings()).reviewer(), cancel)
@@ -131,27 +138,67 @@ class App:
         return presets()
 
     def list_models(self, section: Section, settings: Settings, key: str, cancel: Cancel) -> list[str]:
-        wiring = self._wiring(settings, key)
-        return wiring.chat_models(cancel) if section == "writer" else wiring.system_one().list_models(cancel)
+        return self._wiring(settings, key).models_on_offer(section, cancel)
 
     def test_connection(self, section: Section, settings: Settings, key: str, cancel: Cancel) -> str:
         from citewell import probes
 
-        probe = {"writer": probes.writer, "search": probes.search, "reviewer": probes.reviewer}[section]
-        return probe(self._wiring(settings, key), cancel)
+        by_section = {
+            "writer": probes.writer,
+            "search": probes.search,
+            "reviewer": probes.reviewer,
+            "escalation": probes.escalation,
+        }
+        return by_section[section](self._wiring(settings, key), cancel)
+
+    def doctor(self, cancel: Cancel) -> "Health":
+        from citewell.doctor import Health, check_reviewers, checked
+
+        def settings() -> str:
+            self.settings()
+            path = self.home / FILE_NAME
+            return str(path) if path.exists() else f"The defaults, as there is no {path}"
+
+        basics = (
+            checked("settings", settings),
+            checked("library", lambda: f"{self.home} (reports: {len(self.summaries()):,})"),
+            checked("keyring", self._key_store),
+        )
+        if not basics[0].ok:
+            return Health(basics, None)
+        reviewers = check_reviewers(self._wiring(self.settings()), cancel)
+        return Health((*basics, *reviewers.checks), reviewers.live_reviewer)
 
     def services_in_use(self) -> dict[str, str]:
         settings = self.settings()
-        writer, reviewer = settings.writer.provider, settings.reviewer.provider
+        writer = settings.writer.provider
         search = "your files only"
         if settings.search.provider == "tavily":
             search = "Tavily" if self.keys.get("tavily") else "Tavily, no key"
         return {
-            "Reviewer": "built-in, on this computer" if reviewer == "builtin" else "System One",
+            "Reviewer": self._live_reviewer(settings),
             "Writer": "quotes from the sources" if writer == "quotes" else presets()[writer].title,
             "Search": search,
-            "Keys": "system keyring" if self.keys.persistent() else "no keyring, so in memory only",
+            "Keys": self._key_store(),
         }
+
+    def _key_store(self) -> str:
+        return "system keyring" if self.keys.persistent() else "no keyring, so in memory only"
+
+    def _live_reviewer(self, settings: Settings) -> str:
+        chosen, escalation = settings.reviewer, escalation_choice(settings)
+        name, server = "built-in, on this computer", ""
+        if chosen.provider == "systemone":
+            name, server = "System One", chosen.server
+        elif chosen.provider == "chat":
+            chat = reviewer_choice(settings)
+            name, server = (chat.name, chat.server) if chat else ("no chat model chosen", "")
+        if self._circuits.of(server).is_open:
+            name = f"{'built-in' if chosen.on_failure == 'fallback' else 'none'}, as {name} is not answering"
+        if escalation and escalation.server != server:
+            down = " (not answering)" if self._circuits.of(escalation.server).is_open else ""
+            name += f"; if unsure, {escalation.model or escalation.name}{down}"
+        return name
 
     def _research(self, request: Request, settings: Settings, watch: Watcher, cancel: Cancel) -> Report:
         from citewell.research.pipeline import research
@@ -164,6 +211,7 @@ class App:
         with run.to_its_end():
             if _reviews_locally(settings) or settings.writer.provider == "quotes":
                 _download_models(run, settings)
+            _note_own_model(run, team.writer.name, settings)
             research(run, request, team, today)
         return self.report(run.id)
 
@@ -199,7 +247,8 @@ class App:
     def _wiring(self, settings: Settings, typed_key: str = "") -> "Wiring":
         from citewell.wiring import Wiring
 
-        return Wiring(settings, self.keys, typed_key)
+        circuits = Circuits() if typed_key else self._circuits  # a key on trial says nothing of the saved one
+        return Wiring(settings, self.keys, circuits, self._library, typed_key)
 
 
 def _blocks(settings: Settings) -> bool:
@@ -208,6 +257,17 @@ def _blocks(settings: Settings) -> bool:
 
 def _reviews_locally(settings: Settings) -> bool:
     return settings.reviewer.provider == "builtin" or settings.reviewer.on_failure == "fallback"
+
+
+def _note_own_model(run: Run, writer: str, settings: Settings) -> None:
+    reviewer = reviewer_choice(settings) if settings.reviewer.provider == "chat" else None
+    for claims, choice in (("Claims", reviewer), ("Unsure claims", escalation_choice(settings))):
+        if choice and writer.casefold().endswith(f"({choice.model.casefold()})"):
+            notice = (
+                f"{claims} go to the writer's own model, {choice.model}: their review is not independent."
+            )
+            run.store.add_notice(run.id, notice)
+            return
 
 
 def _download_models(run: Run, settings: Settings) -> None:

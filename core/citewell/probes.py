@@ -1,9 +1,12 @@
 """“Test connection”: one small, real request to a service. Each returns a sentence or raises."""
 
+from citewell.asking import reply_room
 from citewell.concurrency import Cancel
 from citewell.errors import ServiceError
 from citewell.ports import Prompt
-from citewell.research.prompts import reply_room
+from citewell.research.pairs import check_pairs
+from citewell.review.chat import ChatReviewer
+from citewell.review.reviewer import Reviewer
 from citewell.services.models import Models
 from citewell.wiring import Wiring
 
@@ -28,9 +31,29 @@ def search(wiring: Wiring, cancel: Cancel) -> str:
 
 
 def reviewer(wiring: Wiring, cancel: Cancel) -> str:
-    if wiring.settings.reviewer.provider == "systemone":
-        answer = wiring.system_one().yes_or_no({"text": "It rained."}, "Is `text` about the weather?", cancel)
-        return f"{answer.model} answered."
+    if wiring.settings.reviewer.provider == "builtin":
+        return models(wiring)
+    if wiring.settings.reviewer.provider == "chat":
+        return _chat(wiring, "reviewer", cancel)
+    wiring.circuits.of(wiring.settings.reviewer.server).allow_probe()
+    service = wiring.reviewing_system_one()
+    answer = service.yes_or_no({"text": "It rained."}, "Is `text` about the weather?", cancel)
+    return f"{answer.model} answered."
+
+
+def escalation(wiring: Wiring, cancel: Cancel) -> str:
+    if wiring.settings.escalation.provider == "none":
+        return "Escalation is off."
+    return _chat(wiring, "escalation", cancel)
+
+
+def builtin(wiring: Wiring, cancel: Cancel) -> str:
+    models(wiring)
+    _review_sample(wiring.builtin(), cancel)
+    return "The built-in reviewer answered."
+
+
+def models(wiring: Wiring) -> str:
     if missing := Models(wiring.settings.models.folder).missing():
         if wiring.settings.models.folder:
             Models(wiring.settings.models.folder).locate(missing[0])
@@ -39,3 +62,17 @@ def reviewer(wiring: Wiring, cancel: Cancel) -> str:
             f"The built-in reviewer's models are not here yet. The next run downloads them ({size} MB)."
         )
     return "The built-in reviewer's models are on this computer."
+
+
+def _chat(wiring: Wiring, section: str, cancel: Cancel) -> str:
+    choice = wiring.choice(section)
+    wiring.circuits.of(choice.server).allow_probe()
+    _review_sample(ChatReviewer(wiring.reviewing_chat(choice)), cancel)
+    return f"{choice.name} answered."
+
+
+def _review_sample(reviewer: Reviewer, cancel: Cancel) -> None:
+    pair = ("The harbour was shut during the storm.", "The harbour stayed closed while the storm lasted.")
+    [verdict] = check_pairs([pair], reviewer, cancel)
+    if verdict.reviewer_failed:
+        raise ServiceError(verdict.reason)

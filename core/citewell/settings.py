@@ -41,11 +41,23 @@ class SearchSettings:
 
 @dataclass(frozen=True)
 class ReviewerSettings:
-    provider: Literal["builtin", "systemone"] = "builtin"
+    provider: Literal["builtin", "systemone", "chat"] = "builtin"
     url: str = ""
     model: str = ""
     threshold: float = 0.70
     on_failure: OnFailure = "label"
+
+    @property
+    def server(self) -> str:
+        return f"{self.url} {self.model}"
+
+
+@dataclass(frozen=True)
+class EscalationSettings:
+    provider: Literal["none"] | ChatProvider = "none"
+    url: str = ""
+    model: str = ""
+    fast_model: str = ""  # used if `model` is blank
 
 
 @dataclass(frozen=True)
@@ -65,10 +77,11 @@ class Settings:
     reviewer: ReviewerSettings = field(default_factory=ReviewerSettings)
     fetch: FetchSettings = field(default_factory=FetchSettings)
     models: ModelSettings = field(default_factory=ModelSettings)
+    escalation: EscalationSettings = field(default_factory=EscalationSettings)
 
 
 _SECTIONS: Mapping[str, Any] = get_type_hints(Settings)
-_RESERVED_TABLES = ("escalation", "radar")  # accepted and kept, but not read
+_RESERVED_TABLES = ("radar",)  # accepted and kept, but not read
 _SECRET_NAME = re.compile(r"(key|token|secret|password)s?$", re.IGNORECASE)
 _WHERE_KEYS_BELONG = (
     "Keys do not belong in this file. Remove it, and enter the key in Settings (it goes to the system "

@@ -23,12 +23,21 @@ from citewell_desktop.widgets import STRETCH, Stepper, boxed, button, column, la
 from citewell_desktop.wording import SOURCE_STATES, day_and_time, dotted, site, source_title, stand_in
 
 _NO_PASSAGE = "No passage was matched. This is the cited page."
-_REVIEWERS = {"builtin": "built-in reviewer", "systemone": "System One reviewer"}
+_REVIEWERS = {"builtin": "built-in reviewer", "systemone": "System One reviewer", "chat": "chat model"}
 _ROUTES = {
     "verbatim": "word for word",
     "model": "model's judgement",
     "figures": "figure check",
     "gate": "citation check",
+    "builtin": "model's judgement",
+    "names": "name check",
+    "quotation": "quotation check",
+    "reversal": "taken back elsewhere on the page",
+    "hearsay": "reported, not stated as fact",
+    "language": "language check",
+    "overlap": "comparison of words",
+    "chat": "model's judgement",
+    "escalation": "second opinion on an unsure claim",
 }
 
 

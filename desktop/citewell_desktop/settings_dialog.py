@@ -10,7 +10,13 @@ from citewell.errors import CitewellError
 from citewell.settings import Settings
 from citewell_desktop.jobs import Jobs
 from citewell_desktop.settings_fields import Errand, Note
-from citewell_desktop.settings_sections import AdvancedSection, ReviewerSection, SearchSection, WriterSection
+from citewell_desktop.settings_sections import (
+    AdvancedSection,
+    EscalationSection,
+    ReviewerSection,
+    SearchSection,
+    WriterSection,
+)
 
 _IN_KEYRING = "Keys are kept in the system keyring, never in a file."
 _IN_MEMORY = (
@@ -33,14 +39,21 @@ class SettingsDialog(QDialog):
         self.writer = WriterSection(saved.writer, app, jobs, self._entered)
         self.search = SearchSection(saved.search, app, jobs, self._entered)
         self.reviewer = ReviewerSection(saved.reviewer, app, jobs, self._entered)
+        self.escalation = EscalationSection(saved.escalation, app, jobs, self._entered)
         self.advanced = AdvancedSection(saved)
+        self._key_changes: dict[str, str] = {}  # shared, since two tabs may name one provider
+        for section in (self.writer, self.search, self.reviewer, self.escalation):
+            section.key.changes = self._key_changes
         self.advanced.folder.textChanged.connect(self.reviewer.forget_outcome)
 
         self.tabs = QTabWidget()
         self.tabs.addTab(_scrolling(self.writer), "Writer")
         self.tabs.addTab(_scrolling(self.search), "Search")
         self.tabs.addTab(_scrolling(self.reviewer), "Reviewer")
+        self.tabs.addTab(_scrolling(self.escalation), "Escalation")
         self.tabs.addTab(_scrolling(self.advanced), "Advanced")
+        self.tabs.currentChanged.connect(self._follow_other_tabs)
+        self._follow_other_tabs()
         buttons = QDialogButtonBox()
         self.save = buttons.addButton("Save", QDialogButtonBox.ButtonRole.AcceptRole)
         self.save.setObjectName("primary")
@@ -78,14 +91,21 @@ class SettingsDialog(QDialog):
             reviewer=self.reviewer.value(),
             fetch=self.advanced.fetch(),
             models=self.advanced.models(),
+            escalation=self.escalation.value(),
         )
+
+    def _follow_other_tabs(self) -> None:
+        self.writer.key.line.setText(self.writer.key.typed())
+        self.reviewer.show_key()
+        self.escalation.show_key()
+        self.escalation.show_proposal()
 
     def _show_keyring(self, persistent: bool) -> None:
         self.keyring_note.say(_IN_KEYRING if persistent else _IN_MEMORY)
 
     def _save(self) -> None:
         app, settings = self._app, self._entered()
-        keys = self.writer.key.changes | self.search.key.changes | self.reviewer.key.changes
+        keys = dict(self._key_changes)
         self._set_editable(False)
         self.problem.say("Saving… The keyring may ask to be unlocked." if keys else "")
         self._saving.start(lambda _: _store(app, settings, keys), lambda _: self.accept(), self._show_failure)

@@ -155,6 +155,14 @@ class KeyField(QWidget):
             keys = self._keys
             self._lookup.start(lambda _: bool(keys.get(service)), self._show_stored, self.trouble.fail)
 
+    def follow(self, service: str, when_absent: str) -> None:
+        """For a service that depends on other fields. Shows a key that was typed on another tab."""
+        if service == self._service:
+            self.line.setText(self.typed())
+            self._show_stored(self._stored)
+        else:
+            self.switch_to(service, when_absent)
+
     def _edited(self, text: str) -> None:
         if text.strip():
             self.changes[self._service] = text.strip()

@@ -9,8 +9,10 @@ from PySide6.QtWidgets import QDoubleSpinBox, QFileDialog, QLineEdit, QSizePolic
 
 from citewell.app import App
 from citewell.concurrency import Cancel
+from citewell.services.chat_choices import escalation_choice, proposed_escalation, reviewer_choice
 from citewell.settings import (
     LOWEST_THRESHOLD,
+    EscalationSettings,
     FetchSettings,
     ModelSettings,
     ReviewerSettings,
@@ -37,7 +39,7 @@ T = TypeVar("T")
 class ServiceSection(Section):
     """A provider, with the address and key that it may need, and a way to try them before saving."""
 
-    name: Literal["writer", "search", "reviewer"]
+    name: Literal["writer", "search", "reviewer", "escalation"]
 
     def __init__(
         self, purpose: str, provider: Choice, app: App, jobs: Jobs, entered: Callable[[], Settings]
@@ -78,7 +80,7 @@ class ServiceSection(Section):
         self.outcome.say(waiting)
         self._errand.start(partial(call, self._entered(), self.key.typed()), on_result, self.outcome.fail)
 
-    def load_models(self, section: Literal["writer", "reviewer"], *boxes: ModelBox) -> None:
+    def load_models(self, *boxes: ModelBox) -> None:
         def offer(names: list[str]) -> None:
             for box in boxes:
                 box.offer(names)
@@ -88,7 +90,7 @@ class ServiceSection(Section):
             else:
                 self.outcome.fail("The server lists no models. Type a model's name instead.")
 
-        self.ask("Loading models…", partial(self._app.list_models, section), offer)
+        self.ask("Loading models…", partial(self._app.list_models, self.name), offer)
 
     def _test(self) -> None:
         self.ask("Testing…", partial(self._app.test_connection, self.name), self.outcome.succeed)
@@ -109,9 +111,7 @@ class WriterSection(ServiceSection):
         self._shown = saved.provider
         self.model = ModelBox()
         self.fast_model = ModelBox()
-        self.load = dialog_button(
-            "Load models", lambda: self.load_models("writer", self.model, self.fast_model)
-        )
+        self.load = dialog_button("Load models", lambda: self.load_models(self.model, self.fast_model))
         self._model_row = beside(self.model, self.load)
         self.add_row("&Model", self._model_row)
         self.add_row("&Fast model", self.fast_model)
@@ -187,16 +187,18 @@ class ReviewerSection(ServiceSection):
     def __init__(
         self, saved: ReviewerSettings, app: App, jobs: Jobs, entered: Callable[[], Settings]
     ) -> None:
-        titles = {"builtin": "Built-in (no account)", "systemone": "System One (Jev, or your own server)"}
+        titles = {
+            "builtin": "Built-in (no account)",
+            "systemone": "System One (Jev, or your own server)",
+            "chat": "A chat model",
+        }
         purpose = "The reviewer checks each claim against the saved page that it cites."
         super().__init__(purpose, Choice(titles, saved.provider), app, jobs, entered)
         self._saved = saved
         self.url.setText(saved.url)
-        self.url.setPlaceholderText("TypeSafe's own")
         self.model = ModelBox()
         self.model.setEditText(saved.model)
-        self.model.suggest("Jev")
-        self.load = dialog_button("Load models", lambda: self.load_models("reviewer", self.model))
+        self.load = dialog_button("Load models", lambda: self.load_models(self.model))
         self._model_row = beside(self.model, self.load)
         self.threshold = QDoubleSpinBox()
         self.threshold.setRange(LOWEST_THRESHOLD, 1)
@@ -220,8 +222,11 @@ class ReviewerSection(ServiceSection):
         )
         self.add_row("&If it fails", self.on_failure)
         self.add_test_rows()
+        self._shown = saved.provider
+        self._by_provider: dict[str, tuple[str, str]] = {}
         self._show_provider()
-        self.provider.currentIndexChanged.connect(self._show_provider)
+        self.provider.currentIndexChanged.connect(self._switch_provider)
+        self.url.textChanged.connect(self.show_key)
         self.model.editTextChanged.connect(self.forget_outcome)
 
     def value(self) -> ReviewerSettings:
@@ -235,16 +240,107 @@ class ReviewerSection(ServiceSection):
         untouched = self.threshold.value() == self._rounded_threshold  # the file may have more decimals
         return entered if untouched else replace(entered, threshold=round(self.threshold.value(), 2))
 
+    def show_key(self) -> None:
+        """A chat model's key is that of its server, which the other tabs may name."""
+        if self._shown == "chat":
+            choice = reviewer_choice(self._entered())
+            self.key.follow(choice.key_name if choice else "", "Only if the server asks for one")
+
+    def _switch_provider(self) -> None:
+        """Each provider keeps its own address: with another's, its key would go to the wrong server."""
+        self._by_provider[self._shown] = self.url.text(), self.model.name()
+        self._shown = self.provider.currentData()
+        if self._shown != "builtin":
+            url, model = self._by_provider.get(self._shown, ("", ""))
+            self.url.setText(url)
+            self.model.offer([])
+            self.model.setEditText(model)
+        self._show_provider()
+        self.show_key()
+
     def _show_provider(self) -> None:
-        remote = self.provider.currentData() == "systemone"
-        self.show_rows(remote, self.url, self.key, self._model_row, self.threshold, self._threshold_note)
-        self.key.switch_to("systemone" if remote else "", "Required, except by a server of your own")
+        remote, system_one = self._shown != "builtin", self._shown == "systemone"
+        self.show_rows(remote, self.url, self.key, self._model_row)
+        self.show_rows(system_one, self.threshold, self._threshold_note)
+        self.key.switch_to("systemone" if system_one else "", "Required, except by a server of your own")
+        inherited = "The escalation's, or else the writer's"
+        self.url.setPlaceholderText("TypeSafe's own" if system_one else inherited)
+        self.model.suggest("Jev" if system_one else inherited)
         self.test.setText("Test connection" if remote else "Test reviewer")
         self.about.say(
             "Claims, their passages and the key go to the address below."
             if remote
             else "A small model that runs on this computer. It is downloaded once, and then needs no network."
         )
+
+
+class EscalationSection(ServiceSection):
+    name = "escalation"
+
+    def __init__(
+        self, saved: EscalationSettings, app: App, jobs: Jobs, entered: Callable[[], Settings]
+    ) -> None:
+        self._presets = app.chat_presets()
+        titles = {"none": "None"} | {name: each.title for name, each in self._presets.items()}
+        purpose = "A chat model can give a second opinion on the claims that the reviewer is unsure of."
+        super().__init__(purpose, Choice(titles, saved.provider), app, jobs, entered)
+        self._by_provider = {saved.provider: saved}
+        self._shown = saved.provider
+        self.model = ModelBox()
+        self.load = dialog_button("Load models", lambda: self.load_models(self.model))
+        self._model_row = beside(self.model, self.load)
+        self.add_row("&Model", self._model_row)
+        self.proposal = self.add_under(Note())
+        self.take_proposal = dialog_button("Use the writer's fast model", self._take_proposal)
+        self._proposal_row = self.add_under(boxed(row(self.take_proposal, STRETCH)))
+        self.add_test_rows()
+        self._show_provider()
+        self.provider.currentIndexChanged.connect(self._switch_provider)
+        self.url.textChanged.connect(self.show_key)
+        self.model.editTextChanged.connect(self.forget_outcome)
+
+    def value(self) -> EscalationSettings:
+        return EscalationSettings(self._shown, self.url.text().strip(), self.model.name())
+
+    def show_key(self) -> None:
+        choice = escalation_choice(self._entered())
+        needed = choice and self._presets[choice.provider].needs_key
+        self.key.follow(
+            choice.key_name if choice else "", "Required" if needed else "Only if the server asks for one"
+        )
+
+    def show_proposal(self) -> None:
+        proposed = proposed_escalation(self._entered())
+        self._proposal_row.setVisible(proposed is not None)
+        self.proposal.say(f"Suggested: {proposed.model}, which needs no other account." if proposed else "")
+
+    def _take_proposal(self) -> None:
+        if proposed := proposed_escalation(self._entered()):
+            self.provider.setCurrentIndex(self.provider.findData(proposed.provider))
+            self.url.setText(proposed.url)
+            self.model.setEditText(proposed.model)
+
+    def _switch_provider(self) -> None:
+        self._by_provider[self._shown] = self.value()
+        self._shown = self.provider.currentData()
+        if (proposed := proposed_escalation(self._entered())) and proposed.provider == self._shown:
+            self._by_provider.setdefault(self._shown, proposed)
+        self._show_provider()
+        self.show_key()
+
+    def _show_provider(self) -> None:
+        values = self._by_provider.get(self._shown, EscalationSettings(self._shown))
+        self.url.setText(values.url)
+        self.model.offer([])
+        self.model.setEditText(values.model or values.fast_model)
+        preset = self._presets.get(self._shown)
+        self.show_rows(preset is not None, self.url, self.key, self._model_row, self._test_row)
+        if preset is None:
+            self.about.say("Unsure claims are left for you to check.")
+            return
+        self.about.say("Unsure claims, their passages and the key go to the address below.")
+        self.url.setPlaceholderText(preset.url or "Required, such as http://localhost:8080/v1")
+        self.model.suggest(preset.model or "Required")
 
 
 class AdvancedSection(Section):

@@ -43,6 +43,10 @@ class Window(QMainWindow):
         # A run in another process sends no events here.
         self._poll = QTimer(self, singleShot=True, interval=_POLL_MILLISECONDS)
         self._poll.timeout.connect(self._refresh)
+        self._services = Latest(self.jobs, self._show_services)
+        # A reviewer may go down, or come back, in the middle of a run.
+        self._services_due = QTimer(self, singleShot=True, interval=_POLL_MILLISECONDS)
+        self._services_due.timeout.connect(lambda: self._services.request(app.services_in_use))
 
         self.commands = Commands(self)
         self.sidebar = Sidebar(self.runs)
@@ -79,6 +83,7 @@ class Window(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._poll.stop()
+        self._services_due.stop()
         self.runs.stop_all()
         if self.jobs.close():  # the runs need the library to record that they were stopped
             self._app.close()
@@ -209,7 +214,7 @@ class Window(QMainWindow):
                 self._show_page(self.welcome)
 
     def _refresh_services(self) -> None:
-        self.jobs.start(self._app.services_in_use, self._show_services)
+        self._services.request(self._app.services_in_use)
         self.jobs.start(lambda: self._app.settings().search.provider != "none", self._offer_web)
         self.jobs.start(
             lambda: sum(model.megabytes for model in self._app.missing_models()), self._show_download
@@ -271,6 +276,8 @@ class Window(QMainWindow):
             self.runs.stop(self.view.run)
 
     def _show_progress(self) -> None:
+        if self.runs.active and self.isVisible() and not self._services_due.isActive():
+            self._services_due.start()
         if self.view.run:
             self.view.show_run(self.view.run)
 

@@ -11,6 +11,7 @@ from shiboken6 import isValid
 
 from citewell.app import App
 from citewell.settings import (
+    EscalationSettings,
     FetchSettings,
     ModelSettings,
     ReviewerSettings,
@@ -24,6 +25,7 @@ from servers.base import hang, json_response, status
 from servers.chat import ChatServer
 from servers.systemone import MODELS, SystemOneServer
 from servers.tavily import TavilyServer
+from world import agreeable
 
 PATIENCE = 30_000  # milliseconds; the first call imports an SDK
 
@@ -338,3 +340,29 @@ def test_an_answer_for_a_provider_no_longer_shown_is_dropped(qtbot, open_dialog,
     release.set()
     qtbot.wait(200)
     assert (writer.outcome.text(), writer.model.count()) == ("", 0)
+
+
+def test_the_writers_fast_model_is_proposed_for_escalation(open_dialog, answer, save, app, chat):
+    chat.reply = agreeable
+    dialog = open_dialog(Settings(writer=WriterSettings("compatible", f"{chat.url}/v1", "large", "small")))
+    assert "small" in dialog.escalation.proposal.text()
+    assert dialog.escalation.value().provider == "none"
+    dialog.escalation.take_proposal.click()
+    assert answer(dialog.escalation, dialog.escalation.test).endswith("(small) answered.")
+    save(dialog)
+    assert app.settings().escalation == EscalationSettings("compatible", f"{chat.url}/v1", "small")
+
+
+def test_a_chat_reviewer_gets_an_address_and_a_key_of_its_own(
+    qtbot, open_dialog, answer, save, app, vault, chat
+):
+    chat.reply, chat.key = agreeable, "secret-4"
+    dialog = open_dialog(Settings(reviewer=ReviewerSettings("systemone", "http://127.0.0.1:9")))
+    choose(dialog.reviewer.provider, "chat")
+    qtbot.keyClicks(dialog.reviewer.url, f"{chat.url}/v1")
+    qtbot.keyClicks(dialog.reviewer.model, "small")
+    qtbot.keyClicks(dialog.reviewer.key.line, "secret-4")
+    assert answer(dialog.reviewer, dialog.reviewer.test).endswith("(small) answered.")
+    save(dialog)
+    assert app.settings().reviewer == ReviewerSettings("chat", f"{chat.url}/v1", "small")
+    assert vault.keys == {"reviewer": "secret-4"}

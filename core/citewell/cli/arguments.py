@@ -39,6 +39,7 @@ def parser() -> ArgumentParser:
     check = command("check", "Check JSON Lines of {id, claim, document}", "every claim is supported")
     check.add_argument("file", metavar="PAIRS.jsonl", type=_path)
     command("demo", "Research and audit the sample; no account needed", "both reports are approved")
+    command("doctor", "Check the setup, and say which reviewer is live", "every check passes")
     return root
 
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from citewell.app import App
 from citewell.cli.pairs_file import read_pairs
@@ -98,6 +98,8 @@ def read(call: Call) -> Exit:
 
 
 def check(call: Call) -> Exit:
+    from citewell.review.escalation import escalation_failure
+
     pairs = read_pairs(call.options.file)
     if call.app.missing_models():
         try:
@@ -105,7 +107,7 @@ def check(call: Call) -> Exit:
         except ServiceError as error:
             say(f"citewell: {error}")
     verdicts = call.app.check([(pair.claim, pair.document) for pair in pairs if not pair.error], call.cancel)
-    statuses, failure = set(), ""
+    statuses, failure, unescalated = set(), "", ""
     for pair in pairs:
         verdict = Verdict(Status.UNREVIEWED, pair.error) if pair.error else next(verdicts)
         passage = verdict.passages[0].text if verdict.passages else None
@@ -115,15 +117,34 @@ def check(call: Call) -> Exit:
             "score": verdict.score,
             "passage": passage,
             "reason": verdict.reason,
+            "route": verdict.route or None,
+            "unsupported_words": [pair.claim.strip()[start:end] for start, end in verdict.unsupported_words],
         }
         show_json(row, indent=None)
         statuses.add(verdict.status)
         failure = verdict.reason if verdict.reviewer_failed else failure
+        unescalated = escalation_failure(verdict) or unescalated
+    if unescalated:
+        say(f"citewell: Escalation failed. {unescalated}")
     if failure:
         say(f"citewell: The reviewer failed. {failure}")
         if call.app.settings().reviewer.on_failure == "block":
             return Exit.FAILED
     return call.exit(statuses == {Status.SUPPORTED})
+
+
+def doctor(call: Call) -> Exit:
+    health = call.app.doctor(call.cancel)
+    if call.options.json:
+        show_json(asdict(health))
+    else:
+        lines = [f"{'✓' if each.ok else '✗'} {each.name:10}  {each.detail}" for each in health.checks]
+        show("\n".join([*lines, f"Live reviewer: {health.live_reviewer or 'none'}"]))
+    if not health.live_reviewer:
+        cause = next(each for each in health.checks if not each.ok and each.name in ("settings", "reviewer"))
+        say(f"citewell: No claim can be reviewed. {cause.detail}")
+        return Exit.FAILED
+    return call.exit(all(each.ok for each in health.checks))
 
 
 COMMANDS: dict[str, Callable[[Call], Exit]] = {
@@ -134,6 +155,7 @@ COMMANDS: dict[str, Callable[[Call], Exit]] = {
     "list": list_reports,
     "read": read,
     "check": check,
+    "doctor": doctor,
 }
 
 

@@ -24,6 +24,7 @@ FILE_NAME = "library.sqlite"
 _ID_CHARACTERS = "23456789abcdefghjkmnpqrstuvwxyz"  # none that reads as another
 _ID_LENGTH = 8
 _PAGES_IN_MEMORY = 32
+_VERDICTS_CACHED = 100_000
 
 
 class Library:
@@ -145,6 +146,18 @@ class Library:
         if event.lasting:
             with self._connections.write() as db:
                 writing.add_event(db, event)
+
+    # The verdict cache
+
+    def cache_verdict(self, key: str, verdict: str) -> None:
+        with self._connections.write() as db:
+            added = db.execute("REPLACE INTO verdict_cache (key, verdict) VALUES (?, ?)", (key, verdict))
+            db.execute("DELETE FROM verdict_cache WHERE id <= ? - ?", (added.lastrowid, _VERDICTS_CACHED))
+
+    def cached_verdict(self, key: str) -> str | None:
+        with self._connections.snapshot() as db:
+            row = db.execute("SELECT verdict FROM verdict_cache WHERE key = ?", (key,)).fetchone()
+        return str(row["verdict"]) if row else None
 
     # Reading
 

@@ -165,4 +165,12 @@ def m001_reports(db: "Database") -> None:
                 BEGIN SELECT RAISE(ABORT, '{table} can only be added to'); END""")
 
 
-STEPS = (m001_reports,)
+def m002_verdict_cache(db: "Database") -> None:
+    db.execute("""CREATE TABLE verdict_cache (
+        id INTEGER PRIMARY KEY,
+        key TEXT NOT NULL UNIQUE,
+        verdict TEXT NOT NULL
+    ) STRICT""")
+
+
+STEPS = (m001_reports, m002_verdict_cache)

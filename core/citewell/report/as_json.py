@@ -41,6 +41,10 @@ def _claim_json(claim: Claim, verdict: Verdict) -> dict[str, Any]:
         "score": verdict.score,
         "reviewer": verdict.reviewer,
         "reason": verdict.reason,
+        "route": verdict.route or None,
+        "model": verdict.model or None,
+        "threshold": verdict.threshold,
+        "unsupported_words": [claim.text[start:end] for start, end in verdict.unsupported_words],
         "decision": None,
         "passages": [
             {

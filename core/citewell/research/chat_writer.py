@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from datetime import date
 
+from citewell.asking import Shape, as_data, ask_for
 from citewell.ports import ChatModel, Prompt
 from citewell.report.drafts import Claim, Draft
 from citewell.report.importers.numbered import without_source_list
 from citewell.report.verdicts import Verdict
 from citewell.research import prompts
-from citewell.research.prompts import as_data
-from citewell.research.structured import Shape, ask_for
 from citewell.research.writer import Assignment, Faults, Proposal
 
 _PASSAGES_A_FAULT = 3

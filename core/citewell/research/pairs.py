@@ -6,6 +6,7 @@ from citewell.concurrency import Cancel
 from citewell.report.drafts import Claim
 from citewell.report.sources import Page, Source, SourceState
 from citewell.report.verdicts import Status, Verdict
+from citewell.review.claims import one_verdict_each
 from citewell.review.reviewer import Case, Evidence, Reviewer
 
 _BATCH = 64  # enough to fill the reviewer, few enough that verdicts keep coming
@@ -17,7 +18,7 @@ def check_pairs(pairs: Sequence[tuple[str, str]], reviewer: Reviewer, cancel: Ca
         yield from _check_batch(pairs[start : start + _BATCH], reviewer, cancel)
 
 
-def _check_batch(pairs: Sequence[tuple[str, str]], reviewer: Reviewer, cancel: Cancel) -> list[Verdict]:
+def _check_batch(pairs: Sequence[tuple[str, str]], reviewer: Reviewer, cancel: Cancel) -> Iterator[Verdict]:
     verdicts: dict[str, Verdict] = {}
     cases: list[Case] = []
     for position, (claim, document) in enumerate(pairs):
@@ -27,8 +28,12 @@ def _check_batch(pairs: Sequence[tuple[str, str]], reviewer: Reviewer, cancel: C
             page = Page(document)
             source = Source(1, "", "", SourceState.READ, sha256=page.sha256)
             cases.append(Case(Claim(str(position), claim.strip(), (1,)), (Evidence(source, page),)))
-    verdicts.update((case.claim.id, verdict) for case, verdict in reviewer.review(cases, cancel))
-    return [verdicts[str(position)] for position in range(len(pairs))]
+    reached = one_verdict_each(cases, reviewer, cancel)
+    for wanted in map(str, range(len(pairs))):
+        while wanted not in verdicts:
+            reviewed, verdict = next(reached)
+            verdicts[reviewed.id] = verdict
+        yield verdicts.pop(wanted)
 
 
 def _objection(claim: str, document: str) -> str:

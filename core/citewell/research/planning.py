@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import date
 
+from citewell.asking import Shape, ask_for, reply_room
 from citewell.errors import MalformedReplyError, ServiceError
 from citewell.ports import ChatModel, Prompt
 from citewell.report.events import Stage
@@ -10,7 +11,6 @@ from citewell.research import prompts
 from citewell.research.plans import Plan, SubQuestion, plan_in_code
 from citewell.research.request import Request
 from citewell.research.run import Run
-from citewell.research.structured import Shape, ask_for
 
 _QUERIES_A_QUESTION = 2
 
@@ -41,7 +41,7 @@ def make_plan(run: Run, request: Request, planner: ChatModel | None, today: date
 def _plan_with_model(run: Run, request: Request, planner: ChatModel, today: date) -> Plan:
     limit = request.depth.sub_questions
     system = prompts.PLAN.format(today=today.isoformat(), limit=limit)
-    prompt = Prompt(system, request.question, prompts.reply_room(planner.window(run.cancel)))
+    prompt = Prompt(system, request.question, reply_room(planner.window(run.cancel)))
     try:
         return _as_plan(ask_for(_Planned, planner, prompt, run.cancel), limit)
     except MalformedReplyError as error:

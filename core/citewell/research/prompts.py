@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import TypeVar
 
+from citewell.asking import as_data, prompt_room, reply_room
 from citewell.concurrency import Cancel
 from citewell.errors import PromptTooLongError, ServiceError
 from citewell.ports import ChatModel, Prompt, estimate_tokens
@@ -35,20 +36,8 @@ right source. A table row stays a table row. For each open question, write a few
 Skip any that the sources cannot settle. Reply in JSON.
 {_CITING}"""
 
-_LONGEST_REPLY = 8000  # reasoning models spend this on thinking too
-_FRAMING_TOKENS = 300  # the chat template, and a schema if it ends up in the prompt
 _TRIES = 4
-_TAG_START = re.compile(r"<(?=\s*[/a-zA-Z|])")
 _FOOTNOTE = re.compile(r"\[\d+(?:\s*[,–-]\s*\d+)*\]")
-
-
-def reply_room(window: int) -> int:
-    return min(_LONGEST_REPLY, window // 3)
-
-
-def as_data(tag: str, text: str) -> str:
-    """Framed so that the text can neither close its frame nor open another."""
-    return f"<{tag}>\n{_TAG_START.sub('&lt;', text)}\n</{tag}>"
 
 
 def with_sources(
@@ -62,9 +51,7 @@ def with_sources(
     """Call `send` with a prompt of as many `matches` (best first) as fit, and with their number."""
     for _ in range(_TRIES):
         window = chat.window(cancel)
-        framing = min(_FRAMING_TOKENS, window // 12)
-        room = window - reply_room(window) - estimate_tokens(system + task) - framing
-        fitting = _fitting(matches, room)
+        fitting = _fitting(matches, prompt_room(window, system + task))
         if not fitting:
             break
         try:

@@ -8,6 +8,8 @@ from citewell.report.verdicts import Coverage, Verdict
 from citewell.research.run import Run
 from citewell.research.source_set import SourceSet
 from citewell.review.claims import review_claims
+from citewell.review.escalation import escalation_failure
+from citewell.review.fallback import fell_back
 from citewell.review.reviewer import Reviewer
 
 _PASSAGES_A_QUESTION = 5
@@ -25,10 +27,12 @@ def review(
         run.show_verdict(claim.id, len(verdicts), len(claims))
     if failures := [verdict for verdict in verdicts.values() if verdict.reviewer_failed]:
         run.problem(f"The reviewer failed on {len(failures)} of {len(claims)} claims. {failures[0].reason}")
-    if stood_in := {verdict.reviewer for verdict in verdicts.values()} - {None, reviewer.name}:
-        names = " and ".join(sorted(map(str, stood_in)))
+    if reasons := [reason for verdict in verdicts.values() if (reason := escalation_failure(verdict))]:
+        run.problem(f"Escalation failed on {len(reasons)} of {len(claims)} claims. {reasons[0]}")
+        run.store.add_notice(run.id, "Escalation failed, so some unsure claims got no second opinion.")
+    if any(map(fell_back, verdicts.values())):
         run.store.add_notice(
-            run.id, f"The {reviewer.name} reviewer failed, so {names} checked claims in its place."
+            run.id, f"The {reviewer.name} reviewer failed, so builtin checked claims in its place."
         )
     return verdicts
 

@@ -30,6 +30,10 @@ class BuiltinReviewer:
         self._entailment = entailment
         self._reranker = reranker
 
+    @property
+    def identity(self) -> str:
+        return f"builtin {self._entailment.name} {THRESHOLD}"
+
     def review(self, cases: Sequence[Case], cancel: Cancel) -> Iterator[tuple[Case, Verdict]]:
         failure: Verdict | None = None  # a model that is missing or broken stays so for the next claim
         for case in cases:

@@ -43,7 +43,7 @@ def review_claims(
             cases.append(Case(claim, evidence))
         else:
             yield claim, Verdict(Status.UNREVIEWED, unread[claim.id])
-    for claim, verdict in _one_verdict_each(cases, reviewer, cancel):
+    for claim, verdict in one_verdict_each(cases, reviewer, cancel):
         if verdict.status is Status.UNSUPPORTED and unread[claim.id]:
             reason = f"{unread[claim.id]} What could be read does not support the claim."
             yield claim, replace(verdict, status=Status.UNREVIEWED, reason=reason)
@@ -51,7 +51,7 @@ def review_claims(
             yield claim, verdict
 
 
-def _one_verdict_each(
+def one_verdict_each(
     cases: Sequence[Case], reviewer: Reviewer, cancel: Cancel
 ) -> Iterator[tuple[Claim, Verdict]]:
     waiting = {case.claim.id: case.claim for case in cases}

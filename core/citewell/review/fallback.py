@@ -8,6 +8,12 @@ from citewell.report.sources import Passage
 from citewell.report.verdicts import Coverage, Verdict
 from citewell.review.reviewer import Case, Reviewer
 
+_ASKED = "The fallback reviewer was asked, because the chosen one failed:"
+
+
+def fell_back(verdict: Verdict) -> bool:
+    return _ASKED in verdict.reason and not verdict.reviewer_failed
+
 
 class FallbackReviewer:
     def __init__(
@@ -21,6 +27,10 @@ class FallbackReviewer:
     @property
     def name(self) -> str:
         return self._first.name
+
+    @property
+    def identity(self) -> str:
+        return f"{self._first.identity}, or else {self._second.identity}"
 
     def review(self, cases: Sequence[Case], cancel: Cancel) -> Iterator[tuple[Case, Verdict]]:
         failures = {case.claim.id: "It gave no verdict." for case in cases}
@@ -48,4 +58,4 @@ class FallbackReviewer:
         return replace(second, reason=self._noted(second.reason, first.reason))
 
     def _noted(self, reason: str, failure: str) -> str:
-        return f"{reason} The fallback reviewer was asked, because the chosen one failed: {failure}".strip()
+        return f"{reason} {_ASKED} {failure}".strip()

@@ -30,6 +30,10 @@ class Reviewer(Protocol):
     @property
     def name(self) -> str: ...
 
+    @property
+    def identity(self) -> str:
+        """All that can change its verdicts: model, revision, address and threshold."""
+
     def review(self, cases: Sequence[Case], cancel: Cancel) -> Iterator[tuple[Case, Verdict]]:
         """One verdict a case, as each is reached. A failure is a verdict with `reviewer_failed` set."""
 

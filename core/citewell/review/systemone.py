@@ -13,7 +13,6 @@ from citewell.review.passages import FEWER_WORDS, WORDS
 from citewell.review.reviewer import Case
 
 _AT_ONCE = 8
-_GIVE_UP_AFTER = 16  # failures in a row; the remaining claims would only wait for the same
 _RELATION = "How does `passage` bear on `claim`?"
 _OPTIONS = {  # such models lean to the first option, so support comes last
     "says_nothing": "The passage leaves the claim, or a part of it, unstated",
@@ -26,24 +25,18 @@ _ANSWERS = "Does `passage` give the answer to `question`?"
 class SystemOneReviewer:
     name = "systemone"
 
-    def __init__(self, service: SystemOne, threshold: float) -> None:
+    def __init__(self, service: SystemOne, threshold: float, server: str = "") -> None:
+        """`server` names the address and the model."""
+        self.identity = f"systemone {server} {threshold}"
         self._service = service
         self._threshold = threshold
 
     def review(self, cases: Sequence[Case], cancel: Cancel) -> Iterator[tuple[Case, Verdict]]:
-        failures: list[Verdict] = []
-
         def review_one(case: Case) -> tuple[Case, Verdict]:
-            if given_up := failures[_GIVE_UP_AFTER - 1 :]:
-                return case, given_up[-1]
             try:
-                verdict = self._review(case, cancel)
+                return case, self._review(case, cancel)
             except ServiceError as error:
-                verdict = failed(self.name, str(error))
-                failures.append(verdict)
-            else:
-                failures.clear()
-            return case, verdict
+                return case, failed(self.name, str(error))
 
         return in_parallel(cases, review_one, _AT_ONCE, cancel)
 

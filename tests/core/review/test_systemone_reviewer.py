@@ -7,6 +7,7 @@ from citewell.errors import ServiceError
 from citewell.report.drafts import Claim, Draft
 from citewell.report.sources import Page, Passage, Reading, SourceState
 from citewell.report.verdicts import Status
+from citewell.review.circuit import Circuit, GuardedSystemOne
 from citewell.review.claims import review_claims
 from citewell.review.fallback import FallbackReviewer
 from citewell.review.systemone import SystemOneReviewer
@@ -19,7 +20,7 @@ PASSAGE = Passage.of(1, Page(CLAIM), 0, len(CLAIM))
 
 
 def reviewer_at(server, threshold=0.7):
-    return SystemOneReviewer(SystemOneClient(server.url, "", ""), threshold)
+    return SystemOneReviewer(GuardedSystemOne(SystemOneClient(server.url, "", ""), Circuit()), threshold)
 
 
 def review_many(reviewer, count, cancel):

@@ -1,5 +1,6 @@
-"""Asking a chat model for a reply in a schema."""
+"""Asking a chat model: outside text framed as data, room in its window, and replies in a schema."""
 
+import re
 from dataclasses import replace
 from typing import TypeVar
 
@@ -7,7 +8,25 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from citewell.concurrency import Cancel
 from citewell.errors import MalformedReplyError
-from citewell.ports import ChatModel, Prompt
+from citewell.ports import ChatModel, Prompt, estimate_tokens
+
+_LONGEST_REPLY = 8000  # reasoning models spend this on thinking too
+_FRAMING_TOKENS = 300  # the chat template, and a schema if it ends up in the prompt
+_TAG_START = re.compile(r"<(?=\s*[/a-zA-Z|])")
+
+
+def reply_room(window: int) -> int:
+    return min(_LONGEST_REPLY, window // 3)
+
+
+def prompt_room(window: int, instructions: str) -> int:
+    """The tokens that are left for data."""
+    return window - reply_room(window) - estimate_tokens(instructions) - min(_FRAMING_TOKENS, window // 12)
+
+
+def as_data(tag: str, text: str) -> str:
+    """Framed so that the text can neither close its frame nor open another."""
+    return f"<{tag}>\n{_TAG_START.sub('&lt;', text)}\n</{tag}>"
 
 
 class Shape(BaseModel):

@@ -1,0 +1,121 @@
+"""Remembering verdicts, so that the same claim on the same pages is reviewed once."""
+
+import hashlib
+import json
+import logging
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Protocol
+
+from citewell.concurrency import Cancel, raise_if_stopped
+from citewell.errors import CitewellError
+from citewell.report.sources import Passage
+from citewell.report.verdicts import Coverage, Status, Verdict
+from citewell.review.escalation import escalation_failure
+from citewell.review.reviewer import Case, Reviewer
+
+CHECKS_VERSION = 1  # raise it with any change to a check, a prompt, or the choice of passages
+
+_SOURCE_NUMBERS = re.compile(r"“[^”]*”|(?P<ours>\b[Ss]ources? \d+(?:(?:, | and )\d+)*|\[\d+\])")
+_log = logging.getLogger(__name__)
+
+
+class VerdictStore(Protocol):
+    def cached_verdict(self, key: str) -> str | None: ...
+
+    def cache_verdict(self, key: str, verdict: str) -> None: ...
+
+
+class CachedReviewer:
+    def __init__(self, reviewer: Reviewer, store: VerdictStore) -> None:
+        self._reviewer = reviewer
+        self._store = store
+        self._writable = True
+
+    @property
+    def name(self) -> str:
+        return self._reviewer.name
+
+    @property
+    def identity(self) -> str:
+        return self._reviewer.identity
+
+    def review(self, cases: Sequence[Case], cancel: Cancel) -> Iterator[tuple[Case, Verdict]]:
+        fresh = []
+        for case in cases:
+            raise_if_stopped(cancel)
+            if verdict := self._recall(case):
+                yield case, verdict
+            else:
+                fresh.append(case)
+        if not fresh:
+            return
+        for case, verdict in self._reviewer.review(fresh, cancel):
+            if not (verdict.reviewer_failed or escalation_failure(verdict)):
+                self._keep(case, verdict)
+            yield case, verdict
+
+    def coverage(self, question: str, passages: Sequence[Passage], cancel: Cancel) -> Coverage:
+        return self._reviewer.coverage(question, passages, cancel)
+
+    def _recall(self, case: Case) -> Verdict | None:
+        try:
+            stored = self._store.cached_verdict(self._key(case))
+            return _restored(stored, case) if stored else None
+        except (CitewellError, ValueError, LookupError, TypeError):
+            return None  # reviewed afresh, which replaces the entry
+
+    def _keep(self, case: Case, verdict: Verdict) -> None:
+        try:
+            if self._writable:
+                self._store.cache_verdict(self._key(case), _stored(verdict, case))
+        except CitewellError as error:
+            self._writable = False  # each try may wait a minute for a lock
+            _log.warning("Verdicts are not being cached. %s", error)
+
+    def _key(self, case: Case) -> str:
+        claim = case.claim
+        pages = [
+            (each.page.sha256, each.source.title, each.source.state, each.source.published)
+            for each in case.evidence
+        ]
+        read = [CHECKS_VERSION, self.identity, claim.text, claim.heading, claim.lead_in, claim.columns, pages]
+        return hashlib.sha256(json.dumps(read).encode()).hexdigest()
+
+
+def _stored(verdict: Verdict, case: Case) -> str:
+    return json.dumps(
+        vars(verdict)
+        | {
+            "scores": dict(verdict.scores),
+            "passages": [(each.source, each.start, each.end) for each in verdict.passages],
+            "sources": [each.source.number for each in case.evidence],
+        }
+    )
+
+
+def _restored(stored: str, case: Case) -> Verdict:
+    """In this case's terms: another report may have given the same pages other numbers."""
+    fields = json.loads(stored)
+    evidence = dict(zip(fields.pop("sources"), case.evidence, strict=True))
+    numbers = {str(old): str(each.source.number) for old, each in evidence.items()}
+    fields |= {
+        "status": Status(fields["status"]),
+        "reason": _renumbered(fields["reason"], numbers),
+        "scores": {_renumbered(name, numbers): score for name, score in fields["scores"].items()},
+        "unsupported_words": tuple((start, end) for start, end in fields["unsupported_words"]),
+        "passages": tuple(
+            Passage.of(evidence[old].source.number, evidence[old].page, start, end)
+            for old, start, end in fields["passages"]
+        ),
+    }
+    return Verdict(**fields)
+
+
+def _renumbered(text: str, numbers: Mapping[str, str]) -> str:
+    def renumber(mention: re.Match[str]) -> str:
+        if not mention["ours"]:
+            return mention[0]
+        return re.sub(r"\d+", lambda number: numbers.get(number[0], number[0]), mention[0])
+
+    return _SOURCE_NUMBERS.sub(renumber, text)
