@@ -79,10 +79,12 @@ class CrossEncoder:
             raise self._broken("could not be loaded") from error
 
     def _broken(self, fault: str) -> ServiceError:
-        return ServiceError(
-            f"The model “{self._spec.title}” {fault}. Free some memory and try again. If that does not help, "
-            f"its files in {self._models.locate(self._spec)} are damaged and need replacing."
-        )
+        self._models.distrust(self._spec)
+        try:
+            self._models.locate(self._spec)
+        except ServiceError as damage:
+            return damage
+        return ServiceError(f"The model “{self._spec.title}” {fault}. Free some memory and try again.")
 
 
 def defused(text: str) -> str:

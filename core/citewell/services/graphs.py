@@ -26,7 +26,7 @@ class Weights:
     """A publisher's file. Only what is asked for is read."""
 
     def __init__(self, folder: Path) -> None:
-        self._stored = safe_open(folder / WEIGHTS, framework="numpy")
+        self._stored: Any = safe_open(folder / WEIGHTS, framework="numpy")
         names = self._stored.keys()
         self._names = {name.removeprefix("deberta.").removeprefix("bert."): name for name in names}
         self.is_deberta = "encoder.rel_embeddings.weight" in self._names
@@ -95,7 +95,7 @@ def _relative_positions(tokens: int) -> dict[str, Array]:
 
 def fill_slots(weights: Weights, calibration: Mapping[str, Array]) -> dict[str, Array]:
     """Everything that a graph leaves empty, by name."""
-    slots = {}
+    slots: dict[str, Array] = {}
     plain = ["embeddings.LayerNorm", "pooler.dense", "classifier"]
     for layer in range(weights.layers):
         plain += [f"encoder.layer.{layer}.{part}.LayerNorm" for part in ("attention.output", "output")]

@@ -1,11 +1,14 @@
 """The local models: which they are, where their files lie, and how they get there."""
 
+import hashlib
 import logging
 import os
 import sys
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +25,7 @@ class ModelSpec:
     repository: str
     revision: str
     files: Mapping[str, int]  # sizes in bytes, by name
+    digests: Mapping[str, str]  # SHA-256, by name
     graph: str  # our weightless NAME.onnx and its calibration, NAME.safetensors, among the resources
 
     @property
@@ -42,6 +46,10 @@ ENTAILMENT = ModelSpec(
     repository="MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
     revision="6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
     files={TOKENIZER: 8_656_646, WEIGHTS: 368_877_646},
+    digests={
+        TOKENIZER: "05402ffae6dd382a8491b1d29bfc139bec5d332662e86a026f433ce54c25c202",
+        WEIGHTS: "06d6fd89edd4f97816831626daafbdb0b029cf63bae8edc0bccab1d64e2e7707",
+    },
     graph="entailment",
 )
 RERANKER = ModelSpec(
@@ -49,6 +57,10 @@ RERANKER = ModelSpec(
     repository="cross-encoder/ms-marco-MiniLM-L6-v2",
     revision="233902d25c440f23af6f7d6e94d2946bac0bee0a",
     files={TOKENIZER: 711_396, WEIGHTS: 90_870_598},
+    digests={
+        TOKENIZER: "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
+        WEIGHTS: "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
+    },
     graph="reranker",
 )
 SPECS = (ENTAILMENT, RERANKER)
@@ -62,13 +74,22 @@ class Models:
         self._specs = specs
 
     def missing(self) -> list[ModelSpec]:
-        return [spec for spec in self._specs if self._lacking(spec)]
+        """Quick: it reads only a cached file that is new or has changed. A named folder may be remote."""
+        return [spec for spec in self._specs if self._lacking(spec, by_size=bool(self._folder))]
 
     def locate(self, spec: ModelSpec) -> Path:
-        """The folder that holds all of the model's files."""
+        """The folder that holds all of the model's files, undamaged."""
         if self._lacking(spec):
             raise self._not_there(spec)
         return self._place(spec)
+
+    def distrust(self, spec: ModelSpec) -> None:
+        """Have the files read again, for a disk can damage one without changing its date."""
+        _digest.cache_clear()
+        if not self._folder:
+            for name in spec.files:
+                with suppress(OSError):
+                    _receipt(spec, name).unlink()
 
     def download(self, on_progress: Callable[[int, int], None], cancel: Cancel) -> None:
         """Fetch what is missing. `on_progress` gets the bytes done and their total."""
@@ -98,41 +119,70 @@ class Models:
         except Exception as error:  # the hub's errors share no base, and may quote a signed address
             raise _not_downloaded(spec, type(error).__name__) from error
         if name in self._lacking(spec):
-            raise _not_downloaded(spec, f"{name} has the wrong size")
+            raise _not_downloaded(spec, f"{name} arrived damaged")
 
     def _place(self, spec: ModelSpec) -> Path:
         if self._folder:
             return self._folder / spec.name
-        return _cache() / f"models--{spec.repository.replace('/', '--')}" / "snapshots" / spec.revision
+        return _cached(spec) / "snapshots" / spec.revision
 
-    def _lacking(self, spec: ModelSpec) -> list[str]:
-        return [name for name, size in spec.files.items() if _size(self._place(spec) / name) != size]
+    def _lacking(self, spec: ModelSpec, by_size: bool = False) -> list[str]:
+        return [name for name in spec.files if not self._is_whole(spec, name, by_size)]
+
+    def _is_whole(self, spec: ModelSpec, name: str, by_size: bool) -> bool:
+        path = self._place(spec) / name
+        try:
+            status = path.stat()
+            if by_size or status.st_size != spec.files[name]:
+                return status.st_size == spec.files[name]
+            version = f"{spec.digests[name]} {status.st_mtime_ns} {status.st_ctime_ns}".encode()
+            with suppress(OSError):
+                if not self._folder and _receipt(spec, name).read_bytes() == version:
+                    return True
+            if _digest(path, version) != spec.digests[name]:
+                return False
+        except OSError:
+            return False
+        if not self._folder:  # which is the user's, and never written to
+            with suppress(OSError):
+                _receipt(spec, name).write_bytes(version)
+        return True
 
     def _not_there(self, spec: ModelSpec) -> ServiceError:
         if self._folder:
             return ServiceError(
-                f"{self._place(spec)} lacks a whole copy of {' and '.join(self._lacking(spec))}. Copy from "
-                f"https://huggingface.co/{spec.repository}/tree/{spec.revision}, "
+                f"{self._place(spec)} lacks a whole, undamaged copy of {' and '.join(self._lacking(spec))}. "
+                f"Copy from https://huggingface.co/{spec.repository}/tree/{spec.revision}, "
                 "or clear the models folder in Settings."
             )
+        damaged = any((self._place(spec) / name).exists() for name in self._lacking(spec))
         return ServiceError(
-            f"The model “{spec.title}” is not on this computer yet. "
+            f"The model “{spec.title}” is {'damaged' if damaged else 'not on this computer yet'}. "
             f"Connect to the internet and try again, to download it ({spec.megabytes} MB)."
         )
 
 
-def _size(path: Path) -> int | None:
-    try:
-        return path.stat().st_size
-    except OSError:
-        return None
+@cache
+def _digest(path: Path, version: bytes) -> str:
+    """Read once for each `version` of the file."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _receipt(spec: ModelSpec, name: str) -> Path:
+    """Says which version of a cached file was found whole, so that it is not read at every start."""
+    return _cached(spec) / f".citewell-{name}.checked"
+
+
+def _cached(spec: ModelSpec) -> Path:
+    return _cache() / f"models--{spec.repository.replace('/', '--')}"
 
 
 def _cache() -> Path:
     """Hugging Face's standard cache. Asking its library would slow the opening of the window."""
     home = os.getenv("HF_HOME") or Path(os.getenv("XDG_CACHE_HOME") or "~/.cache") / "huggingface"
-    cache = os.getenv("HF_HUB_CACHE") or os.getenv("HUGGINGFACE_HUB_CACHE") or Path(home) / "hub"
-    return Path(os.path.expandvars(cache)).expanduser()
+    hub = os.getenv("HF_HUB_CACHE") or os.getenv("HUGGINGFACE_HUB_CACHE") or Path(home) / "hub"
+    return Path(os.path.expandvars(hub)).expanduser()
 
 
 def _transfer(spec: ModelSpec, name: str, again: bool, advance: Callable[[int], None]) -> None:

@@ -1,26 +1,36 @@
+import hashlib
+import os
 import subprocess
 import sys
 import threading
 
+import numpy as np
 import pytest
 from huggingface_hub import constants
 
 from citewell.errors import ServiceError, Stopped
 from citewell.services.cross_encoder import CrossEncoder
+from citewell.services.entailment import EntailmentModel
 from citewell.services.models import TOKENIZER, WEIGHTS, Models, ModelSpec
+from citewell.services.reranker import Reranker
 from servers import base
 from servers.base import Response, Server
 
 MEGABYTE = 1 << 20
-SPEC = ModelSpec("Tiny", "maker/tiny", "a" * 40, {TOKENIZER: 10, WEIGHTS: 3 * MEGABYTE}, "reranker")
+SIZES = {TOKENIZER: 10, WEIGHTS: 3 * MEGABYTE}
+DIGESTS = {name: hashlib.sha256(b"x" * size).hexdigest() for name, size in SIZES.items()}
+SPEC = ModelSpec("Tiny", "maker/tiny", "a" * 40, SIZES, DIGESTS, "reranker")
+BRIDGE = "The bridge opened to traffic on 4 May."
 
 
 class Hub(Server):
+    byte = b"x"
+
     def answer(self, request):
         name = request.path.rpartition("/")[2]
         size = SPEC.files[name]
         headers = {"X-Repo-Commit": SPEC.revision, "ETag": f'"{size}"', "Content-Length": str(size)}
-        return Response(b"" if request.method == "HEAD" else b"x" * size, headers=headers)
+        return Response(b"" if request.method == "HEAD" else self.byte * size, headers=headers)
 
 
 @pytest.fixture
@@ -57,6 +67,41 @@ def test_a_cut_file_is_fetched_again(hub, cancel):
     assert not models.missing()
 
 
+def damage(path):
+    path.write_bytes(path.read_bytes()[:-1] + b"y")
+    os.utime(path, (1, 1))  # the clock may not have moved since the file was written
+
+
+def test_a_file_of_the_right_size_with_a_wrong_byte_is_fetched_again(hub, cancel):
+    models = Models("", (SPEC,))
+    models.download(lambda *step: None, cancel)
+    weights = models.locate(SPEC) / WEIGHTS
+    damage(weights)
+    assert models.missing() == [SPEC]
+    with pytest.raises(ServiceError, match="is damaged"):
+        models.locate(SPEC)
+    models.download(lambda *step: None, cancel)
+    assert weights.read_bytes() == b"x" * SIZES[WEIGHTS]
+
+
+def test_a_file_that_arrives_damaged_is_refused_and_the_next_try_replaces_it(hub, cancel):
+    models, hub.byte = Models("", (SPEC,)), b"y"
+    with pytest.raises(ServiceError, match="arrived damaged"):
+        models.download(lambda *step: None, cancel)
+    hub.byte = b"x"
+    models.download(lambda *step: None, cancel)
+    assert not models.missing()
+
+
+def test_a_later_start_does_not_read_a_checked_file_again(hub, cancel):
+    Models("", (SPEC,)).download(lambda *step: None, cancel)
+    script = (
+        "import hashlib; from citewell.services.models import Models, ModelSpec; del hashlib.file_digest;"
+        f"Models().locate({SPEC!r})"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
 def test_cancel_ends_the_transfer_itself(hub, cancel):
     models, transfers = Models("", (SPEC,)), []
 
@@ -81,14 +126,18 @@ def test_a_failed_download_says_what_to_do(hub, cancel):
 
 def test_a_named_folder_is_never_downloaded_into_and_damage_in_it_is_a_plain_error(hub, tmp_path, cancel):
     models = Models(str(tmp_path), (SPEC,))
-    with pytest.raises(ServiceError, match="lacks a whole copy"):
+    with pytest.raises(ServiceError, match="lacks a whole"):
         models.download(lambda *step: None, cancel)
     (tmp_path / "tiny").mkdir()
     for name, size in SPEC.files.items():
         (tmp_path / "tiny" / name).write_bytes(b"x" * size)
     with pytest.raises(ServiceError, match="could not be loaded"):
         CrossEncoder(models, SPEC).read_all([("a", "b")], cancel)
+    damage(tmp_path / "tiny" / WEIGHTS)
+    with pytest.raises(ServiceError, match=f"tiny lacks a whole, undamaged copy of {WEIGHTS}"):
+        CrossEncoder(models, SPEC).read_all([("a", "b")], cancel)
     assert not hub.requests
+    assert {path.name for path in (tmp_path / "tiny").iterdir()} == set(SIZES)
 
 
 def test_asking_what_is_missing_imports_nothing_heavy():
@@ -98,3 +147,44 @@ def test_asking_what_is_missing_imports_nothing_heavy():
         "assert not {'numpy', 'onnxruntime', 'tokenizers', 'huggingface_hub'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return EntailmentModel(Models())
+
+
+def test_pairs_are_answered_in_order_as_torch_answers_them_and_none_is_cut(model, cancel):
+    pairs = [
+        (BRIDGE, "The bridge opened in May."),
+        (BRIDGE * 80, "The bridge opened."),
+        ("The plant makes pumps, valves and seals for shipyards. " * 40, "The plant makes no valves."),
+    ]
+    opened, too_long, valves = model.relate_all(pairs, cancel)
+    assert too_long is None
+    assert opened.entailment == pytest.approx(0.9975, abs=0.002)
+    assert valves.contradiction == pytest.approx(0.9946, abs=0.003)
+    [alone] = model.relate_all(pairs[:1], cancel)
+    assert alone == opened
+    assert np.array_equal(alone.token_states, opened.token_states)
+
+
+def test_each_token_has_its_place_in_the_hypothesis_and_its_states(model, cancel):
+    hypothesis = "  The ﬁne\u00a0cafe\u0301 [SEP] \U00020000\U00020001 opened\u200b in May"
+    [relation] = model.relate_all([(BRIDGE, hypothesis)], cancel)
+    pieces = [hypothesis[start:end] for start, end in relation.token_spans]
+    assert pieces[:3] + pieces[-3:] == ["The", "ﬁne", "cafe\u0301", "opened", "in", "May"]
+    assert (relation.token_states.shape, relation.token_states.dtype) == ((3, len(pieces), 768), np.float32)
+
+
+def test_empty_texts_get_an_answer(model, cancel):
+    assert model.relate_all([], cancel) == []
+    [relation] = model.relate_all([("", "")], cancel)
+    assert (relation.token_spans, relation.token_states.shape) == ([], (3, 0, 768))
+
+
+def test_the_reranker_keeps_the_order_of_its_texts_and_reads_a_long_one_to_its_end(cancel):
+    filler = "The canteen serves soup at noon. "
+    texts = [filler, BRIDGE, filler * 90 + f"{BRIDGE} " * 30, filler]
+    scores = Reranker(Models()).score("When did the bridge open?", texts, cancel)
+    assert scores[0] == scores[3] < 0.01 < min(scores[1:3])
