@@ -26,7 +26,8 @@ class Weights:
     """A publisher's file. Only what is asked for is read."""
 
     def __init__(self, folder: Path) -> None:
-        self._stored: Any = safe_open(folder / WEIGHTS, framework="numpy")
+        stored: Any = safe_open(folder / WEIGHTS, framework="numpy")  # its methods have no types
+        self._stored = stored
         names = self._stored.keys()
         self._names = {name.removeprefix("deberta.").removeprefix("bert."): name for name in names}
         self.is_deberta = "encoder.rel_embeddings.weight" in self._names
