@@ -1,0 +1,1 @@
+"""Figures and dates, checked in code, because models are poor at them."""

@@ -1,0 +1,99 @@
+"""Finding the figures of a page that may bear on a claim."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from heapq import nlargest
+from weakref import WeakKeyDictionary
+
+from citewell.report.words import terms
+from citewell.review.page_index import PageIndex
+from citewell.review.passages import Excerpt
+from citewell.review.quantities.amounts import Amount
+from citewell.review.quantities.mentions import Mention, Role, row_mentions, sentence_mentions
+from citewell.review.quantities.periods import periods_in
+from citewell.review.quantities.wording import subject_terms
+from citewell.review.statements import leans_back
+
+_SHORT_PAGE = 30  # sentences; all of them are read
+_CLOSEST = 14
+_FOR_EACH_NUMBER = 6
+_OPENING = 3
+_LOOK_BACK = 12  # sentences, for a heading
+_LONGEST_TITLE = 14  # words
+
+_read: WeakKeyDictionary[PageIndex, dict[int, list[Mention]]] = WeakKeyDictionary()
+
+
+def gather(statement: str, numbers: Sequence[str], excerpts: Sequence[Excerpt]) -> list[Mention]:
+    """`numbers` are ways in which the pages may spell the statement's figures."""
+    found = []
+    for number, excerpt in enumerate(excerpts):
+        known = _read.setdefault(excerpt.index, {})
+        for position in _positions(statement, numbers, excerpt):
+            if position not in known:
+                known[position] = _mentions_at(position, excerpt)
+            found += [replace(mention, place=(number, position)) for mention in known[position]]
+    return found
+
+
+def _positions(statement: str, numbers: Sequence[str], excerpt: Excerpt) -> list[int]:
+    index = excerpt.index
+    count = len(index.sentences)
+    if count <= _SHORT_PAGE:
+        return list(range(count))
+    scores: defaultdict[int, float] = defaultdict(float)
+    for term in dict.fromkeys(terms(statement)):
+        rarity = index.rarity(term)
+        for position in index.holders(term):
+            scores[position] += rarity
+    closest = nlargest(_CLOSEST, scores, key=scores.__getitem__)
+    chosen = {*excerpt.positions, *closest, *range(_OPENING)}
+    chosen.update(position + step for position in closest[:3] for step in (-1, 1))
+    for term in set(terms(" ".join(numbers))):
+        chosen.update(nlargest(_FOR_EACH_NUMBER, index.holders(term), key=lambda at: scores.get(at, 0)))
+    return sorted(position for position in chosen if 0 <= position < count)
+
+
+def _mentions_at(position: int, excerpt: Excerpt) -> list[Mention]:
+    sentences = excerpt.index.sentences
+    sentence = sentences[position]
+    top = position if sentence.header is None else sentence.header
+    headings = _headings(top, excerpt)
+    previous = sentences[top - 1].text if top and sentences[top - 1].header is None else ""
+    if sentence.header is None:
+        mentions = sentence_mentions(sentence.text)
+    else:
+        mentions = row_mentions(_cells(top, excerpt), _cells(position, excerpt), previous)
+    background = frozenset(subject_terms(" ".join([previous, *headings])))
+    dated = (
+        periods for text in [previous * leans_back(sentence.text), *headings] if (periods := periods_in(text))
+    )
+    setting = next(dated, [])
+    placed = []
+    for mention in mentions:
+        mention = replace(mention, background=background, table=sentence.header)
+        # "Annual report 2025" dates its figures; a dateline does not.
+        if isinstance(mention.figure, Amount) and len(setting) == 1 and not setting[0].days:
+            period = setting[0].years_on(-1) if mention.role is Role.FROM else setting[0]
+            if mention.period is None and not mention.forecast and (period.years or period is not setting[0]):
+                mention = replace(mention, period=period, period_inferred=True)
+        placed.append(mention)
+    return placed
+
+
+def _headings(position: int, excerpt: Excerpt) -> list[str]:
+    """The nearest heading, and the page's title."""
+    sentences, text = excerpt.index.sentences, excerpt.evidence.page.text
+    above = (sentences[at] for at in range(position - 1, max(0, position - _LOOK_BACK), -1))
+    nearest = next((each.text for each in above if "# " in text[max(0, each.start - 2) : each.start + 2]), "")
+    first = sentences[0]
+    is_title = position and first.words <= _LONGEST_TITLE and not first.text.startswith("|")
+    return [nearest, first.text if is_title else ""]
+
+
+def _cells(position: int, excerpt: Excerpt) -> list[str]:
+    sentence = excerpt.index.sentences[position]
+    row = re.sub(r"\[\d{1,3}\]", "", excerpt.evidence.page.text[sentence.start : sentence.end]).strip()
+    return [cell.strip() for cell in row.removeprefix("|").removesuffix("|").split("|")]

@@ -1,0 +1,144 @@
+"""What the figures of the cited pages make of one figure of a claim."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from citewell.review.quantities.amounts import Amount, Bound
+from citewell.review.quantities.attributing import (
+    better_owner,
+    fit,
+    mismatch,
+    other_measure,
+    other_period,
+    same_matter,
+)
+from citewell.review.quantities.comparing import agrees, alike
+from citewell.review.quantities.deriving import derive, earlier_level, signed
+from citewell.review.quantities.mentions import Mention, Role
+from citewell.review.quantities.periods import Period
+from citewell.review.quantities.units import COUNT
+
+
+@dataclass(frozen=True)
+class Judgement:
+    evidence: tuple[Mention, ...] = ()
+    fault: str = ""  # a sentence for the analyst; "" if the figure is confirmed
+    clash: bool = False
+    spelling: str = ""  # the page's own
+    workings: str = ""
+
+
+def judge_amount(claimed: Mention, amount: Amount, given: Sequence[Mention]) -> Judgement:
+    amounts = [(each, each.figure) for each in given if isinstance(each.figure, Amount)]
+    amounts.sort(key=lambda pair: (pair[1].value != amount.value, -fit(claimed, pair[0])))
+    agreeing = [each for each, other in amounts if _agrees(amount, each, other)]
+    rivals = [
+        each
+        for each, other in amounts
+        if each not in agreeing and alike(amount, other) and _could_stand_for(claimed, each)
+    ]
+    faults = []
+    for each in agreeing:
+        if not (fault := _fault(claimed, each, rivals, given)):
+            return Judgement((each,), spelling=_spelling(amount, each))
+        faults.append(fault)
+    if derived := derive(claimed, given):
+        return Judgement(derived.operands, workings=derived.wording.format(amount.text))
+    if faults:
+        return faults[0]
+    miswritten = [each for each, other in amounts if other.number == amount.number and not other.loose]
+    if close := [each for each in miswritten + rivals if same_matter(claimed, each)]:
+        best = max(close, key=lambda each: fit(claimed, each) + (each in miswritten))
+        return _says_otherwise(claimed, best)
+    return _lacking(claimed)
+
+
+def judge_date(claimed: Mention, period: Period, given: Sequence[Mention], year_on_page: bool) -> Judgement:
+    """`year_on_page` is whether a date that the page gives without a year may be in the claim's."""
+    dates = [(each, each.figure) for each in given if isinstance(each.figure, Period)]
+    dates.sort(key=lambda pair: -fit(claimed, pair[0]))
+    agreeing = [each for each, other in dates if period.given_by(other) and (other.years or year_on_page)]
+    rivals = [each for each, other in dates if period.excludes(other) and _as_fine(other, period)]
+    faults = []
+    for each in agreeing:
+        if not (owner := better_owner(claimed, each, rivals)):
+            assert isinstance(each.figure, Period)
+            same = each.figure.order == period.order
+            return Judgement((each,), spelling=each.figure.text if same and period.days else "")
+        faults.append(replace(_says_otherwise(claimed, owner), clash=False))
+    if faults:
+        return faults[0]
+    close = [each for each in rivals if same_matter(claimed, each)]
+    return _says_otherwise(claimed, close[0]) if close else _lacking(claimed)
+
+
+def _as_fine(one: Period, other: Period) -> bool:
+    return all(mine or not theirs for mine, theirs in ((one.months, other.months), (one.days, other.days)))
+
+
+def _agrees(amount: Amount, given: Mention, other: Amount) -> bool:
+    if given.column is not None and other.unit == COUNT:  # a table need not name its unit at all
+        other = replace(other, unit=amount.unit)
+    elif other.unit == COUNT and amount.unit.dimension == "money" and given.counted:
+        return False
+    return agrees(amount, other)
+
+
+def _could_stand_for(claimed: Mention, given: Mention) -> bool:
+    if other_period(claimed, given) or other_measure(claimed, given):
+        return False
+    if given.forecast and not claimed.forecast:
+        return False
+    changes = {claimed.role is Role.BY, given.role is Role.BY}
+    earlier = {claimed.role is Role.FROM, given.role is Role.FROM}
+    return len(changes) == 1 and (len(earlier) == 1 or bool(claimed.period and given.period))
+
+
+def _fault(
+    claimed: Mention, match: Mention, rivals: Sequence[Mention], given: Sequence[Mention]
+) -> Judgement | None:
+    if owner := better_owner(claimed, match, rivals):
+        judgement = _says_otherwise(claimed, owner)
+        return replace(judgement, evidence=(owner, match))
+    if found := mismatch(claimed, match):
+        return Judgement((match,), *found)
+    if claimed.role is Role.TO and not match.direction and (old := earlier_level(match, given)):
+        went = signed(match) - signed(old)
+        if claimed.direction * went < 0 and not match.negative and "from" not in claimed.sentence:
+            return Judgement(
+                (match, old), f"The passage goes from {old.figure.text} to {match.figure.text}.", True
+            )
+    return None
+
+
+def _says_otherwise(claimed: Mention, given: Mention) -> Judgement:
+    ours, theirs = claimed.figure, given.figure
+    # A clash is a strong word: the page must give its figure in the claim's own terms, and flatly.
+    plain = claimed.own <= given.own | given.near | given.background and bool(claimed.own & given.own)
+    if isinstance(ours, Amount) and isinstance(theirs, Amount):
+        plain &= not theirs.range_end and (
+            ours.bound is theirs.bound is Bound.EXACT or ours.value == theirs.value
+        )
+        if ours.per and theirs.per and ours.per != theirs.per:
+            ours = replace(ours, text=f"{ours.text} per {ours.per}")
+            theirs = replace(theirs, text=f"{theirs.text} per {theirs.per}")
+        elif theirs.range_end:
+            theirs = replace(
+                theirs, text=f"a range that {'starts' if theirs.range_end < 0 else 'ends'} at {theirs.text}"
+            )
+    return Judgement((given,), f"The claim says {ours.text}; the passage says {theirs.text}.", plain)
+
+
+def _lacking(claimed: Mention) -> Judgement:
+    return Judgement(fault=f"The closest passages do not give “{claimed.figure.text}”.")
+
+
+def _spelling(amount: Amount, given: Mention) -> str:
+    other = given.figure
+    assert isinstance(other, Amount)
+    # These lean on the words around them, which would no longer fit.
+    if amount.range_end or other.range_end or amount.negative != other.negative:
+        return ""
+    if (other.unit == COUNT) != (amount.unit == COUNT) or (amount.unit.dimension == "times" and other.loose):
+        return ""
+    return other.text
