@@ -61,10 +61,11 @@ _BOUNDS = {
     for phrase in phrases.split(",")
 }
 _BOUND = re.compile(rf"(?<!\w)(?P<phrase>{any_of(_BOUNDS)}) ?$", re.IGNORECASE)
-_PASSING = re.compile(r"\b(?:exceed\w*|topp?(?:ed|s|ing)|(?:sur)?pass(?:ed|es|ing)) $", re.IGNORECASE)
+_PASSING = re.compile(r"\b(?:exceed\w*|topp(?:ed|ing)|surpass\w*) $", re.IGNORECASE)
 _GOING_UP = re.compile(r"\b(?:went|gone|go|goes|going|moved|edged|climbed|pushed|add(?:s|ed)?) $")
 _SMALL = (
-    "zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen"
+    "zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
+    "|(?:thir|four|fif|six|seven|eigh|nine)teen"
     "|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
 )
 _SPELLED = (
@@ -81,14 +82,16 @@ _MULTIPLES = {
     "halvi": ".5",
 }
 _DIGITS = (
-    r"\d{1,3}(?:,\d{3}){1,6}(?!\d)(?:\.\d{1,12})?|\d{1,3}(?:[\u00a0\u202f\u2009'’]\d{3}){1,6}(?!\d)(?:[.,]\d{1,6})?"
+    r"\d{1,3}(?:,\d{3}){1,6}(?!\d)(?:\.\d{1,12})?"
+    r"|\d{1,3}(?:[\u00a0\u202f\u2009'’]\d{3}){1,6}(?!\d)(?:[.,]\d{1,6})?"
     r"|\d{1,3}(?: \d00| 0\d\d|(?: \d{3}){2,5})(?![\d,]| \d)"
     r"|\d{1,3}(?:\.\d{3}){2,6}(?!\d)(?:,\d{1,2})?|\d{1,3}\.\d{3},\d{1,2}(?!\d)|\d{1,2}(?:,\d\d){1,4},\d{3}"
     r"|\d{1,4},\d{1,2}(?![\d,])|\d{1,18}(?:\.\d{1,12})?|\.\d{1,6}"
 )
 _AMOUNT = re.compile(
     r"(?<![\w.^/:#])(?:"
-    rf"(?P<some>\d{{1,3}}|{_SMALL})[ -](?:in|out of)(?: every)?[ -](?P<every>(?:100|10|20|[2-9]|{_SMALL})\b)(?![.,]\d)"
+    rf"(?P<some>\d{{1,3}}|{_SMALL})[ -](?:in|out of)(?: every)?[ -]"
+    rf"(?P<every>(?:100|10|20|[2-9]|{_SMALL})\b)(?![.,]\d)"
     rf"|(?:(?P<parts>a|an|{_SMALL})[ -])?(?P<part>{any_of(_PARTS)})s?\b(?! a (?:m|b|tr)illion)"
     r"|(?P<multiple>(?:doubl|tripl|trebl|quadrupl|halv)(?:ed|ing|es?)|twice(?= as | the | that ))\b"
     rf"|(?P<sign>[-−–+](?=\S)|minus |negative )?(?:(?P<currency>{units.CURRENCY}) ?(?P<inner>[-−])?)?"
@@ -112,7 +115,7 @@ _OPENERS = frozenset(
 )
 _RANGE_LINK = re.compile(r" ?[–—-] ?|-? to |-to-| and ")
 _PART_OF = re.compile(r" (?:of|the|its|their|all|as)\b|[.,;]|$")
-_PART_AFTER = re.compile(r"\b(?:by|to|up|down|rose|fell|grew|for) $")
+_PART_AFTER = re.compile(r"\b(?:by|to|up|down|rose|fell|grew) $")
 
 
 def amounts_in(text: str, periods: Sequence[Period]) -> list[Amount]:
@@ -147,7 +150,7 @@ def _amount(match: re.Match[str]) -> Amount | None:
         if bound["phrase"].lower() == "over" and plain.unit.dimension == "time":
             return replace(plain, bound=Bound.AT_LEAST)
         return replace(plain, text=bound[0] + plain.text, start=start, bound=kind)
-    return replace(plain, bound=Bound.ABOVE) if _PASSING.search(before) else plain
+    return replace(plain, bound=Bound.AT_LEAST) if _PASSING.search(before) else plain
 
 
 def _proportion(match: re.Match[str], before: str) -> Amount | None:
@@ -219,8 +222,15 @@ def _is_no_figure(match: re.Match[str], before: str, unit: Unit) -> bool:
         return True
     if not (name := _NAME_BEFORE.search(before)):
         return False
+    opens = not before[: name.start()].strip(' "“') or before[: name.start()].endswith(". ")
+    if (
+        opens
+        and name["word"]
+        and re.match(r" (?:\w+ )?(?:[a-z]+s|people|staff)\b", match.string[match.end() :])
+    ):
+        return False  # "Exactly 412 schools"
     labels = match[0].isdecimal() and (name["word"] or "").lower() not in _OPENERS
-    return not name["word"] or (labels and not name["word"].endswith(("ed", "day")))
+    return not name["word"] or (labels and not name["word"].endswith(("ed", "ly", "day")))
 
 
 def _from_digits(digits: str) -> Decimal:
@@ -244,9 +254,12 @@ def _whole_number(written: str) -> Decimal | None:
 def _as_range(low: Amount, high: Amount, text: str) -> list[Amount]:
     """Both ends, the first with the scale and unit that only the second spells out; or nothing."""
     link = text[low.end : high.start]
-    before = text[max(0, low.start - 10) : low.start].lower()
-    if not _RANGE_LINK.fullmatch(link) or (link == " and " and not before.endswith("between ")):
+    before = text[max(0, low.start - 25) : low.start].lower()
+    if not _RANGE_LINK.fullmatch(link) or (
+        link == " and " and not re.search(r"(?:between|range of) $", before)
+    ):
         return []
+    shares_unit = low.unit == COUNT and high.unit != COUNT
     if low.unit == COUNT and not low.power:
         low = replace(low, unit=high.unit, per=high.per)
     elif high.unit == COUNT and low.unit.dimension == "money":
@@ -254,7 +267,11 @@ def _as_range(low: Amount, high: Amount, text: str) -> list[Amount]:
     moves = before.endswith("from ") and not re.search(r"rang\w+ from $", text[: low.start][-15:])
     if not low.power and low.unit == high.unit and (low.number <= high.number or low.number < 1000):
         low = replace(low, power=high.power if low.unit != COUNT or low.number < high.number * 3 else 0)
-    changes = link == " to " and re.search(r"\b(?:by|up|down|rose|fell|grew|\w+[^t]ed) $", before)
+    changes = (
+        link == " to "
+        and not shares_unit
+        and re.search(r"\b(?:by|up|down|rose|fell|grew|\w+[^t]ed) $", before)
+    )
     if moves or changes or low.unit != high.unit or low.value >= high.value:
         return [low, high]
     return [replace(low, range_end=-1), replace(high, range_end=1)]

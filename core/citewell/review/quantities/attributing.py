@@ -5,12 +5,22 @@ from itertools import pairwise
 
 from citewell.review.quantities.amounts import Amount
 from citewell.review.quantities.mentions import Mention, Role
+from citewell.review.quantities.periods import Period
 from citewell.review.quantities.units import COUNT, PERCENT, POINTS, TIMES
-from citewell.review.quantities.wording import ALTERNATIVES, FLOWS, FORECAST, HEDGE, MEASURES, TOTAL
+from citewell.review.quantities.wording import (
+    ALTERNATIVES,
+    FLOWS,
+    FORECAST,
+    HEDGE,
+    MEASURES,
+    TOTAL,
+    name_terms,
+)
 
 _NEAR = 0.4  # the weight of a term that is in the sentence, but not in the figure's clause
 _BACKGROUND = 0.3
 _SAME_MATTER = 0.6  # the share of the claim's terms that a figure needs, to be about the same thing
+_NEARBY = 3  # sentences
 _NOT_PAST = frozenset({"will", "would", "could", "should", "might", "may"})
 
 
@@ -52,7 +62,9 @@ def other_period(claimed: Mention, given: Mention) -> tuple[str, bool] | None:
         return None
     # A quarter's sales are not the year's, though they fall within it.
     other_length = (ours.is_part_of_year or theirs.is_part_of_year) and ours.months != theirs.months
-    if ours.excludes(theirs) or (other_length and claimed.own & FLOWS and not given.period_inferred):
+    if ours.excludes(theirs) or (
+        other_length and (claimed.own & FLOWS or given.column is not None) and not given.period_inferred
+    ):
         return (
             f"The claim gives {claimed.figure.text} for {ours.text}; the passage gives it for {theirs.text}.",
             (stated and same_matter(claimed, given)),
@@ -106,7 +118,7 @@ def _role(claimed: Mention, given: Mention) -> tuple[str, bool] | None:
     roles = {claimed.role, given.role}
     relative = isinstance(given.figure, Amount) and given.figure.unit in (PERCENT, POINTS, TIMES)
     measured = bool(claimed.own & given.own & MEASURES) or given.column is not None
-    if len(roles) == 1:
+    if len(roles) == 1 or (claimed.counted and given.column is None and roles == {Role.BY, Role.LEVEL}):
         return None
     if Role.BY in roles and (Role.LEVEL not in roles or (measured and not relative)):
         ours, theirs = ("a change", "a level") if claimed.role is Role.BY else ("a level", "a change")
@@ -128,17 +140,47 @@ def _same_period(claimed: Mention, given: Mention) -> bool:
 
 def _outdoes(claimed: Mention, rival: Mention, given: Mention) -> bool:
     together = rival.place == given.place or (rival.table is not None and rival.table == given.table)
+    if _counts_another(claimed, given, rival):
+        return True
+    if not together and _counts_alike(claimed, rival) and _names_another(claimed, given, rival):
+        return True
     if not together and not (same_matter(claimed, rival) and _counts_alike(claimed, rival)):
         return False
     if _drops_qualifier(claimed, given, rival):
         return True
-    if not given.own - claimed.own - claimed.near and rival.column is None:
+    narrower = (
+        claimed.own <= rival.own and claimed.own - given.own - given.near - given.background - rival.proper
+    )
+    if not given.own - claimed.own - claimed.near and rival.column is None and not narrower:
         # The page says nothing of this figure that the claim does not, unless it is the earlier one.
         return together and given.role is Role.FROM and claimed.role is not Role.FROM and _undated(claimed)
+    event = claimed.own - (given.proper & rival.own)
+    if isinstance(claimed.figure, Period) and len(event & rival.own) < 2 * len(event & given.own):
+        return False  # a page dates much that is alike, so the other event has to fit far better
     only_rival = (claimed.own | claimed.near if together else claimed.own) & rival.own - given.own
     if not together and not given.names - claimed.near:
         only_rival -= given.background | given.near
+    if not together and not given.proper - claimed.near:
+        only_rival -= rival.proper  # a page does not name its subject in every sentence
     return bool(only_rival) and fit(claimed, rival) > fit(claimed, given) + _BACKGROUND
+
+
+def _counts_another(claimed: Mention, given: Mention, rival: Mention) -> bool:
+    """Whether the page counts something else with this figure, and the claim's things with the other."""
+    differs = given.counted and given.counted not in claimed.near and claimed.counted not in given.own
+    plain = isinstance(claimed.figure, Amount) and claimed.figure.unit == COUNT
+    return bool(plain and differs and claimed.counted and claimed.counted == rival.counted)
+
+
+def _names_another(claimed: Mention, given: Mention, rival: Mention) -> bool:
+    """Whether the figure's sentence is about someone else, and one nearby about the claim's subject."""
+    if isinstance(claimed.figure, Period) or abs(given.place[1] - rival.place[1]) > _NEARBY:
+        return False
+    ours, theirs = name_terms(claimed.sentence) - MEASURES, name_terms(given.sentence) - MEASURES
+    subject = (claimed.names - MEASURES) & name_terms(rival.sentence)
+    return bool(subject and (theirs & given.proper) - claimed.near - rival.near) and not ours & (
+        given.own | given.near
+    )
 
 
 def _undated(claimed: Mention) -> bool:

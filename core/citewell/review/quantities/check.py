@@ -13,7 +13,7 @@ from citewell.review.quantities.amounts import Amount
 from citewell.review.quantities.gathering import gather
 from citewell.review.quantities.judging import Judgement, judge_amount, judge_date
 from citewell.review.quantities.mentions import Figure, Mention, figures_in, row_mentions, sentence_mentions
-from citewell.review.quantities.periods import Period, periods_in
+from citewell.review.quantities.periods import Period, month_names, named_by_weekday, periods_in
 from citewell.review.statements import labelled
 
 __all__ = ["FigureCheck", "check_figures", "figures_in"]
@@ -94,7 +94,8 @@ def _claimed_in_row(claim: Claim, statement: str) -> Iterator[_Claimed]:
 def _spellings(figure: Figure) -> list[str]:
     if isinstance(figure, Amount):
         return [figure.text, *(f"{figure.number.scaleb(power).normalize():f}" for power in (0, figure.power))]
-    return [figure.text, *(f"{day:02}" for day in figure.days or ()), *map(str, figure.years or ())]
+    months = [name for month in figure.months or () for name in month_names(month)]
+    return [figure.text, *(f"{day:02}" for day in figure.days or ()), *map(str, figure.years or ()), *months]
 
 
 def _judge(
@@ -111,9 +112,15 @@ def _judge(
             if dated and figure.given_by(dated) and (dated.years or _year_on_page(figure, excerpts)):
                 return Judgement()
     judgement = judge_date(mention, figure, given, _year_on_page(figure, excerpts))
-    if judgement.fault and not judgement.evidence and _in_source_details(figure, excerpts):
+    if not judgement.fault or judgement.clash:
+        return judgement
+    details = [f"{each.evidence.source.title}; {each.evidence.source.published}" for each in excerpts]
+    datelines = [period for text in details for period in periods_in(text)]
+    if not judgement.evidence and any(map(figure.given_by, datelines)):
         return Judgement()
-    return judgement
+    datelines += [each.figure for each in given if isinstance(each.figure, Period)]
+    passages = " ".join(excerpt.text for excerpt in excerpts)
+    return Judgement() if any(named_by_weekday(figure, each, passages) for each in datelines) else judgement
 
 
 def _year_on_page(period: Period, excerpts: Sequence[Excerpt]) -> bool:
@@ -124,11 +131,6 @@ def _year_on_page(period: Period, excerpts: Sequence[Excerpt]) -> bool:
     return any(excerpt.index.holders(year) for excerpt in excerpts) or any(
         re.search(rf"\b{year}\b", f"{source.title} {source.published}") for source in sources
     )
-
-
-def _in_source_details(period: Period, excerpts: Sequence[Excerpt]) -> bool:
-    details = (f"{each.evidence.source.title}; {each.evidence.source.published}" for each in excerpts)
-    return any(period.given_by(other) for text in details for other in periods_in(text))
 
 
 def _passages(judgements: Sequence[Judgement], excerpts: Sequence[Excerpt]) -> tuple[Passage, ...]:

@@ -13,7 +13,7 @@ from citewell.review.passages import Excerpt
 from citewell.review.quantities.amounts import Amount
 from citewell.review.quantities.mentions import Mention, Role, row_mentions, sentence_mentions
 from citewell.review.quantities.periods import periods_in
-from citewell.review.quantities.wording import subject_terms
+from citewell.review.quantities.wording import name_terms, subject_terms
 from citewell.review.statements import leans_back
 
 _SHORT_PAGE = 30  # sentences; all of them are read
@@ -22,6 +22,8 @@ _FOR_EACH_NUMBER = 6
 _OPENING = 3
 _LOOK_BACK = 12  # sentences, for a heading
 _LONGEST_TITLE = 14  # words
+_PRONOUN = re.compile(r"(?:It|Its(?! rival| competitor)|The (?:company|firm|group)) ")
+_OPENING_NAME = re.compile(r"[A-Z]\w*(?: [A-Z]\w*){0,3}")
 
 _read: WeakKeyDictionary[PageIndex, dict[int, list[Mention]]] = WeakKeyDictionary()
 
@@ -71,9 +73,12 @@ def _mentions_at(position: int, excerpt: Excerpt) -> list[Mention]:
         periods for text in [previous * leans_back(sentence.text), *headings] if (periods := periods_in(text))
     )
     setting = next(dated, [])
+    proper = _proper(sentence.text, excerpt.index) if mentions else frozenset()
+    subject = _subject(position, excerpt.index) if mentions else frozenset()
     placed = []
     for mention in mentions:
-        mention = replace(mention, background=background, table=sentence.header)
+        mention = replace(mention, background=background, table=sentence.header, proper=proper)
+        mention = replace(mention, own=mention.own | subject)
         # "Annual report 2025" dates its figures; a dateline does not.
         if isinstance(mention.figure, Amount) and len(setting) == 1 and not setting[0].days:
             period = setting[0].years_on(-1) if mention.role is Role.FROM else setting[0]
@@ -81,6 +86,23 @@ def _mentions_at(position: int, excerpt: Excerpt) -> list[Mention]:
                 mention = replace(mention, period=period, period_inferred=True)
         placed.append(mention)
     return placed
+
+
+def _subject(position: int, index: PageIndex) -> frozenset[str]:
+    """The name that an opening "It" stands for."""
+    for at in range(position, max(-1, position - _OPENING - 1), -1):
+        if not _PRONOUN.match(text := index.sentences[at].text):
+            name = _OPENING_NAME.match(text)
+            return name_terms(name[0]) if name and at < position else frozenset()
+    return frozenset()
+
+
+def _proper(text: str, index: PageIndex) -> frozenset[str]:
+    """Any word has a capital at the start of a sentence, so there it must recur, and never without one."""
+    first, _, rest = text.partition(" ")
+    uses = [index.sentences[at].text for term in terms(first)[:1] for at in index.holders(term)[:_CLOSEST]]
+    is_name = len(uses) > 1 and not any(first.lower() in use for use in uses)
+    return name_terms(text if is_name else rest)
 
 
 def _headings(position: int, excerpt: Excerpt) -> list[str]:

@@ -18,6 +18,8 @@ from citewell.review.quantities.mentions import Mention, Role
 from citewell.review.quantities.periods import Period
 from citewell.review.quantities.units import COUNT
 
+_WIDEST_SLIP = 2000
+
 
 @dataclass(frozen=True)
 class Judgement:
@@ -35,7 +37,10 @@ def judge_amount(claimed: Mention, amount: Amount, given: Sequence[Mention]) -> 
     rivals = [
         each
         for each, other in amounts
-        if each not in agreeing and alike(amount, other) and _could_stand_for(claimed, each)
+        if each not in agreeing
+        and alike(amount, other)
+        and _same_order(amount, other)
+        and _could_stand_for(claimed, each)
     ]
     faults = []
     for each in agreeing:
@@ -68,8 +73,15 @@ def judge_date(claimed: Mention, period: Period, given: Sequence[Mention], year_
         faults.append(replace(_says_otherwise(claimed, owner), clash=False))
     if faults:
         return faults[0]
-    close = [each for each in rivals if same_matter(claimed, each)]
+    close = [
+        each for each in rivals if same_matter(claimed, each) and claimed.own <= each.near | each.background
+    ]
     return _says_otherwise(claimed, close[0]) if close else _lacking(claimed)
+
+
+def _same_order(one: Amount, other: Amount) -> bool:
+    """Earnings and earnings per share have the same words, and are never mistaken for each other."""
+    return max(one.value, other.value) <= _WIDEST_SLIP * min(one.value, other.value) or not other.value
 
 
 def _as_fine(one: Period, other: Period) -> bool:
@@ -99,7 +111,9 @@ def _fault(
 ) -> Judgement | None:
     if owner := better_owner(claimed, match, rivals):
         judgement = _says_otherwise(claimed, owner)
-        return replace(judgement, evidence=(owner, match))
+        # A page may give the same thing twice, as reported and as adjusted.
+        twice = match.column is None and match.place != owner.place and same_matter(claimed, match)
+        return replace(judgement, evidence=(owner, match), clash=judgement.clash and not twice)
     if found := mismatch(claimed, match):
         return Judgement((match,), *found)
     if claimed.role is Role.TO and not match.direction and (old := earlier_level(match, given)):

@@ -49,6 +49,7 @@ class Mention:
     background: frozenset[str] = frozenset()  # the terms of the headings and the sentence before
     place: tuple[int, int] = (0, 0)  # which excerpt, and the sentence's position in it
     table: int | None = None
+    proper: frozenset[str] = frozenset()  # the terms of the names in its sentence
 
     @property
     def names(self) -> frozenset[str]:
@@ -56,8 +57,8 @@ class Mention:
 
 
 _BREAK = re.compile(
-    r"[;:()—]|, | – | (?=(?:and|but|while|whereas|although|versus|vs|against|compared|than|including|of which"
-    r"|with|after|before|on (?:revenue|sales)|out of)\b)"
+    r"[;()—]|, | – | (?=(?:and|but|while|whereas|although|versus|vs|against|compared|than|including|of which"
+    r"|after|before|on (?:revenue|sales)|out of)\b)"
 )
 _TURN = re.compile(r";|\b(?:but|while|whereas|although|after|having)\b")
 _FROM = re.compile(r"\b(?:from|compared (?:with|to)|against|versus|vs\.?)(?: (?:the|an?|just|only))? $", re.I)
@@ -227,6 +228,8 @@ class _Sentence:
         before = self._blank[start : figure.start]
         moves = list(MOVE.finditer(self._blank, start, figure.start))
         ranged = isinstance(figure, Amount) and figure.range_end
+        if figure.text.startswith(("below", "above", "under")):
+            return Role.LEVEL
         if _FROM.search(self._blank[: figure.start]) and not ranged:
             return Role.FROM
         if before.endswith(" to ") and not ranged and (moves or " from " in before):
@@ -246,6 +249,8 @@ class _Sentence:
             negative = mention.negative or (earlier.negative and bool(LOSS.search(self._text[:start])))
             mention = replace(mention, own=mention.own | earlier.own, clause=earlier.clause)
             return replace(mention, negative=negative and mention.role is not Role.BY)
+        if earlier.counted and not mention.counted and len(mention.own) == 1:  # "closed 9 shops and opened 6"
+            return replace(mention, own=mention.own | {earlier.counted}, counted=earlier.counted)
         if not mention.own & MEASURES:
             mention = replace(
                 mention, own=mention.own | (earlier.own & MEASURES if not mention.counted else set())
@@ -261,8 +266,13 @@ class _Sentence:
         if mention.role is Role.FROM:
             return replace(mention, period=_joined(following))
         spans = re.search(r"between \0+ and \0+|\0 (?:to|through) \0|\0[–-]\0", self._blank[start:end])
-        if spans and len(following + preceding) > 1 and not mention.sentence.count("respectively"):
-            return replace(mention, period=(following or preceding)[-1] if mention.role is Role.BY else None)
+        if spans and "respectively" not in self._text:
+            ends = [each for each in self._periods if each.start < start + spans.end() <= each.end]
+            if ends:
+                return replace(mention, period=ends[0] if mention.role is Role.BY else None)
+        if following:  # a quarter that is named in an earlier clause is not of this year
+            opening = max(at for at in self._breaks if at <= figure.start)
+            preceding = [each for each in preceding if each.start >= opening or not following[0].years]
         return replace(mention, period=_joined(following + preceding[::-1]))
 
     def _follows(self, period: Period) -> bool:

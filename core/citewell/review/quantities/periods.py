@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from datetime import date
 
 from dateutil.parser import parserinfo
 
@@ -33,8 +34,9 @@ _FORMS = [
         rf"{_FISCAL}(?:{_YEAR}[/–-])?['’]?(?P<year>{_YEAR}|\d\d\b)",
         rf"(?P<decade>{_YEAR})['’]?s\b",
         rf"(?P<year>{_YEAR})(?:[/–-](?P<last>\d\d)\b)?(?P<mark>[EF]\b)?(?!\w)",
+        rf"(?P<month>(?!May|March)(?=[a-z]{{4}}){_MONTH})(?! (?-i:[A-Z]))",
         rf"(?:(?<=\bin )|(?<=\bby )|(?<=\bof )|(?<=\bto )|(?<=since )|(?<=until )|(?<=from )|(?<=last )|^)"
-        rf"(?P<month>{_MONTH})(?! [A-Z](?-i:(?<=[A-Z])))",
+        rf"(?P<month>{_MONTH})(?! (?-i:[A-Z]))",
     )
 ]
 _ANY = re.compile(rf"\d|{_MONTH}|quarter|half|six months", re.IGNORECASE)
@@ -112,6 +114,27 @@ def periods_in(text: str) -> list[Period]:
                 found.append(_period(match))
                 taken.update(range(*match.span()))
     return sorted(found, key=lambda period: period.start)
+
+
+def month_names(month: int) -> tuple[str, ...]:
+    return tuple(_CALENDAR.MONTHS[month - 1]) if 1 <= month <= 12 else ()
+
+
+def named_by_weekday(period: Period, dateline: Period, text: str) -> bool:
+    """Whether a text with that dateline calls the day "Tuesday" or "yesterday"."""
+    day, today = _day(period), _day(dateline)
+    if day is None or today is None or abs((day - today).days) > 6:
+        return False
+    return _CALENDAR.WEEKDAYS[day.weekday()][-1] in text or ((today - day).days == 1 and "yesterday" in text)
+
+
+def _day(period: Period) -> date | None:
+    if not (period.years and period.months and period.days):
+        return None
+    try:
+        return date(period.years[0], period.months[0], period.days[0])
+    except ValueError:  # 31 February
+        return None
 
 
 def _period(match: re.Match[str]) -> Period:

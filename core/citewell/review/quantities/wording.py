@@ -5,7 +5,8 @@ import re
 from citewell.report.words import WORD, term_of, terms
 
 _UP = (
-    r"r[io]s(?:e|es|en|ing)|gr[eo]w(?:s|n|th|ing)?|increas\w+|up(?! (?:to|of))|climb\w*|jump\w*|gain\w*|surg(?:e|ed|es|ing)"
+    r"r[io]s(?:e|es|en|ing)|gr[eo]w(?:s|n|th|ing)?|increas\w+|up(?! (?:to|of))|climb\w*|jump\w*"
+    r"|gain\w*|surg(?:e|ed|es|ing)"
     r"|soar\w*|widen\w*|expand\w*|rais(?:e|ed|es|ing)|lift\w*|boost\w*|higher|added|hike\w*|accelerat\w+"
 )
 _DOWN = (
@@ -17,15 +18,20 @@ MOVE = re.compile(
     rf"(?<!makes )(?<!make )(?<!made )(?<!set )(?<!-)\b(?:(?P<up>{_UP})|(?P<down>{_DOWN}))\b", re.IGNORECASE
 )
 FORECAST = re.compile(
-    r"(?<!than )(?<!than-)(?<!as )\b(?:(?P<plain>expect\w*|forecast\w*|project(?:ed|ions?)|projects(?= that| an? )"
-    r"|predict(?:s|ed|ions?)?|anticipat\w+|guid(?:ance|ed|es|ing)|outlook|target\w*|aim(?:s|ed|ing)?|goal (?:of|is))"
+    r"(?<!than )(?<!than-)(?<!as )\b(?:(?P<plain>expect\w*|forecast\w*|project(?:ed|ions?)"
+    r"|projects(?= (?:that|an?|revenue|sales|growth|earnings|capital) )"
+    r"|predict(?:s|ed|ions?)?|anticipat\w+|guid(?:ance|ed|es|ing)|outlook"
+    r"|target\w*|aim(?:s|ed|ing)?|goal (?:of|is))"
     r"|plan(?:s|ned|ning)?|intend\w*|propos\w+|pledg\w+|hop(?:es?|ing)|will|would|could|should|might|(?-i:may)"
-    r"|(?:set|due|likely|scheduled|slated|poised|on track|on course|committed|wants?|seeks?) to|budgeted|foresee\w*"
-    r"|\d{4}[EF])\b",
+    r"|(?:set|due|likely|scheduled|slated|poised|on track|on course"
+    r"|committed|wants?|seeks?) to|budgeted|foresee\w*"
+    r"|(?:FY)?\d{2,4}(?-i:[EF]))\b",
     re.IGNORECASE,
 )
 HEDGE = re.compile(
-    r"\b(?:estimat\w+|sees|if|promis\w+|ambition|objective|goal|can|agreed|to be)\b|['’]ll\b", re.I
+    r"\b(?:estimat\w+|projects|assum\w+|sees|if|promis\w+"
+    r"|ambition|objective|goal|can|agreed|to be)\b|['’]ll\b",
+    re.I,
 )
 LOSS = re.compile(r"\b(?:loss(?:es)?|lost|deficit|outflows?)\b", re.IGNORECASE)
 GAIN = re.compile(r"\b(?:profits?|surplus|inflows?|earned|income)\b", re.IGNORECASE)
@@ -62,9 +68,12 @@ ALTERNATIVES = [
 ]
 _FILLER = frozenset(
     terms(
-        "reach reported report said say stood stand came come amounted totalled totalling posted recorded made "
-        "make compared against versus vs year earlier previous prior ago last now just only respectively per "
-        "company firm according saw see generated accounted while whereas although though around same period "
+        "reach reported report said say stood stand came come amounted totalled totalling posted recorded "
+        "made "
+        "make compared against versus vs year earlier previous prior ago last now just only "
+        "respectively per "
+        "company firm according saw see generated accounted while whereas "
+        "although though around same period "
         "figure number level hit million billion thousand percent cent no not"
     )
 )
