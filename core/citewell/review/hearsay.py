@@ -1,4 +1,4 @@
-"""Claims that state as fact what the page gives only as a rumour, allegation, question, myth or supposition."""
+"""Claims that state as fact what a page gives only as a rumour, allegation, question or myth."""
 
 import re
 from collections import Counter
@@ -11,16 +11,20 @@ from citewell.review.passages import Excerpt
 
 _TALK = (
     r"rumou?rs?|myths?|misconceptions?|hoax(?:es)?|speculation|allegations?|accusations?|gossip|fallacy"
-    r"|urban legend|conspiracy theory|(?:false|unverified|unconfirmed|viral|baseless) (?:claim|report|post|story)s?"
+    r"|urban legend|conspiracy theory|(?:false|unverified|unconfirmed|viral|baseless) (?:claim"
+    r"|report|post|story)s?"
 )
 # These govern everything that follows them in the sentence.
 _OPENS = re.compile(
-    rf"\b(?:{_TALK})\b(?:(?: [\w'’-]+){{0,6}}? that\b| ?\d* ?[:–—]| (?:says?|suggests?|has it|holds?|claims?|of)\b)"
-    r"|\b(?:alleg(?:es?|ed|ing) that|alleg(?:es|ing)|speculat(?:es?|ed|ing)|(?:falsely|wrongly|mistakenly) (?:claim|believ|sa[iy]|stat|report|think)\w*"
+    rf"\b(?:{_TALK})\b(?:(?: [\w'’-]+){{0,6}}? that\b| ?\d* ?[:–—]| (?:says?|suggests?|has it|holds?"
+    rf"|claims?|of)\b)"
+    r"|\b(?:alleg(?:es?|ed|ing) that|alleg(?:es|ing)|speculat(?:es?|ed|ing)|(?:falsely|wrongly"
+    r"|mistakenly) (?:claim|believ|sa[iy]|stat|report|think)\w*"
     r"|it is (?:often|sometimes) (?:said|claimed)|you may have heard|word is|legend has it"
     r"|(?:some|many|critics|opponents|posts|users)(?: \w+){0,3} (?:claim(?:ed)?|would have you believe)"
     r"|(?:some|many) people (?:still )?(?:believe|think)|no (?:evidence|proof) (?:that|to suggest)"
-    r"|(?:asked|asks?|wonder(?:ed|s)?|unclear|unknown|not (?:clear|known|say)|(?:investigating|examining)) whether)\b"
+    r"|(?:asked|asks?|wonder(?:ed|s)?|unclear|unknown|not (?:clear|known|say)|(?:investigating"
+    r"|examining)) whether)\b"
     r"|^\W*(?:suppose|imagine|hypothetically|in a hypothetical|let['’]s (?:say|assume)|assume)\b"
     r"|^\W*(?:claim|fiction|false) ?\d*:",
     re.I,
@@ -44,7 +48,8 @@ _YES_OR_NO = re.compile(
 _CONFIRMS = re.compile(r"\b(?:confirm(?:ed|s)|admit(?:ted|s)|(?:proved|are|is|were|was|to be) true)\b", re.I)
 _NEGATION = re.compile(r"\b(?:not|never|no|neither|nobody|declined|refused|yet to)\b|n['’]t\b", re.I)
 _LOOKS_BACK = re.compile(
-    rf"^\W*(?:(?:but|or) )?(?:(?:this|that|it)\b(?:, at least,)? ?(?:is|was|remains|['’]s)(?: [\w-]+){{0,4}} (?:{_TALK})\b(?! that)"
+    rf"^\W*(?:(?:but|or) )?(?:(?:this|that|it)\b(?:, at least,)? ?(?:is|was|remains|['’]s)(?:"
+    rf" [\w-]+){{0,4}} (?:{_TALK})\b(?! that)"
     rf"|(?:this|that|these|those|such) (?:[\w-]+ )?(?:{_TALK})\b|so (?:goes|runs|says) the"
     rf"|so the (?:story|{_TALK}) goes|(?:the|this|that) (?:claim|report|story|rumou?r)s? [\w ]{{0,20}}"
     r"(?:unconfirmed|unverified|(?:not|n['’]t) be(?:en)? (?:independently )?(?:verified|confirmed))"
@@ -52,7 +57,8 @@ _LOOKS_BACK = re.compile(
     re.I,
 )
 _LABEL = re.compile(
-    rf"\W*(?:(?:the|a|\d+|common|popular|top|some|three|five|ten|market) )*(?:{_TALK}|fiction|hypothetical \w+)"
+    rf"\W*(?:(?:the|a|\d+|common|popular|top|some|three|five|ten|market) )*(?:{_TALK}|fiction"
+    rf"|hypothetical \w+)"
     r"(?: ?(?:#|no\.? ?)?(?:\d+|one|two|three))?\W*$",
     re.I,
 )

@@ -21,13 +21,14 @@ _LONG_NAME = re.compile(
 _STARTS = re.compile(r"(?:^|[.!?:|;]\W*\s|[\"“‘(]|\s')\W*$")
 _NOT_NAMES = frozenset(
     terms(
-        """january february march april june july august september october november december jan feb mar apr jun
-        jul aug sep sept oct nov dec monday tuesday wednesday thursday friday saturday sunday mr mrs ms dr prof
-        professor sir dame lord saint st jr sr president chief executive officer director chair chairman minister
-        prime secretary senator governor general king queen ceo cfo coo cto inc ltd plc llc corp corporation co
-        company group holdings limited gmbh ag sa nv q h fy usd eur gbp jpy chf cad aud ebitda ebit eps gdp ipo
-        yoy cagr ai tv mw gw kw mwh gwh kwh twh ii iii iv north south east west northern southern eastern western
-        central national international university city county state river street"""
+        """january february march april june july august september october november december jan feb mar
+        apr jun jul aug sep sept oct nov dec monday tuesday wednesday thursday friday saturday sunday mr
+        mrs ms dr prof professor sir dame lord saint st jr sr president chief executive officer director
+        chair chairman minister prime secretary senator governor general king queen ceo cfo coo cto inc
+        ltd plc llc corp corporation co company group holdings limited gmbh ag sa nv q h fy usd eur gbp
+        jpy chf cad aud ebitda ebit eps gdp ipo yoy cagr ai tv mw gw kw mwh gwh kwh twh ii iii iv north
+        south east west northern southern eastern western central national international university city
+        county state river street"""
     )
 )
 _SAME_PLACE = [
@@ -63,7 +64,8 @@ _ONE_WAY = (
 )
 _ROLE_KIN = dict.fromkeys(terms("acquired acquisition bought buy purchased takeover"), "buy")
 _ROLE = re.compile(
-    rf"(?P<first>{_NAME.pattern})(?:['’]s)?,? (?P<helpers>(?:(?:has|had|have|is|was|were|been|will|be|agreed|to|a"
+    rf"(?P<first>{_NAME.pattern})(?:['’]s)?,? (?P<helpers>(?:(?:has|had|have|is|was|were|been|will|be"
+    rf"|agreed|to|a"
     r"|the|later|also|then|\w+ly) ){0,4})(?P<verb>[a-z]+) (?P<link>by |of )?(?:the |its rival |rival )?"
     rf"(?P<second>{_NAME.pattern})"
 )
@@ -208,7 +210,7 @@ def _has_other_form(excerpt: Excerpt, name: re.Match[str], text: str) -> bool:
 
 
 def _has_rival(excerpt: Excerpt, words: Sequence[str], absent: Sequence[str]) -> bool:
-    """Whether the passage has the name with another word in place of the absent one. If not, it is a short form."""
+    """Whether the passage has another word in place of the absent one, rather than a short form."""
     for theirs in _NAME.findall(excerpt.text):
         others = re.split("[ -]", theirs[_article(theirs) :])
         own = words[-len(others) :]

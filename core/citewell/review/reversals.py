@@ -15,7 +15,8 @@ from citewell.review.passages import Excerpt
 _UNDONE = re.compile(
     r"\b(?:revok(?:e[ds]?|ing)|rescind(?:ed|s)?|withdr(?:ew|awn?|aws)|retract(?:ed|s)?|cancel(?:l?ed|s)?"
     r"|annulled|overturned|quashed|repealed|voided|reversed|scrapped|abandoned|terminated|suspended|shelved"
-    r"|vacated|invalidated|nullified|vetoed|blocked|halted|discontinued|postponed|lifted|struck down|set aside"
+    r"|vacated|invalidated|nullified|vetoed|blocked|halted|discontinued|postponed|lifted|struck down"
+    r"|set aside"
     r"|called off|(?:pulled|backed) out of|walked away from|stripped of|thrown out|threw out"
     r"|(?:revocation|cancellation|withdrawal|retraction|termination) of"
     r"|(?P<by_itself>f[ea]ll(?:en)? (?:through|apart)|collapsed|lapsed|expired))\b",
@@ -23,7 +24,8 @@ _UNDONE = re.compile(
 )
 _DENIED = re.compile(
     r"\b(?:den(?:ied|ies|y)|refuted|debunked|disproved|disputed|disputes|untrue|unfounded|baseless|not true"
-    r"|no truth|(?:is|was|are|were|proved|to be|as) (?:false|incorrect|wrong|inaccurate|a hoax|fabricated))\b",
+    r"|no truth|(?:is|was|are|were|proved|to be|as) (?:false|incorrect|wrong|inaccurate|a hoax"
+    r"|fabricated))\b",
     re.I,
 )
 _CORRECTED = re.compile(
@@ -58,7 +60,8 @@ _ANOTHER = re.compile(
 _PRONOUN = re.compile(r"\W*(?:(?:but|however|\w+,) )?(?:it|this|that|them|they|so)\b\W*", re.I)
 _STANDS_FOR = re.compile(
     r"\b(?:the|this|that|these|those|its|their) (?:decision|claim|report|statement|ruling|plan|figure"
-    r"|story|move|announcement|account|finding|study|paper|result|verdict|judge?ment)s?\b(?! (?:to|of|on|that)\b)",
+    r"|story|move|announcement|account|finding|study|paper|result|verdict|judge?ment)s?\b(?! (?:to"
+    r"|of|on|that)\b)",
     re.I,
 )
 _IN_FORCE = re.compile(
@@ -68,7 +71,8 @@ _IN_FORCE = re.compile(
     re.I,
 )
 _DATED = re.compile(
-    r"\b(?:[Ii]n|[Oo]n) (?:\d{1,2}\w{0,2} )?(?:(?:19|20)\d\d|Jan|Feb|March|Apr|May|June|July|Aug|Sep|Oct|Nov|Dec)"
+    r"\b(?:[Ii]n|[Oo]n) (?:\d{1,2}\w{0,2} )?(?:(?:19|20)\d\d|Jan|Feb|March|Apr|May|June|July|Aug|Sep"
+    r"|Oct|Nov|Dec)"
 )
 _PRESENT = re.compile(r"\b(?:is|are|has|have|holds?|will|can|plans?|remains?|still|now)\b")
 _RESTORED = ("reinstated", "restored", "revived")
@@ -112,7 +116,8 @@ def find_reversal(statement: str, excerpt: Excerpt) -> int | None:
 def _suspects(index: PageIndex) -> dict[int, frozenset[str]]:
     """The few sentences that could reverse anything, with their terms."""
     cues = terms(
-        "revoked revocation rescinded withdrew withdrawn withdraw withdrawal retracted cancelled canceled annulled"
+        "revoked revocation rescinded withdrew withdrawn withdraw withdrawal retracted cancelled"
+        " canceled annulled"
         " overturned quashed repealed voided reversed scrapped abandoned terminated suspended shelved vacated"
         " invalidated nullified vetoed blocked halted discontinued postponed lifted struck aside off out away"
         " stripped fell fallen collapsed lapsed expired denied refuted debunked disproved disputed untrue"
@@ -256,6 +261,8 @@ class _Matter:
             return True
         if _name_terms(denied) - self.known or _numbers(set(terms(denied))) - self.known:
             return False
+        if re.match(r" that (?:it|they|he|she) ", denied) and self._share(denied):
+            denied = before + denied  # the one who denies it is its subject
         bare = re.search(r"\b(?:any|such an?) (\w+)", denied)
         return self._share(denied) >= _SAME_MATTER or bool(bare and term_of(bare[1]) in self.things)
 

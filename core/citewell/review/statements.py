@@ -16,26 +16,33 @@ _PRONOUN = re.compile(
 )
 _OPENING = r"(?:(?:In|On|By|At|Since|During|Last|However|Meanwhile|Also|Today)\b[^,]{0,25}, )?"
 _REFERENCE = re.compile(
-    rf"{_OPENING}(?P<words>(?P<plain>[Ii]t|[Hh]e|[Ss]he|[Tt]hey)|(?P<possessive>[Ii]ts|[Hh]is|[Hh]er|[Tt]heir)"
-    r"|(?P<company>[Tt]he (?:company|firm|group|business))(?=['’]s | (?:is|was|has|had|will|also|now|\w+ed|\w+s) )"
+    rf"{_OPENING}(?P<words>(?P<plain>[Ii]t|[Hh]e|[Ss]he|[Tt]hey)|(?P<possessive>[Ii]ts|[Hh]is|[Hh]er"
+    rf"|[Tt]heir)"
+    r"|(?P<company>[Tt]he (?:company|firm|group|business))(?=['’]s | (?:is|was|has|had|will|also|now"
+    r"|\w+ed|\w+s) )"
     r"|(?P<pointer>This|That|These|Those))(?=[ '’])"
 )
 _EMPTY_IT = re.compile(r"It (?:is|was|remains|seems|appears)(?: \w+){0,2} (?:that|whether)\b|It is \w+ to ")
 _VERB = (
-    r"(?:is|was|are|were|has|have|had|will|can|may|makes?|made|sells?|sold|bought|builds?|built|won|grew|rose|fell"
-    r"|runs|ran|owns|employs|operates|designs|supplies|provides|offers|plans|expects|remains|holds|held|took|paid"
+    r"(?:is|was|are|were|has|have|had|will|can|may|makes?|made|sells?|sold|bought|builds?|built|won"
+    r"|grew|rose|fell"
+    r"|runs|ran|owns|employs|operates|designs|supplies|provides|offers|plans|expects|remains|holds"
+    r"|held|took|paid"
     r"|became|began|lost|said|says|spent|stood|leads|led|[a-z]{3,}ed)"
 )
 _SUBJECT = re.compile(
-    rf"{_OPENING}(?P<words>[\w&.'’-]+(?: [\w&.'’-]+){{0,6}}?)(?:, [^,]+,)?(?: (?:also|now|still|\w+ly))? {_VERB}\b"
+    rf"{_OPENING}(?P<words>[\w&.'’-]+(?: [\w&.'’-]+){{0,6}}?)(?:, [^,]+,)?(?: (?:also|now|still"
+    rf"|\w+ly))? {_VERB}\b"
     r"(?! (?:is|was|are|were|has|rose|fell|grew)\b)"
 )
 _NAME = re.compile(r"\b[A-Z][\w&-]*(?: [A-Z][\w&-]*)*")
 _OWNER = re.compile(rf"({_NAME.pattern})['’]s\b")
 _NOT_A_COMPANY = re.compile(
-    r"\b(?:Revenue|Turnover|Profit|Income|Growth|Demand|Output|Production|Debt|Cash|Management|Headcount|Spending"
+    r"\b(?:Revenue|Turnover|Profit|Income|Growth|Demand|Output|Production|Debt|Cash|Management"
+    r"|Headcount|Spending"
     r"|Inflation|Competition|Authority|Commission|Court|Ministry|Agency|Mr|Ms|Dr|There|Today|Last|Next"
-    r"|January|February|March|April|May|June|July|August|September|October|November|December)\b|^\w+(?:s|ing)$"
+    r"|January|February|March|April|May|June|July|August|September|October|November|December)\b"
+    r"|^\w+(?:s|ing)$"
 )
 _POINTS_AT_ALL = re.compile(
     rf"(?:{_VERB}|also|means|meant|reflects|gives|gave|left|came|compares|would|could) "
@@ -92,7 +99,7 @@ def _subject(sentence: str) -> str:
 
 
 def _names(text: str) -> list[str]:
-    """Those that could be a company's: not a date, a place after "in" or a common word that starts a sentence."""
+    """Those that could be a company's: not a date, a place or a common word that starts a sentence."""
     found = (name for name in _NAME.finditer(text) if not text[: name.start()].endswith((" in ", " at ")))
     names = (
         re.sub(r"^(?:The|In|On|By) ", "", name[0]) for name in found if name.start() or _opens(text, name[0])
