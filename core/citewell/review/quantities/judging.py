@@ -112,7 +112,8 @@ def _fault(
     if owner := better_owner(claimed, match, rivals):
         judgement = _says_otherwise(claimed, owner)
         # A page may give the same thing twice, as reported and as adjusted.
-        twice = match.column is None and match.place != owner.place and same_matter(claimed, match)
+        apart = match.column is None and match.place != owner.place
+        twice = apart and 2 * len(claimed.own & match.own) > len(claimed.own)
         return replace(judgement, evidence=(owner, match), clash=judgement.clash and not twice)
     if found := mismatch(claimed, match):
         return Judgement((match,), *found)
@@ -133,6 +134,8 @@ def _says_otherwise(claimed: Mention, given: Mention) -> Judgement:
         plain &= not theirs.range_end and (
             ours.bound is theirs.bound is Bound.EXACT or ours.value == theirs.value
         )
+        if ours.bound is Bound.EXACT and agrees(replace(ours, bound=Bound.ABOUT), theirs):
+            plain = False  # 70 for 67 is loose, but not the opposite
         if ours.per and theirs.per and ours.per != theirs.per:
             ours = replace(ours, text=f"{ours.text} per {ours.per}")
             theirs = replace(theirs, text=f"{theirs.text} per {theirs.per}")
