@@ -101,9 +101,6 @@ class Entailment(Protocol):
     def require(self) -> None:
         """Raises ServiceError if the model is not on this computer. It loads nothing."""
 
-    def relate(self, premise: str, hypothesis: str, cancel: Cancel) -> Relation:
-        """Raises PromptTooLongError rather than cut either text."""
-
     def relate_all(self, pairs: Sequence[tuple[str, str]], cancel: Cancel) -> list[Relation | None]:
         """For each premise and hypothesis, their relation, or None if they are too long. Nothing is cut."""
 

@@ -1,6 +1,6 @@
 """How far the configured reviewer can be trusted, measured through `citewell check`.
 
-    python tests/benchmarks/reviewer.py --data FOLDER [--settings FILE] [--sample N] [--speed]
+    python tests/benchmarks/reviewer.py --data FOLDER [--settings FILE] [--sample N] [--speed PYTHON]
 
 FOLDER holds wice.jsonl, expertqa.jsonl, factcheck.jsonl, summedits.jsonl and figures.jsonl, with one
 {"id", "claim", "document", "label", "evidence"} a line. The cases in tests/cases are measured too.
@@ -17,6 +17,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import reviewer_speed
 from labelled import PUBLIC_SETS, BadData, held_out_names, own_rows, public_rows
 from reviewer_figures import Answer, accuracy_figures, set_table, speed_figures, target_table
 
@@ -30,7 +31,9 @@ def options():
     parser.add_argument("--data", type=Path, required=True, metavar="FOLDER")
     parser.add_argument("--settings", type=Path, metavar="FILE", help="in place of your settings.toml")
     parser.add_argument("--sample", type=int, metavar="N", help="at most N claims a set, always the same")
-    parser.add_argument("--speed", action="store_true", help="also the built-in reviewer's speed and memory")
+    parser.add_argument(
+        "--speed", metavar="PYTHON", help="also time the built-in reviewer; PYTHON has torch and transformers"
+    )
     chosen = parser.parse_args()
     if chosen.sample is not None and chosen.sample < 1:
         parser.error("--sample must be at least 1.")
@@ -103,16 +106,16 @@ def check(rows, home):
     return answers
 
 
-def measure_speed(folder):
-    """The speed-up over the usual recipe, the peak memory in GB, and the cost of a page ten times as long."""
-    raise CitewellError("Speed cannot be measured yet. Run this without --speed.")
+def measure_speed(chosen):
+    speed = reviewer_speed.measure(chosen.data, baseline_python=chosen.speed)
+    return speed_figures(speed.speed_up, speed.peak_gigabytes, speed.long_page_cost)
 
 
 def main():
     chosen = options()
     sets = labelled_sets(chosen.data, chosen.sample)
     rows = [row for each in sets.values() for row in each]
-    speed = speed_figures(*measure_speed(chosen.data)) if chosen.speed else []
+    speed = measure_speed(chosen) if chosen.speed else []
     with tempfile.TemporaryDirectory(prefix="citewell-benchmark-") as folder:
         home = Path(folder)
         announce(copy_settings(chosen.settings, home), len(rows))

@@ -1,30 +1,26 @@
-"""The reviewer that runs on this computer: an entailment model, and checks in code."""
+"""The reviewer that runs on this computer: checks in code, then an entailment model."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from citewell.concurrency import Cancel, raise_if_stopped
-from citewell.errors import PromptTooLongError, ServiceError
+from citewell.errors import ServiceError
 from citewell.ports import Entailment, Relevance
-from citewell.report.drafts import Claim
 from citewell.report.sources import Passage
 from citewell.report.verdicts import Coverage, Status, Verdict
-from citewell.report.words import terms
+from citewell.review import local_verdicts
 from citewell.review.coverage import judge_coverage
-from citewell.review.figures import rival_figure
-from citewell.review.findings import Findings, examine
-from citewell.review.outcomes import NO_WORDS, by_support, failed, prevailing
+from citewell.review.findings import examine, noting_idle
+from citewell.review.outcomes import NO_WORDS, failed, prevailing
 from citewell.review.passages import FEWER_WORDS, WORDS
-from citewell.review.reviewer import Case, Evidence
-from citewell.review.statements import leans_back
+from citewell.review.reviewer import Case
+from citewell.review.scorer import shipped_scorer
 
-THRESHOLD = 0.70
-_SURE_CONTRADICTION = 0.90
-_SAME_MATTER = 0.6  # the share of a claim's words that a sentence needs, to count as being about the same
+_AT_ONCE = 12  # claims: enough to keep every core busy, few enough that verdicts keep arriving
 
 
 class BuiltinReviewer:
-    name = "builtin"
+    name = local_verdicts.NAME
 
     def __init__(self, entailment: Entailment, reranker: Relevance) -> None:
         self._entailment = entailment
@@ -32,17 +28,18 @@ class BuiltinReviewer:
 
     @property
     def identity(self) -> str:
-        return f"builtin {self._entailment.name} {THRESHOLD}"
+        return f"{self._entailment.name}, scorer {shipped_scorer().revision}"
 
     def review(self, cases: Sequence[Case], cancel: Cancel) -> Iterator[tuple[Case, Verdict]]:
-        failure: Verdict | None = None  # a model that is missing or broken stays so for the next claim
-        for case in cases:
-            raise_if_stopped(cancel)
+        for start in range(0, len(cases), _AT_ONCE):
+            batch = cases[start : start + _AT_ONCE]
             try:
-                verdict = failure or self._review(case, cancel)
-            except ServiceError as error:
-                verdict = failure = failed(self.name, str(error))
-            yield case, verdict
+                self._entailment.require()
+                verdicts = self._review(batch, cancel)
+            except ServiceError as error:  # a model that is missing or broken stays so for the next claim
+                yield from ((case, failed(self.name, str(error))) for case in cases[start:])
+                return
+            yield from zip(batch, verdicts, strict=True)
 
     def coverage(self, question: str, passages: Sequence[Passage], cancel: Cancel) -> Coverage:
         try:
@@ -51,73 +48,60 @@ class BuiltinReviewer:
             return Coverage(question, False, None, self.name, str(error))
         return Coverage(question, probability > 0.5, probability, self.name, reason)
 
-    def _review(self, case: Case, cancel: Cancel) -> Verdict:
-        self._entailment.require()
-        by_page = {each.source.number: self._judge(case.claim, [each], cancel) for each in case.evidence}
-        verdict = prevailing(by_page.values() or [NO_WORDS])
-        if len(by_page) == 1:
-            return verdict
-        scores = {
-            f"source {number} {name}": probability
-            for number, each in by_page.items()
-            for name, probability in each.scores.items()
-        }
-        if verdict.status in (Status.UNSURE, Status.UNSUPPORTED):  # each page may hold a part of the claim
-            together = self._judge(case.claim, case.evidence, cancel)
-            scores |= {f"together {name}": probability for name, probability in together.scores.items()}
-            if together.score is not None:
-                verdict = prevailing([together, verdict])
-        return replace(verdict, scores={**verdict.scores, **scores})
-
-    def _judge(self, claim: Claim, evidence: Sequence[Evidence], cancel: Cancel) -> Verdict:
-        for words in (WORDS, FEWER_WORDS):
-            findings = examine(claim, evidence, words // len(evidence))
-            if not findings.excerpts:
-                return NO_WORDS
-            try:
-                return findings.gated(self._verbatim(findings) or self._ask(findings, cancel))
-            except PromptTooLongError:
-                continue
-        reason = "The claim and its passage are too long for the built-in reviewer. Check it yourself."
-        return Verdict(Status.UNREVIEWED, reason, reviewer=self.name, passages=findings.passages)
-
-    def _verbatim(self, findings: Findings) -> Verdict | None:
-        claim, excerpt = findings.claim, findings.excerpts[0]
-        position = excerpt.index.find(claim.text)
-        if position is None or claim.columns:
-            return None
-        # The same words say something else when "it" follows another sentence.
-        if leans_back(claim.text) and claim.lead_in and excerpt.index.find(claim.lead_in) != position - 1:
-            return None
-        passage = excerpt.passage(position)
-        reason = "The page has this sentence, word for word."
-        return Verdict(Status.SUPPORTED, reason, 1.0, self.name, (passage,), route="verbatim")
-
-    def _ask(self, findings: Findings, cancel: Cancel) -> Verdict:
-        relation = self._entailment.relate(findings.text, findings.statement, cancel)
-        status, reason = by_support(relation.entailment, THRESHOLD)
-        route = "model"
-        # The model cries contradiction too readily, so code has to see the clash as well.
-        if relation.contradiction >= _SURE_CONTRADICTION and (rival := _clashing_figure(findings)):
-            status, reason, route = Status.CONTRADICTED, f"The passage says “{rival}”.", "figures"
-        return Verdict(
-            status,
-            reason,
-            relation.entailment,
-            self.name,
-            findings.passages,
-            route=route,
-            model=self._entailment.name,
-            threshold=THRESHOLD,
-            scores={name: getattr(relation, name) for name in ("entailment", "neutral", "contradiction")},
+    def _review(self, cases: Sequence[Case], cancel: Cancel) -> list[Verdict]:
+        singly = iter(
+            self._judge([Case(case.claim, (each,)) for case in cases for each in case.evidence], cancel)
         )
+        by_page = [{each.source.number: next(singly) for each in case.evidence} for case in cases]
+        # Each page may hold a part of the claim.
+        shared = [at for at, pages in enumerate(by_page) if len(pages) > 1 and not _settled(pages)]
+        together = dict(zip(shared, self._judge([cases[at] for at in shared], cancel), strict=True))
+        return [_combined(pages, together.get(at)) for at, pages in enumerate(by_page)]
+
+    def _judge(self, cases: Sequence[Case], cancel: Cancel, words: int = WORDS) -> list[Verdict]:
+        scorer, model = shipped_scorer(), self.identity
+        findings, verdicts = [], {}
+        for at, case in enumerate(cases):
+            raise_if_stopped(cancel)
+            findings.append(examine(case.claim, case.evidence, max(words // len(case.evidence), FEWER_WORDS)))
+            if verdict := local_verdicts.without_model(findings[at], scorer, model):
+                verdicts[at] = verdict
+        asked = [at for at in range(len(cases)) if at not in verdicts]
+        pairs = [(findings[at].text, findings[at].figures.restated) for at in asked]
+        for at, relation in zip(
+            asked, self._entailment.relate_all(pairs, cancel) if pairs else [], strict=True
+        ):
+            if relation:
+                verdicts[at] = local_verdicts.from_model(findings[at], relation, scorer, model)
+            elif words > FEWER_WORDS:
+                [verdicts[at]] = self._judge([cases[at]], cancel, FEWER_WORDS)
+            else:
+                reason = (
+                    "The claim and its passage are too long for the built-in reviewer. Check it yourself."
+                )
+                verdicts[at] = Verdict(Status.UNREVIEWED, reason, None, self.name, findings[at].passages)
+        return [verdicts[at] for at in range(len(cases))]
 
 
-def _clashing_figure(findings: Findings) -> str | None:
-    excerpt = findings.excerpts[0]
-    sentence = excerpt.index.sentences[excerpt.positions[0]].text
-    wanted = {term for term in terms(findings.statement) if not term[0].isdigit()}
-    if len(wanted.intersection(terms(sentence))) < _SAME_MATTER * len(wanted):
-        return None
-    rival = rival_figure(findings.claim.text, findings.missing, sentence)
-    return rival.text if rival else None
+def _settled(by_page: dict[int, Verdict]) -> bool:
+    return prevailing(by_page.values()).status in (Status.SUPPORTED, Status.CONTRADICTED)
+
+
+def _combined(by_page: dict[int, Verdict], together: Verdict | None) -> Verdict:
+    verdict = prevailing(by_page.values() or [NO_WORDS])
+    if len(by_page) < 2:
+        return verdict
+    parts = {f"source {number}": each for number, each in by_page.items()}
+    if together and together.score is not None:
+        parts["together"] = together
+        verdict = prevailing([together, verdict])
+    elif verdict.status is Status.SUPPORTED:
+        agreeing = [
+            each for each in by_page.values() if each.status is Status.SUPPORTED and each is not verdict
+        ]
+        verdict = replace(verdict, passages=verdict.passages + tuple(each.passages[0] for each in agreeing))
+        verdict = noting_idle(
+            verdict, [at for at, each in by_page.items() if each.status is Status.UNSUPPORTED]
+        )
+    scores = {f"{part} {name}": score for part, each in parts.items() for name, score in each.scores.items()}
+    return replace(verdict, scores={**verdict.scores, **scores})

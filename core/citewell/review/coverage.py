@@ -11,7 +11,8 @@ from citewell.concurrency import Cancel
 from citewell.ports import Relevance
 from citewell.report.sources import Passage
 from citewell.report.words import WORD, term_of, terms
-from citewell.review.figures import figures_in
+from citewell.review.quantities.amounts import Amount
+from citewell.review.quantities.check import figures_in
 
 _ASKING = frozenset(
     terms(
@@ -89,5 +90,5 @@ def _mentioned(name: str, present: set[str]) -> bool:
 
 def _has_kind_of_answer(question: str, text: str) -> bool:
     if _WANTS_AMOUNT.search(question):
-        return any(not figure.is_year for figure in figures_in(text))
+        return any(isinstance(figure, Amount) for figure in figures_in(text))
     return not _WANTS_DATE.search(question) or _DATE.search(text) is not None

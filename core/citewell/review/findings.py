@@ -8,13 +8,20 @@ from citewell.report.drafts import Claim
 from citewell.report.sources import Passage
 from citewell.report.verdicts import Status, Verdict
 from citewell.report.words import terms
-from citewell.review.figures import Figure, missing_figures
+from citewell.review.hearsay import check_hearsay
+from citewell.review.names import check_names, check_roles
+from citewell.review.objections import Objection
 from citewell.review.passages import Excerpt, choose_excerpt
-from citewell.review.reversals import find_reversal
+from citewell.review.quantities.check import FigureCheck, check_figures
+from citewell.review.quotations import check_quotations
+from citewell.review.reversals import check_reversal
 from citewell.review.reviewer import Evidence
 from citewell.review.statements import statement_of
 
-_HELD_BACK = 0.45  # the highest score of a claim that a check objects to; `scores` keeps the model's own
+_OVERRULED = 0.2  # the highest score of a claim that its page speaks against; `scores` keeps the model's own
+_CHECKS = (check_reversal, check_hearsay, check_quotations, check_names, check_roles)
+_SOME_BEARING = 1 / 3  # of a statement's terms; a cited page with fewer contributes nothing
+_NO_FIGURES = FigureCheck([], "", "", (), 0, 0)
 
 
 @dataclass(frozen=True)
@@ -22,43 +29,87 @@ class Findings:
     claim: Claim
     statement: str
     excerpts: tuple[Excerpt, ...]  # one a page that has any words, closest to the statement first
-    missing: tuple[Figure, ...]  # from the claim's text
-    missing_in_columns: tuple[Figure, ...]
-    reversal: Passage | None
+    figures: FigureCheck
+    objections: tuple[Objection, ...]  # a clash first
 
     @property
     def text(self) -> str:
-        return "\n\n".join(excerpt.text for excerpt in self.excerpts)
+        """What a model reads. Code has done the arithmetic for it."""
+        return "\n\n".join(
+            filter(None, [*(excerpt.text for excerpt in self.excerpts), self.figures.workings])
+        )
 
     @property
     def passages(self) -> tuple[Passage, ...]:
         ranks = zip_longest(*(excerpt.passages for excerpt in self.excerpts))
-        return tuple(passage for rank in ranks for passage in rank if passage)
+        return _distinct(
+            [*(passage for rank in ranks for passage in rank if passage), *self.figures.passages]
+        )
+
+    @property
+    def overruled(self) -> bool:
+        """Whether the page speaks against the claim, rather than merely lacks a part of it."""
+        return any(each.clash or each.route in ("reversal", "hearsay") for each in self.objections)
+
+    def capped(self, score: float, threshold: float) -> float:
+        """A page that only seems to lack a figure or name may still imply it, so that score can pass 0.5."""
+        if self.overruled:
+            return min(score, _OVERRULED)
+        return min(score, threshold - 0.01) if self.objections else score
 
     def gated(self, verdict: Verdict) -> Verdict:
         """The reviewer's verdict, once the checks have had their say. They only ever lower it."""
-        lacking = ", ".join(
-            dict.fromkeys(f"“{each.text}”" for each in self.missing + self.missing_in_columns)
-        )
-        reversal = self.reversal if verdict.status in (Status.SUPPORTED, Status.UNSURE) else None
-        if not (lacking or reversal):
-            return verdict
-        objections = [f"The closest passages do not give {lacking}."] if lacking else []
-        passages = verdict.passages
-        if reversal:
-            objections.append(f"The page may take this back or deny it: “{reversal.text}”")
-            passages = tuple(dict.fromkeys([*passages[:1], reversal, *passages[1:]]))
-        if verdict.status is Status.SUPPORTED:
-            verdict = replace(verdict, status=Status.UNSURE, route="reversal" if reversal else "figures")
+        if not self.objections:
+            return self._noting_idle_sources(verdict) if verdict.status is Status.SUPPORTED else verdict
+        first = self.objections[0]
+        reasons = list(dict.fromkeys(objection.reason for objection in self.objections))
+        named = [passage for objection in self.objections for passage in objection.passages]
+        if first.clash:
+            verdict = replace(verdict, status=Status.CONTRADICTED, route=first.route)
+        elif verdict.status in (Status.SUPPORTED, Status.UNSURE):
+            verdict = replace(verdict, status=Status.UNSURE, route=first.route)
         else:
-            objections.insert(0, verdict.reason)
+            reasons.insert(0, verdict.reason)
+        # A clash of figures is best seen at the other figure; anything else, beside the claim's own passage.
+        lead = [] if first.clash and first.route == "figures" else verdict.passages[:1]
+        words = sorted({words for objection in self.objections for words in objection.words})
+        if not first.clash:
+            words += [
+                old
+                for old in verdict.unsupported_words
+                if all(old[1] <= new[0] or new[1] <= old[0] for new in words)
+            ]
         return replace(
             verdict,
-            reason=" ".join(objections),
-            score=verdict.score and min(verdict.score, _HELD_BACK),
-            passages=passages,
-            unsupported_words=tuple((figure.start, figure.end) for figure in self.missing),
+            reason=" ".join(reasons),
+            score=verdict.score and self.capped(verdict.score, verdict.threshold or 0.5),
+            passages=_distinct([*lead, *named, *verdict.passages]),
+            unsupported_words=tuple(sorted(words)),
         )
+
+    def _noting_idle_sources(self, verdict: Verdict) -> Verdict:
+        wanted = set(terms(self.statement))
+        shown = {passage.source for passage in self.figures.passages}
+        lacking = wanted.difference(terms(self.excerpts[0].text))
+        idle = [
+            number
+            for excerpt in self.excerpts[1:]
+            if (number := excerpt.evidence.source.number) not in shown
+            and not lacking & (held := wanted.intersection(terms(excerpt.text)))
+            and len(held) <= _SOME_BEARING * len(wanted)
+        ]
+        return noting_idle(verdict, idle)
+
+
+def noting_idle(verdict: Verdict, sources: Sequence[int]) -> Verdict:
+    """The verdict with a word on each cited source that contributes nothing, and without its passages."""
+    notes = [f"Source {number} is cited, but adds nothing." for number in sorted(sources)]
+    passages = tuple(passage for passage in verdict.passages if passage.source not in sources)
+    return (
+        replace(verdict, reason=" ".join([verdict.reason, *notes]), passages=passages)
+        if passages
+        else verdict
+    )
 
 
 def examine(claim: Claim, evidence: Sequence[Evidence], words: int) -> Findings:
@@ -69,13 +120,22 @@ def examine(claim: Claim, evidence: Sequence[Evidence], words: int) -> Findings:
         (excerpt for each in evidence if (excerpt := choose_excerpt(statement, each, words)).positions),
         key=lambda excerpt: -len(wanted.intersection(terms(excerpt.text))),
     )
-    text = "\n".join(excerpt.text for excerpt in excerpts)
-    reversals = (each.passage(at) for each in excerpts if (at := find_reversal(statement, each)) is not None)
-    return Findings(
-        claim,
-        statement,
-        tuple(excerpts),
-        tuple(missing_figures(claim.text, text)),
-        tuple(missing_figures(" | ".join(claim.columns), text)),
-        next(reversals, None),
-    )
+    if not excerpts:
+        return Findings(claim, statement, (), _NO_FIGURES, ())
+    figures = check_figures(claim, statement, excerpts)
+    objections = [
+        *figures.objections,
+        *(each for check in _CHECKS for each in check(claim, statement, excerpts)),
+    ]
+    objections.sort(key=lambda objection: not objection.clash)
+    return Findings(claim, statement, tuple(excerpts), figures, tuple(objections))
+
+
+def _distinct(passages: Sequence[Passage]) -> tuple[Passage, ...]:
+    kept: list[Passage] = []
+    for new in passages:
+        if not any(
+            old.source == new.source and old.start <= new.start and new.end <= old.end for old in kept
+        ):
+            kept.append(new)
+    return tuple(kept)

@@ -1,4 +1,7 @@
-"""A saved page as sentences that can be looked up by their terms."""
+"""A saved page as sentences that can be looked up by their terms.
+
+A sentence that speaks to the reviewer is left out, so that no reviewer ever reads it.
+"""
 
 import math
 import re
@@ -13,6 +16,7 @@ from citewell.report.sentences import sentence_spans
 from citewell.report.sources import Page
 from citewell.report.words import WORD, terms
 from citewell.review.statements import labelled
+from citewell.review.steering import addresses_reviewer
 
 _LONGEST = 100  # words; a longer sentence is cut into overlapping pieces
 _STRIDE = 70
@@ -62,7 +66,7 @@ class PageIndex:
             if not is_row or text.count("\n", last_end, start) > 1:
                 header = None
             last_end = end
-            if not (words := len(WORD.findall(plain))):
+            if not (words := len(WORD.findall(plain))) or addresses_reviewer(plain):
                 continue
             position = len(self.sentences)
             if not is_row:

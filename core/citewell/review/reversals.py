@@ -94,7 +94,7 @@ _SAME_STATEMENT = 0.8  # the share that a plain negation of it repeats
 
 
 def check_reversal(claim: Claim, statement: str, excerpts: Sequence[Excerpt]) -> list[Objection]:
-    found = (each.passage(at) for each in excerpts if (at := find_reversal(statement, each)) is not None)
+    found = (each.passage(at) for each in excerpts if (at := _reversal(statement, each)) is not None)
     return [
         Objection(
             "reversal", f"The page may take this back or deny it: “{passage.text}”", passages=(passage,)
@@ -103,7 +103,7 @@ def check_reversal(claim: Claim, statement: str, excerpts: Sequence[Excerpt]) ->
     ]
 
 
-def find_reversal(statement: str, excerpt: Excerpt) -> int | None:
+def _reversal(statement: str, excerpt: Excerpt) -> int | None:
     """The position of such a sentence, anywhere on the page."""
     if not excerpt.positions or not terms(statement):
         return None

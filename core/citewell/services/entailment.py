@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from unicodedata import normalize
 
 from citewell.concurrency import Cancel
-from citewell.errors import PromptTooLongError
 from citewell.ports import Relation
 from citewell.services.cross_encoder import CrossEncoder, Reading, defused
 from citewell.services.models import ENTAILMENT, Models
@@ -22,12 +21,6 @@ class EntailmentModel:
 
     def require(self) -> None:
         self._models.locate(ENTAILMENT)
-
-    def relate(self, premise: str, hypothesis: str, cancel: Cancel) -> Relation:
-        [relation] = self.relate_all([(premise, hypothesis)], cancel)
-        if relation is None:
-            raise PromptTooLongError(f"The text is too long for the model “{ENTAILMENT.title}”.")
-        return relation
 
     def relate_all(self, pairs: Sequence[tuple[str, str]], cancel: Cancel) -> list[Relation | None]:
         return [
