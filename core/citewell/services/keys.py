@@ -1,6 +1,7 @@
 """Keys: kept in the system keyring or in memory, and never in a file or a message."""
 
 import os
+import re
 from typing import TYPE_CHECKING
 
 from citewell.errors import CitewellError, ServiceError
@@ -9,6 +10,7 @@ if TYPE_CHECKING:
     from keyring.backend import KeyringBackend
 
 _APPLICATION = "citewell"
+_TELLING_CHARACTERS = 8
 _VARIABLES = {"tavily": "TAVILY_API_KEY", "systemone": "TYPESAFE_API_KEY"}
 # The first two store nothing; the third package keeps secrets in plain or weakly hidden files.
 _UNFIT_BACKENDS = ("keyring.backends.fail", "keyring.backends.null", "keyrings.alt")
@@ -60,12 +62,18 @@ class Keys:
 
 def check_sendable(key: str, service: str) -> None:
     """HTTP libraries quote a header that they refuse, so a bad key must not get that far."""
-    if not (key.isascii() and key.isprintable()):
-        raise ServiceError(f"The {service} key has a character that no key has. Paste it again in Settings.")
+    if not re.fullmatch(r"[!-~]*", key):
+        raise ServiceError(
+            f"The {service} key has a space, a line break or another character that no key has. "
+            "Copy it again and paste it in Settings."
+        )
 
 
 def without_key(text: str, key: str) -> str:
-    return text.replace(key, "[key]") if key else text
+    """A server's words, less any that repeats the key or a telling part of it."""
+    size = min(len(key), _TELLING_CHARACTERS)
+    parts = {key[start : start + size] for start in range(len(key) - size + 1)} - {""}
+    return " ".join("[key]" if any(part in word for part in parts) else word for word in text.split())
 
 
 def _variable(service: str) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from citewell.errors import CitewellError
+from citewell.services.keys import check_sendable
 from citewell.services.presets import Preset, presets
 
 # People paste the address from a provider's examples, with the part that the shape adds itself.
@@ -13,7 +14,6 @@ _ADDED_PATH = {
     "anthropic": r"/v1(/messages)?$",
     "ollama": r"/(v1(/chat/completions)?|api(/chat)?)$",
 }
-_TELLING_CHARACTERS = 8
 
 
 @dataclass(frozen=True)
@@ -22,12 +22,6 @@ class Endpoint:
     url: str
     model: str
     key: str = field(repr=False)
-
-    def without_key(self, text: str) -> str:
-        """The server's words, less any that repeats the key or a telling part of it."""
-        size = min(len(self.key), _TELLING_CHARACTERS)
-        parts = {self.key[start : start + size] for start in range(len(self.key) - size + 1)} - {""}
-        return " ".join("[key]" if any(part in word for part in parts) else word for word in text.split())
 
 
 def find_endpoint(provider: str, url: str, model: str, key: str) -> Endpoint:
@@ -63,9 +57,5 @@ def _checked_key(preset: Preset, key: str) -> str:
         raise CitewellError(
             f"{preset.title} needs a key. Enter it in Settings, or set {preset.key_variable}."
         )
-    if not re.fullmatch(r"[!-~]*", key):
-        raise CitewellError(
-            f"The {preset.title} key has a space, a line break or another character that no key has. "
-            "Copy it again and paste it in Settings."
-        )
+    check_sendable(key, preset.title)
     return key

@@ -7,6 +7,7 @@ from citewell.errors import ServiceError
 from citewell.ports import Prompt
 from citewell.services.chat.endpoint import Endpoint
 from citewell.services.chat.exchange import Dialect, Rejection
+from citewell.services.keys import without_key
 from citewell.services.retry import status_error
 
 _LONGEST_MESSAGE = 2000
@@ -76,7 +77,7 @@ def read_complaint(rejection: Rejection, endpoint: Endpoint) -> Complaint:
     implied = (
         code if isinstance(code, int) and code >= 400 else _STATUS_OF_KIND.get(str(fields.get("type")), 500)
     )
-    shown = endpoint.without_key(message[:_LONGEST_MESSAGE])
+    shown = without_key(message[:_LONGEST_MESSAGE], endpoint.key)
     return Complaint(rejection.status or implied, shown, words, rejection.pause)
 
 
