@@ -45,6 +45,7 @@ _YES_OR_NO = re.compile(
     r"\W*(?:(?:so|but|and),? )?(?:is|are|was|were|do|does|did|has|have|will|would|can|could|should|might)\b",
     re.I,
 )
+_PRESUPPOSES = re.compile(r"\b(?:who|whom|whose|what|which|when|where|why|how)\b|[,;:–—]", re.I)
 _CONFIRMS = re.compile(r"\b(?:confirm(?:ed|s)|admit(?:ted|s)|(?:proved|are|is|were|was|to be) true)\b", re.I)
 _NEGATION = re.compile(r"\b(?:not|never|no|neither|nobody|declined|refused|yet to)\b|n['’]t\b", re.I)
 _LOOKS_BACK = re.compile(
@@ -120,7 +121,7 @@ def _framing(excerpt: Excerpt, position: int, wanted: set[str]) -> tuple[str, in
     following = sentences[position + 1].text if position + 1 < len(sentences) else ""
     if any(_CONFIRMS.search(each) and not _NEGATION.search(each) for each in (text, following)):
         return None
-    if text.rstrip("\"”’'").endswith("?") and _YES_OR_NO.match(text):
+    if _is_open_question(text):
         return (
             None
             if re.match(r"\W*(?:A: )?(?:Yes|Indeed|Absolutely)\b", following)
@@ -133,6 +134,13 @@ def _framing(excerpt: Excerpt, position: int, wanted: set[str]) -> tuple[str, in
     if (label := _label_above(excerpt, position)) is not None:
         return _kind(sentences[label].text), label
     return None
+
+
+def _is_open_question(text: str) -> bool:
+    """“Why did it close?” takes the closing for granted. “Did it close?” and “It closed?” do not."""
+    if _YES_OR_NO.match(text):
+        return text.rstrip("\"”’'").endswith("?")
+    return text.endswith("?") and not _PRESUPPOSES.search(text)
 
 
 def _governing_cue(text: str, wanted: set[str]) -> str:

@@ -85,7 +85,11 @@ def check_names(claim: Claim, statement: str, excerpts: Sequence[Excerpt]) -> li
     if not excerpts:
         return []
     missing = [name for name in _NAME.finditer(claim.text) if _is_missing(name, claim, excerpts)]
-    if not missing or all(_leaves_unnamed(each, statement) for each in excerpts):
+    if not missing:
+        return []
+    if not _names_subject(claim, missing, excerpts) and all(
+        _leaves_unnamed(each, statement) for each in excerpts
+    ):
         return []
     spans = tuple((name.start() + _article(name[0]), name.end()) for name in missing)
     listed = ", ".join(dict.fromkeys(f"“{claim.text[start:end]}”" for start, end in spans))
@@ -222,6 +226,15 @@ def _has_rival(excerpt: Excerpt, words: Sequence[str], absent: Sequence[str]) ->
                 if is_name and mine[0] != other[0] and other not in words:
                     return True
     return False
+
+
+def _names_subject(claim: Claim, missing: Sequence[re.Match[str]], excerpts: Sequence[Excerpt]) -> bool:
+    """Whether a page has the name that opens the claim, so that its "it" cannot stand for a missing one."""
+    subject = _NAME.match(claim.text)
+    if not subject or missing[0].start() == 0:
+        return False
+    words = {_folded(word) for word in subject[0].split() if _is_telling(word)}
+    return bool(words) and any(words <= _names_of(each.index).words for each in excerpts)
 
 
 def _leaves_unnamed(excerpt: Excerpt, statement: str) -> bool:

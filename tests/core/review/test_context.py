@@ -113,6 +113,19 @@ def test_a_short_passage_may_leave_its_subject_unnamed_but_not_name_a_rival():
     assert objections(claim, "In 2020 Norvik opened its foundry.")
 
 
+def test_a_short_page_that_names_the_subject_must_have_the_other_names_too():
+    page = "Talmar makes valves. It opened a foundry in 2020."
+    assert [each.route for each in objections("Talmar opened a foundry in Velmora.", page)] == ["names"]
+
+
+@pytest.mark.parametrize(
+    ("page", "objects"),
+    [("Talmar is going bankrupt? Hardly.", True), ("Why is Talmar going bankrupt? Debt.", False)],
+)
+def test_a_statement_with_a_question_mark_is_a_question(page, objects):
+    assert bool(objections("Talmar is going bankrupt.", page)) == objects
+
+
 @pytest.mark.parametrize(
     ("quote", "found"),
     [
