@@ -74,7 +74,7 @@ def test_a_number_that_the_page_lacks_is_named_whatever_the_model_says(server, j
     verdict = judge(reviewer_at(server), claim, "The system handles many orders an hour.")
     assert verdict.status is Status.UNSURE
     assert [claim[start:end] for start, end in verdict.unsupported_words] == ["18,000"]
-    assert verdict.score < 0.5 < verdict.scores["supports"]
+    assert verdict.score < verdict.threshold < verdict.scores["supports"]
 
 
 def test_a_revoked_approval_is_shown_whatever_the_model_says(server, judge):
