@@ -7,7 +7,7 @@ from citewell.ports import Prompt
 from citewell.research.pairs import check_pairs
 from citewell.review.chat import ChatReviewer
 from citewell.review.reviewer import Reviewer
-from citewell.services.models import Models
+from citewell.services.models import SPECS, Models
 from citewell.wiring import Wiring
 
 
@@ -54,13 +54,16 @@ def builtin(wiring: Wiring, cancel: Cancel) -> str:
 
 
 def models(wiring: Wiring) -> str:
-    if missing := Models(wiring.settings.models.folder).missing():
-        if wiring.settings.models.folder:
-            Models(wiring.settings.models.folder).locate(missing[0])
+    folder = wiring.settings.models.folder
+    files = Models(folder)
+    if not folder and (missing := files.missing()):
         size = sum(spec.megabytes for spec in missing)
         raise ServiceError(
-            f"The built-in reviewer's models are not here yet. The next run downloads them ({size} MB)."
+            "The built-in reviewer's models are damaged or not here yet. "
+            f"The next run downloads them ({size} MB)."
         )
+    for spec in SPECS:
+        files.locate(spec)
     return "The built-in reviewer's models are on this computer."
 
 

@@ -54,7 +54,9 @@ class Banner(QFrame):
         self._show_details([] if running else _details(report))
 
         unfinished = report.state in (RunState.STOPPED, RunState.FAILED)
-        in_trouble = report.state is RunState.FAILED or bool(report.reviewer_failure)
+        in_trouble = report.state is RunState.FAILED or bool(
+            report.reviewer_failure or report.escalation_failure
+        )
         can_review = bool(summary.claim_count) and (unfinished or in_trouble or report.withheld)
         self.review_again.setVisible(can_review)
         self.retry.setVisible(unfinished)
@@ -97,7 +99,8 @@ def _headline(report: Report, summary: Summary) -> tuple[str, str]:
 
 def _tally(summary: Summary) -> str:
     supported = summary.counts.get(Status.SUPPORTED, 0)
-    verb = "is supported by its source" if supported == 1 else "are supported by their sources"
+    singular = 1 in (supported, summary.claim_count)
+    verb = "is supported by its source" if singular else "are supported by their sources"
     return f"{supported:,} of {counted(summary.claim_count, 'claim')} {verb}"
 
 

@@ -125,7 +125,8 @@ def test_check_answers_each_line_in_order_and_a_bad_line_costs_only_itself(citew
         ("c", "unreviewed"),
         ("d", "unreviewed"),
     ]
-    assert results[0]["passage"] == REVENUE
+    assert (results[0]["passage"], results[0]["passages"]) == (REVENUE, [REVENUE])
+    assert results[1]["passages"] == []
     assert "Line 2" in results[1]["reason"]
     assert "Line 6" in results[4]["reason"]
 

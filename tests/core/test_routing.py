@@ -17,6 +17,7 @@ from citewell.research.pairs import check_pairs
 from citewell.review import cache
 from citewell.review.reviewer import Case, Evidence
 from citewell.services.chat_choices import escalation_choice, reviewer_choice
+from citewell.services.models import SPECS
 from citewell.settings import EscalationSettings, ReviewerSettings, Settings, WriterSettings
 from servers.base import status
 from world import BUYERS, PLANTS, REVENUE, World, cases_in, cited, statuses
@@ -61,6 +62,34 @@ def test_a_failed_escalation_is_shown_and_only_it_is_tried_again(world):
     chat.fault = None
     assert statuses(audit(world, PLANTS)) == statuses(audit(world, PLANTS)) == ["supported"]
     assert (len(world.judge.requests), len(chat.prompts)) == (1, 2)
+
+
+def test_review_again_retries_a_failed_escalation_and_its_notice_goes(world):
+    chat, world.judge.choose = world.use_chat("escalation"), lambda state: UNSURE
+    chat.fault = status(401)
+    report = audit(world, PLANTS)
+    assert any("no second opinion" in notice for notice in report.notices)
+    chat.fault = None
+    report = world.review_again(report)
+    assert (statuses(report), report.notices, len(world.judge.requests)) == (["supported"], (), 1)
+
+
+def test_doctor_sees_a_damaged_model_of_the_right_size(world, tmp_path, capsys):
+    for spec in SPECS:
+        (tmp_path / spec.name).mkdir()
+        for name, size in spec.files.items():
+            with (tmp_path / spec.name / name).open("wb") as file:
+                file.truncate(size)
+    world.configure("models", folder=str(tmp_path))
+    cli.run(["doctor", "--json"])
+    [models] = [each for each in json.loads(capsys.readouterr().out)["checks"] if each["name"] == "models"]
+    assert not models["ok"]
+    assert "undamaged" in models["detail"]
+
+
+@pytest.mark.parametrize("claim", ["", " ", "..."])
+def test_a_claim_without_words_is_unreviewed(world, claim):
+    assert [each.status for each in check(world, claim)] == [Status.UNREVIEWED]
 
 
 def test_a_bare_address_and_model_make_a_chat_reviewer(world):

@@ -17,7 +17,8 @@ from citewell_desktop.runs import Run
 from citewell_desktop.settings_dialog import SettingsDialog
 from citewell_desktop.theme import colour
 from servers.base import Response, status
-from servers.chat import asks_for_reply
+from servers.chat import ChatServer, asks_for_reply
+from world import agreeable
 
 pytestmark = pytest.mark.qt_log_ignore(
     "does not support propagateSizeHints"
@@ -209,6 +210,26 @@ def test_with_label_a_failed_reviewer_leaves_nothing_green_and_says_why(analyst,
     assert world.fact in analyst.washed(view.text, colour("unreviewed_wash"))
     assert analyst.washed(view.text, GREEN) == ""
     assert view.banner.review_again.isVisible()
+
+
+def test_a_failed_escalation_can_be_tried_again_from_the_banner(analyst, world):
+    world.reviewer.choose = lambda state: {"says_nothing": 0.45, "contradicts": 0.05, "supports": 0.5}
+    with ChatServer() as chat:
+        chat.reply, chat.fault = agreeable, status(401)
+        world.configure(
+            extra=f'[escalation]\nprovider = "compatible"\nurl = "{chat.url}/v1"\nmodel = "small"'
+        )
+        analyst.launch()
+        analyst.ask(world.question)
+        analyst.finished_report()
+        view = analyst.view
+        assert "Escalation failed" in view.banner.details.toPlainText()
+        chat.fault = None
+        analyst.click(view.banner.review_again)
+        analyst.until(lambda: world.fact in analyst.washed(view.text, GREEN))
+        analyst.finished_report()
+    assert "Escalation failed" not in view.banner.details.toPlainText()
+    assert not view.banner.review_again.isVisible()
 
 
 def test_with_block_the_text_stays_out_of_the_window_until_it_is_reviewed(analyst, world):

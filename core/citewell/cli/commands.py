@@ -98,7 +98,6 @@ def read(call: Call) -> Exit:
 
 
 def check(call: Call) -> Exit:
-    from citewell.review.escalation import escalation_failure
 
     pairs = read_pairs(call.options.file)
     if call.app.missing_models():
@@ -116,6 +115,7 @@ def check(call: Call) -> Exit:
             "status": verdict.status,
             "score": verdict.score,
             "passage": passage,
+            "passages": [each.text for each in verdict.passages],
             "reason": verdict.reason,
             "route": verdict.route or None,
             "unsupported_words": [pair.claim.strip()[start:end] for start, end in verdict.unsupported_words],
@@ -123,7 +123,7 @@ def check(call: Call) -> Exit:
         show_json(row, indent=None)
         statuses.add(verdict.status)
         failure = verdict.reason if verdict.reviewer_failed else failure
-        unescalated = escalation_failure(verdict) or unescalated
+        unescalated = verdict.escalation_failure or unescalated
     if unescalated:
         say(f"citewell: Escalation failed. {unescalated}")
     if failure:

@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from datetime import datetime
 from sqlite3 import Connection, Row
 from typing import Any
@@ -18,6 +19,7 @@ from citewell.report.verdicts import AWAITING_REVIEW, Coverage, Status, Verdict
 FAILED_STEP = "failed_step"
 NOTICE = "notice"
 
+_UNESCALATED = "Escalation failed, so some unsure claims got no second opinion."
 _IS_LATEST_VERDICT = "verdicts.id = (SELECT max(id) FROM verdicts WHERE claim_id = draft_claims.claim_id)"
 
 
@@ -47,7 +49,7 @@ def report(db: Connection, report_id: str, abandoned: Collection[str]) -> Report
     )
     sources = db.execute("SELECT * FROM sources WHERE report_id = ? ORDER BY number", (report_id,))
     coverage = {each["question"]: _coverage(each) for each in _rows_of(db, "coverage", report_id)}
-    return Report(
+    report = Report(
         id=report_id,
         question=row["question"],
         kind=ReportKind(row["kind"]),
@@ -65,6 +67,8 @@ def report(db: Connection, report_id: str, abandoned: Collection[str]) -> Report
         problems=tuple(each["message"] for each in problems),
         repairs=tuple(map(_repair, _rows_of(db, "repairs", report_id))),
     )
+    # Derived rather than stored, so that it goes once the claims have been reviewed again.
+    return replace(report, notices=(*report.notices, _UNESCALATED)) if report.escalation_failure else report
 
 
 def summaries(db: Connection, abandoned: Collection[str]) -> list[Summary]:

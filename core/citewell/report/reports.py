@@ -120,6 +120,11 @@ class Report:
         return reasons[0] if reasons else ""
 
     @property
+    def escalation_failure(self) -> str:
+        """Why an unsure claim is still without its second opinion, if one is."""
+        return next(filter(None, (self.verdict(claim).escalation_failure for claim in self.draft.claims)), "")
+
+    @property
     def summary(self) -> Summary:
         verdicts = [self.verdict(claim) for claim in self.draft.claims]
         return Summary(

@@ -38,6 +38,8 @@ WORST_FIRST = (
     Status.SUPPORTED,
 )
 
+ESCALATION_FAILED = " Escalation failed, so this verdict stands: "  # in a reason, before the cause
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -61,6 +63,11 @@ class Verdict:
         earned = self.reviewer and self.passages and (self.score or 0) > 0.5 and not self.reviewer_failed
         if self.status is Status.SUPPORTED and not earned:
             raise ValueError("Green needs a reviewer, a passage and a score above 0.5.")
+
+    @property
+    def escalation_failure(self) -> str:
+        """Why a second opinion that was due is missing, if it is."""
+        return self.reason.partition(ESCALATION_FAILED)[2]
 
 
 AWAITING_REVIEW = Verdict(Status.UNREVIEWED, "Not reviewed yet.")

@@ -37,7 +37,7 @@ def _check_batch(pairs: Sequence[tuple[str, str]], reviewer: Reviewer, cancel: C
 
 
 def _objection(claim: str, document: str) -> str:
-    if not claim.strip():
+    if not any(map(str.isalnum, claim)):
         return "The claim is empty."
     if not document.strip():
         return "The document is empty."

@@ -47,12 +47,16 @@ def research(run: Run, request: Request, team: Team, today: date) -> None:
 
 
 def review_again(run: Run, ranker: Ranker, reviewer: Reviewer) -> None:
-    """Finish a review that the reviewer, or Stop, left undone. It never repairs."""
+    """Finish a review that the reviewer, the escalation or Stop left undone. It never repairs."""
     run.begin(Stage.REVIEW, "Checking claims again")
     report, in_hand = run.report(), SourceSet(run, ranker)
     review(
         run,
-        [claim for claim in report.draft.claims if report.verdict(claim).score is None],
+        [
+            claim
+            for claim in report.draft.claims
+            if (verdict := report.verdict(claim)).score is None or verdict.escalation_failure
+        ],
         report.draft,
         in_hand,
         reviewer,

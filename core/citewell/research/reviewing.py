@@ -8,7 +8,6 @@ from citewell.report.verdicts import Coverage, Verdict
 from citewell.research.run import Run
 from citewell.research.source_set import SourceSet
 from citewell.review.claims import review_claims
-from citewell.review.escalation import escalation_failure
 from citewell.review.fallback import fell_back
 from citewell.review.reviewer import Reviewer
 
@@ -27,9 +26,8 @@ def review(
         run.show_verdict(claim.id, len(verdicts), len(claims))
     if failures := [verdict for verdict in verdicts.values() if verdict.reviewer_failed]:
         run.problem(f"The reviewer failed on {len(failures)} of {len(claims)} claims. {failures[0].reason}")
-    if reasons := [reason for verdict in verdicts.values() if (reason := escalation_failure(verdict))]:
+    if reasons := [reason for verdict in verdicts.values() if (reason := verdict.escalation_failure)]:
         run.problem(f"Escalation failed on {len(reasons)} of {len(claims)} claims. {reasons[0]}")
-        run.store.add_notice(run.id, "Escalation failed, so some unsure claims got no second opinion.")
     if any(map(fell_back, verdicts.values())):
         run.store.add_notice(
             run.id, f"The {reviewer.name} reviewer failed, so builtin checked claims in its place."

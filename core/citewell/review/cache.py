@@ -11,10 +11,9 @@ from citewell.concurrency import Cancel, raise_if_stopped
 from citewell.errors import CitewellError
 from citewell.report.sources import Passage
 from citewell.report.verdicts import Coverage, Status, Verdict
-from citewell.review.escalation import escalation_failure
 from citewell.review.reviewer import Case, Reviewer
 
-CHECKS_VERSION = 1  # raise it with any change to a check, a prompt, or the choice of passages
+CHECKS_VERSION = 2  # raise it with any change to a check, a prompt, or the choice of passages
 
 _SOURCE_NUMBERS = re.compile(r"“[^”]*”|(?P<ours>\b[Ss]ources? \d+(?:(?:, | and )\d+)*|\[\d+\])")
 _log = logging.getLogger(__name__)
@@ -51,7 +50,7 @@ class CachedReviewer:
         if not fresh:
             return
         for case, verdict in self._reviewer.review(fresh, cancel):
-            if not (verdict.reviewer_failed or escalation_failure(verdict)):
+            if not (verdict.reviewer_failed or verdict.escalation_failure):
                 self._keep(case, verdict)
             yield case, verdict
 

@@ -5,18 +5,12 @@ from dataclasses import replace
 
 from citewell.concurrency import Cancel
 from citewell.report.sources import Passage
-from citewell.report.verdicts import Coverage, Status, Verdict
+from citewell.report.verdicts import ESCALATION_FAILED, Coverage, Status, Verdict
 from citewell.review.findings import examine
 from citewell.review.passages import WORDS
 from citewell.review.reviewer import Case, Reviewer
 
 _CHECKS = ("figures", "names", "quotation", "reversal", "hearsay")
-_FAILED = " Escalation failed, so this verdict stands: "
-
-
-def escalation_failure(verdict: Verdict) -> str:
-    """Why a second opinion that was due is missing, if it is."""
-    return verdict.reason.partition(_FAILED)[2]
 
 
 class EscalatingReviewer:
@@ -59,7 +53,7 @@ def _is_worth_asking(case: Case, verdict: Verdict) -> bool:
 
 def _settled(first: Verdict, second: Verdict) -> Verdict:
     if second.status is Status.UNREVIEWED:
-        return replace(first, reason=f"{first.reason}{_FAILED}{second.reason}")
+        return replace(first, reason=f"{first.reason}{ESCALATION_FAILED}{second.reason}")
     earlier = {f"{first.reviewer} {name}": score for name, score in first.scores.items()}
     return replace(
         second,
