@@ -44,7 +44,9 @@ _NEGATION = re.compile(
     r"\b(?:not(?! only| just)|never|no longer|cannot|fail(?:ed|s) to|unable to)\b|n['’]t\b", re.I
 )
 _ADMITS = re.compile(
-    r"\b(?:initially|originally|formerly|briefly|at first|until|dropped|ended|lost|failed|gave up)\b", re.I
+    r"\b(?:initially|originally|formerly|briefly|at first|until|drop(?:s|ped)?|ended|lost|failed|gave up"
+    r"|put off|defer\w*|ax(?:e[ds]?|ing))\b",
+    re.I,
 )
 _NOT_SO = re.compile(
     r"\b(?:not|never|no|nor|none|if|unless|whether|may(?! \d)|might|could|can|would|should|risks?|threatened"

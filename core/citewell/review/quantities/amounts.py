@@ -69,7 +69,8 @@ _SMALL = (
     "|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
 )
 _SPELLED = (
-    rf"(?:{_SMALL})(?:(?<=ty)[ -](?:{_SMALL})\b|[ -](?:hundred|thousand)(?: and)? (?:{_SMALL})\b){{0,5}}"
+    rf"(?:{_SMALL})(?:(?<=ty)(?:-| (?!\w+-))(?:{_SMALL})\b"
+    rf"|[ -](?:hundred|thousand)(?: and)? (?:{_SMALL})\b){{0,5}}"
 )
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "sixth": 6, "eighth": 8, "tenth": 10}
 _MULTIPLES = {
@@ -90,13 +91,15 @@ _DIGITS = (
 )
 _AMOUNT = re.compile(
     r"(?<![\w.^/:#])(?:"
-    rf"(?P<some>\d{{1,3}}|{_SMALL})[ -](?:in|out of)(?: every)?[ -]"
+    rf"(?P<some>\d{{1,3}}|{_SMALL})(?:(?<=one) [a-z]+(?= in \w+\b(?! (?!this)\w+s\b)))?"
+    r"[ -](?:in|out of)(?: every)?[ -]"
     rf"(?P<every>(?:100|10|20|[2-9]|{_SMALL})\b)(?![.,]\d)"
-    rf"|(?:(?P<parts>a|an|{_SMALL})[ -])?(?P<part>{any_of(_PARTS)})s?\b(?! a (?:m|b|tr)illion)"
+    rf"|(?:(?P<parts>a|an|{_SMALL})[ -])?(?P<part>{any_of(_PARTS)})s?\b(?! a (?:m|b|tr)illion| an hour)"
     r"|(?P<multiple>(?:doubl|tripl|trebl|quadrupl|halv)(?:ed|ing|es?)|twice(?= as | the | that ))\b"
     rf"|(?P<sign>[-−–+](?=\S)|minus |negative )?(?:(?P<currency>{units.CURRENCY}) ?(?P<inner>[-−])?)?"
     rf"(?:(?P<digits>{_DIGITS})(?: ?[×x] ?10\^(?P<times_ten>[-−]?\d\d?)|(?<=\b10)\^(?P<ten>[-−]?\d\d?))?"
-    rf"|(?P<spelled>{_SPELLED}|(?:half )?a(?= (?:dozen|hundred|thousand|(?:m|b|tr)illion)\b))"
+    rf"|(?P<spelled>{_SPELLED}|half an(?= hour)"
+    r"|(?:half )?a(?= (?:dozen|hundred|thousand|(?:m|b|tr)illion)\b))"
     r"(?P<and_half> and a half)?(?:\b|(?=fold)))"
     rf"(?P<dozen> dozen)?(?:(?P<powers>(?:[ \u00a0-]?(?:{any_of(units.POWERS)})\b){{1,2}})"
     rf"|(?P<letter>(?(currency) ?)(?:{any_of(units.LETTER_POWERS)}))\b(?![²³^/]))?(?P<plus>\+)?"
@@ -108,11 +111,12 @@ _PER = re.compile(
     r"(?! (?:earlier|ago|before|later|after))|(?: [a-z]+)? (?P<adverb>hourly|daily|weekly|monthly|annually)\b"
 )
 _PER_ADVERB = {"hourly": "hour", "daily": "day", "weekly": "week", "monthly": "month", "annually": "year"}
-_NAME_BEFORE = re.compile(r"(?:(?<![\w'’])(?P<word>[A-Z][\w&]*) |[^\W\d]-|No\. ?)$")
+_NAME_BEFORE = re.compile(r"(?:(?<![\w'’])(?P<word>[A-Z][\w&]*) |[^\W\d]-|No\. ?|\bversion )$")
 _OPENERS = frozenset(
     """a about after all almost among and another approximately around at between by for from in its just
     nearly of on only over roughly some the their these those to total under up with within""".split()  # noqa: SIM905
 )
+_SCORE = re.compile(r"\d{1,3}[-–]\d{1,3}\b")
 _RANGE_LINK = re.compile(r" ?[–—-] ?|-? to |-to-| and ")
 _PART_OF = re.compile(r" (?:of|the|its|their|all|as)\b|[.,;]|$")
 _PART_AFTER = re.compile(r"\b(?:by|to|up|down|rose|fell|grew) $")
@@ -216,7 +220,7 @@ def _is_no_figure(match: re.Match[str], before: str, unit: Unit) -> bool:
     """Whether it is part of a name, a note's number, or the pronoun "one"."""
     if (match["spelled"] or "").lower() in ("one", "zero") and not match["and_half"]:
         return unit.dimension in ("", "time", "times")
-    if unit != COUNT:
+    if unit != COUNT or _SCORE.match(match.string, match.start()):
         return False
     if before.endswith("[") or (match["spelled"] and match[0][0].isupper() and before[-2:-1].isalpha()):
         return True
@@ -243,8 +247,8 @@ def _whole_number(written: str) -> Decimal | None:
     words = written.lower()
     if words.isdecimal():
         return Decimal(words)
-    if words in ("a", "an", "half a"):
-        return Decimal(".5" if words == "half a" else 1)
+    if words in ("a", "an", "half a", "half an"):
+        return Decimal(".5" if words.startswith("half") else 1)
     try:
         return Decimal(text2num(words, "en"))
     except ValueError:  # "twenty twenty"

@@ -8,6 +8,7 @@ from citewell.review.quantities.mentions import Mention, Role
 from citewell.review.quantities.periods import Period
 from citewell.review.quantities.units import COUNT, PERCENT, POINTS, TIMES
 from citewell.review.quantities.wording import (
+    ADJUSTED,
     ALTERNATIVES,
     FLOWS,
     FORECAST,
@@ -146,8 +147,10 @@ def _outdoes(claimed: Mention, rival: Mention, given: Mention) -> bool:
         return True
     if not together and not (same_matter(claimed, rival) and _counts_alike(claimed, rival)):
         return False
-    if _drops_qualifier(claimed, given, rival):
+    if _drops_qualifier(claimed, given, rival) or ADJUSTED in claimed.own & rival.own - given.near:
         return True
+    if _has_only_the_subject(claimed, rival, given):
+        return False
     narrower = (
         claimed.own <= rival.own and claimed.own - given.own - given.near - given.background - rival.proper
     )
@@ -163,6 +166,15 @@ def _outdoes(claimed: Mention, rival: Mention, given: Mention) -> bool:
     if not together and not given.proper - claimed.near:
         only_rival -= rival.proper  # a page does not name its subject in every sentence
     return bool(only_rival) and fit(claimed, rival) > fit(claimed, given) + _BACKGROUND
+
+
+def _has_only_the_subject(claimed: Mention, rival: Mention, given: Mention) -> bool:
+    """Whether the rival fits only by a name or a noun that the other figure leaves unsaid."""
+    subject = name_terms(claimed.sentence) & name_terms(rival.sentence) - MEASURES | {claimed.counted}
+    unsaid = rival.column is None and not given.proper - rival.near - claimed.near
+    return bool(
+        unsaid and claimed.own & given.own - rival.own and claimed.own & rival.own - given.own <= subject
+    )
 
 
 def _counts_another(claimed: Mention, given: Mention, rival: Mention) -> bool:

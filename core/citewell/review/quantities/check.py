@@ -111,6 +111,7 @@ def _judge(
             dated = each.figure if isinstance(each.figure, Period) else each.period
             if dated and figure.given_by(dated) and (dated.years or _year_on_page(figure, excerpts)):
                 return Judgement()
+    given = [each for each in given if not _is_other_date(each, mention, claimed)]
     judgement = judge_date(mention, figure, given, _year_on_page(figure, excerpts))
     if not judgement.fault or judgement.clash:
         return judgement
@@ -121,6 +122,19 @@ def _judge(
     datelines += [each.figure for each in given if isinstance(each.figure, Period)]
     passages = " ".join(excerpt.text for excerpt in excerpts)
     return Judgement() if any(named_by_weekday(figure, each, passages) for each in datelines) else judgement
+
+
+def _is_other_date(given: Mention, mention: Mention, claimed: Sequence[_Claimed]) -> bool:
+    """A date that the claim gives too, in the same clause or in another sentence, is no rival."""
+    date, ours = given.figure, mention.figure
+    if not isinstance(date, Period) or not isinstance(ours, Period) or ours.given_by(date):
+        return False
+    return any(
+        isinstance(other.figure, Period)
+        and other.figure.given_by(date)
+        and (other.own <= mention.own or other.sentence != mention.sentence)
+        for other in (each.mention for each in claimed)
+    )
 
 
 def _year_on_page(period: Period, excerpts: Sequence[Excerpt]) -> bool:

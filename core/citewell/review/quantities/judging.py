@@ -1,5 +1,6 @@
 """What the figures of the cited pages make of one figure of a claim."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -16,9 +17,12 @@ from citewell.review.quantities.comparing import agrees, alike
 from citewell.review.quantities.deriving import derive, earlier_level, signed
 from citewell.review.quantities.mentions import Mention, Role
 from citewell.review.quantities.periods import Period
+from citewell.review.quantities.swapping import other_side, other_thing
 from citewell.review.quantities.units import COUNT
 
 _WIDEST_SLIP = 2000
+_UPDATE = re.compile(r"\W*(?:update|correction)", re.IGNORECASE)
+_CURRENT = re.compile(r"\b(?:is|are|will|costs|stands|now)\b")
 
 
 @dataclass(frozen=True)
@@ -52,9 +56,17 @@ def judge_amount(claimed: Mention, amount: Amount, given: Sequence[Mention]) -> 
     if faults:
         return faults[0]
     miswritten = [each for each, other in amounts if other.number == amount.number and not other.loose]
+    if amount.unit == COUNT:  # counts of different things are no rivals
+        rivals = [
+            each
+            for each in rivals
+            if (claimed.counted and each.counted == claimed.counted)
+            or (bool(claimed.counted) == bool(each.counted) and claimed.own <= each.own)
+        ]
     if close := [each for each in miswritten + rivals if same_matter(claimed, each)]:
         best = max(close, key=lambda each: fit(claimed, each) + (each in miswritten))
-        return _says_otherwise(claimed, best)
+        if best in miswritten or claimed.own <= best.own | best.near | best.background:
+            return _says_otherwise(claimed, best)
     return _lacking(claimed)
 
 
@@ -70,7 +82,8 @@ def judge_date(claimed: Mention, period: Period, given: Sequence[Mention], year_
             assert isinstance(each.figure, Period)
             same = each.figure.order == period.order
             return Judgement((each,), spelling=each.figure.text if same and period.days else "")
-        faults.append(replace(_says_otherwise(claimed, owner), clash=False))
+        plain = _says_otherwise(claimed, owner)
+        faults.append(replace(plain, clash=False) if plain.clash else _for_something_else(each))
     if faults:
         return faults[0]
     close = [
@@ -117,12 +130,30 @@ def _fault(
         return replace(judgement, evidence=(owner, match), clash=judgement.clash and not twice)
     if found := mismatch(claimed, match):
         return Judgement((match,), *found)
+    if other_thing(claimed, match, given) or other_side(claimed, match, given):
+        return _for_something_else(match)
+    if later := _revision(claimed, match, given):
+        return Judgement((later, match), f"An update on the page may change this to {later.figure.text}.")
     if claimed.role is Role.TO and not match.direction and (old := earlier_level(match, given)):
         went = signed(match) - signed(old)
         if claimed.direction * went < 0 and not match.negative and "from" not in claimed.sentence:
             return Judgement(
                 (match, old), f"The passage goes from {old.figure.text} to {match.figure.text}.", True
             )
+    return None
+
+
+def _revision(claimed: Mention, match: Mention, given: Sequence[Mention]) -> Mention | None:
+    """A later update that moves a like amount, when the claim gives the old one as current."""
+    old = match.figure
+    if not isinstance(old, Amount) or not _CURRENT.search(claimed.sentence):
+        return None
+    for each in given:
+        new, later = each.figure, each.place[0] == match.place[0] and each.place > match.place
+        if later and each.role is Role.TO and _UPDATE.match(each.sentence) and isinstance(new, Amount):
+            like = new.unit == old.unit and (old.unit != COUNT or each.counted == match.counted)
+            if like and old.value != new.value and old.value / 2 < new.value < old.value * 2:
+                return each
     return None
 
 
@@ -144,6 +175,10 @@ def _says_otherwise(claimed: Mention, given: Mention) -> Judgement:
                 theirs, text=f"a range that {'starts' if theirs.range_end < 0 else 'ends'} at {theirs.text}"
             )
     return Judgement((given,), f"The claim says {ours.text}; the passage says {theirs.text}.", plain)
+
+
+def _for_something_else(given: Mention) -> Judgement:
+    return Judgement((given,), f"The passage seems to give {given.figure.text} for something else.")
 
 
 def _lacking(claimed: Mention) -> Judgement:

@@ -30,7 +30,7 @@ FORECAST = re.compile(
 )
 HEDGE = re.compile(
     r"\b(?:estimat\w+|projects|assum\w+|sees|if|promis\w+"
-    r"|ambition|objective|goal|can|agreed|to be)\b|['’]ll\b",
+    r"|ambition|objective|goal|(?:focus|cent)\w* on|can|agreed|to be)\b|['’]ll\b",
     re.I,
 )
 LOSS = re.compile(r"\b(?:loss(?:es)?|lost|deficit|outflows?)\b", re.IGNORECASE)
@@ -56,10 +56,25 @@ _MEASURES = (
     "inflation",
     "valuation valued",
 )
-_SAME = (*_MEASURES, "total overall group combined whole consolidated", "patients participants volunteers")
+_SAME = (
+    *_MEASURES,
+    "total overall group combined whole consolidated",
+    "patients participants volunteers",
+    "homes households houses dwellings",
+    "ships vessels boats",
+    "vehicles cars",
+    "aircraft planes jets",
+    "shops stores outlets",
+    "factories plants",
+    "students pupils",
+    "residents inhabitants",
+    "countries nations",
+)
+ANYTHING = frozenset(terms("people persons individuals adults things items units"))
 _FIRST_OF_GROUP = {term: terms(group)[0] for group in _SAME for term in terms(group)}
 MEASURES = frozenset(terms(group)[0] for group in _MEASURES)
 FLOWS = frozenset(terms("revenue profit ebitda margin exports imports orders"))
+ADJUSTED = term_of("adjusted")
 TOTAL = term_of("total")
 # Only one word of each group can be true of a figure.
 ALTERNATIVES = [
