@@ -7,7 +7,7 @@ from itertools import pairwise
 from citewell.review.quantities.amounts import Amount
 from citewell.review.quantities.mentions import Mention, Role
 from citewell.review.quantities.units import COUNT, PERCENT, POINTS
-from citewell.review.quantities.wording import ANYTHING, MEASURES, name_terms, subject_terms
+from citewell.review.quantities.wording import ANYTHING, MEASURES, TOTAL, name_terms, subject_terms
 
 _NUMBERED = re.compile(r"\b([A-Z][a-z]+|version) (\d{1,3})\b(?![.,]\d|%)")
 _PLURAL = re.compile(r"(?: (?!of )[a-z-]+)?? (?:[a-z]{3,}s|staff)\b")
@@ -42,17 +42,21 @@ def other_thing(claimed: Mention, given: Mention, page: Sequence[Mention]) -> bo
         return True
     # A word that the page uses for another figure is no synonym.
     others = (each for each in page if each.place != given.place and isinstance(each.figure, Amount))
-    taken = frozenset().union(*(each.own for each in others))
-    return bool(_before(claimed, added & taken - given.proper) & _before(given, dropped - given.proper))
+    taken = frozenset().union(*(each.own - each.proper for each in others))
+    return bool(
+        _before(claimed, added & taken - given.proper) & _before(given, dropped - given.proper - {TOTAL})
+    )
 
 
 def _opens_with_another(claimed: Mention, given: Mention, page: Sequence[Mention]) -> bool:
     """Whether the two sentences start with different names, both of which the page uses."""
     ours, theirs = (name_terms(each.sentence.partition(" ")[0]) for each in (claimed, given))
-    named = any(ours & each.proper for each in page) and ours <= claimed.own
-    return bool(
-        named and theirs & given.proper & given.own - claimed.near and not ours & (given.own | given.near)
-    )
+    if not ours or not theirs or ours & (given.own | given.near) or theirs & claimed.near:
+        return False
+    # Any word has a capital at the start of a sentence.
+    names = frozenset().union(*(name_terms(each.sentence.partition(" ")[2]) for each in page))
+    is_name = theirs <= names - MEASURES - {TOTAL}
+    return is_name and ours <= claimed.own and any(ours & each.proper for each in page)
 
 
 def _things(mention: Mention) -> frozenset[str]:
