@@ -9,7 +9,7 @@ from scipy.special import expit, log_expit
 
 from citewell.review.scorer import Scorer, model_features, word_vectors
 
-WORD_PENALTY = 1.0
+WORD_PENALTY = 0.4
 PENALTY = 0.003
 INNER_FOLDS = 3
 FALSE_GREEN = 0.093  # a little under the limit, because the threshold is itself fitted

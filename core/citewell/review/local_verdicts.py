@@ -16,7 +16,7 @@ from citewell.review.scorer import Comparison, Scorer
 NAME = "builtin"
 _BINDING_A_QUOTE = ("reversal", "hearsay")  # the page's own sentence cannot misstate its figures or names
 _DOUBTED = -2.0  # log-odds
-_NEAR_WORST = 1.5
+_NEAR_WORST = 2.5
 _BACKED_PART = 0.4  # of a claim's words; with fewer it is unsupported rather than partly supported
 _SURE_CONTRADICTION = 0.9
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from numpy import float32
     from numpy.typing import NDArray
 
-_PAGE_SENTENCES = 20  # around here a text stops being a passage and becomes a page
+_PAGE_SENTENCES = 27  # around here a text stops being a passage and becomes a page
 _SMALLEST = 1e-4
 
 

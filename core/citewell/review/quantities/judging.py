@@ -49,7 +49,7 @@ def judge_amount(claimed: Mention, amount: Amount, given: Sequence[Mention]) -> 
     faults = []
     for each in agreeing:
         if not (fault := _fault(claimed, each, rivals, given)):
-            return Judgement((each,), spelling=_spelling(amount, each))
+            return Judgement((each,), spelling=_spelling(amount, each), workings=_as_prose(amount, each))
         faults.append(fault)
     if derived := derive(claimed, given):
         return Judgement(derived.operands, workings=derived.wording.format(amount.text))
@@ -90,6 +90,14 @@ def judge_date(claimed: Mention, period: Period, given: Sequence[Mention], year_
         each for each in rivals if same_matter(claimed, each) and claimed.own <= each.near | each.background
     ]
     return _says_otherwise(claimed, close[0]) if close else _lacking(claimed)
+
+
+def _as_prose(amount: Amount, given: Mention) -> str:
+    """A model does not join a header's unit to a cell's number, nor read a row as a statement."""
+    if given.column is None or given.sentence.count("; ") != 2:
+        return ""
+    label, header, _ = given.sentence.split("; ")
+    return f"For {label}, {header.strip()} was {amount.text}." if label.strip() else ""
 
 
 def _same_order(one: Amount, other: Amount) -> bool:
