@@ -25,18 +25,20 @@ from citewell.services.models import ENTAILMENT
 
 CLAIMS = 40
 LONGER = 10
+SAME_BATCH_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
 class Timing:
     claims: int
+    later_claims: int  # those that did not arrive with the first, whose batch was done before the clock began
     working_seconds: float  # from the first row to the last
     total_seconds: float  # with starting and loading
     peak_gigabytes: float
 
     @property
     def rate(self):
-        return (self.claims - 1) / self.working_seconds
+        return self.later_claims / self.working_seconds
 
     @property
     def rate_with_load(self):
@@ -113,7 +115,10 @@ def timed(name, command, rows):
             raise CitewellError(f"{name} answered {answered} of {len(rows)} claims. See --help.\n{said}")
     first, last = arrivals[0][0], arrivals[-1][0]
     peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Timing(len(rows), last - first, last - started, peak_bytes / 1e9)
+    later = sum(at > first + SAME_BATCH_SECONDS for at, _ in arrivals)
+    if not later:
+        raise CitewellError(f"{name} answered all {len(rows)} claims in one batch. Time more claims.")
+    return Timing(len(rows), later, last - first, last - started, peak_bytes / 1e9)
 
 
 def table(speed):

@@ -125,7 +125,7 @@ def test_stop_makes_the_server_stop_writing(llama_url, model, cancel):
 
 @pytest.mark.timeout(1200)
 def test_a_whole_run_with_a_weak_real_writer_earns_no_false_green(world, llama_url, monkeypatch):
-    monkeypatch.setattr("citewell.research.prompts._LONGEST_REPLY", 200)  # it can ramble for minutes
+    monkeypatch.setattr("citewell.asking._LONGEST_REPLY", 200)  # it can ramble for minutes
     world.publish_norvik()
     world.configure("writer", url=f"{llama_url}/v1", model=MODEL)
     world.configure("reviewer", provider="builtin")

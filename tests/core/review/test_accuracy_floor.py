@@ -12,8 +12,8 @@ from citewell.app import App
 GOOD_CLAIMS = BAD_CLAIMS = 12  # drawn from each set
 
 # One claim of slack or more, since processors round differently.
-FEWEST_GOOD_GREEN = {"paraphrases": 9, "figures": 8, "context": 7}
-MOST_BAD_GREEN = {"paraphrases": 2, "figures": 1, "context": 2}
+FEWEST_GOOD_GREEN = {"paraphrases": 8, "figures_unseen": 10, "context": 9}
+MOST_BAD_GREEN = {"paraphrases": 1, "figures_unseen": 1, "context": 1}
 
 
 def sample(name):
