@@ -5,6 +5,7 @@ Every call raises ServiceError rather than return a doubtful answer, and Stopped
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from typing import TYPE_CHECKING, Any, Protocol
 
 from citewell.concurrency import Cancel
@@ -54,6 +55,16 @@ class Hit:
 
     url: str
     title: str
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Where and when the web may be searched."""
+
+    allow_sites: tuple[str, ...] = ()  # if any, only these and their subdomains
+    block_sites: tuple[str, ...] = ()
+    since: date | None = None
+    until: date | None = None
 
 
 class WebSearch(Protocol):

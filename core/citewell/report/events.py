@@ -12,6 +12,7 @@ class Stage(StrEnum):
     PLAN = "plan"
     SEARCH = "search"
     READ = "read"
+    CRITIQUE = "critique"
     WRITE = "write"
     REVIEW = "review"
     COVERAGE = "coverage"
@@ -23,6 +24,8 @@ class EventKind(StrEnum):
     STAGE = "stage"  # a stage began; all that came before it is saved
     STEP = "step"  # something was done or decided
     PROBLEM = "problem"  # a step failed, and the run went on
+    SPENT = "spent"  # a finished call: its tokens, searches and cost
+    SENT = "sent"  # something left this computer: what, and to whom
     PROGRESS = "progress"  # `done` of `total`; not stored
     TEXT = "text"  # `message` is the whole draft so far; not stored
     VERDICT = "verdict"  # `data["claim"]` has a new, saved verdict; not stored
@@ -41,7 +44,7 @@ class Event:
 
     @property
     def lasting(self) -> bool:
-        return self.kind in (EventKind.STAGE, EventKind.STEP, EventKind.PROBLEM)
+        return self.kind not in (EventKind.PROGRESS, EventKind.TEXT, EventKind.VERDICT)
 
 
 Watcher: TypeAlias = Callable[[Event], None]  # may be called on any thread

@@ -48,6 +48,8 @@ class Source:
     sha256: str | None = None  # of its saved page
     via: str = ""  # whose copy stood in when our own fetch failed
     published: str = ""  # ISO date, if the page gives one
+    held_back: str = ""  # for people: what screening keeps from the models, if anything
+    reprint_of: int | None = None  # the number of the source with the same origin
 
 
 @dataclass(frozen=True)

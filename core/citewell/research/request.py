@@ -1,9 +1,11 @@
 """What the analyst asked for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from citewell.errors import CitewellError
+from citewell.ports import Scope
+from citewell.research.plans import Plan
 
 LONGEST_QUESTION = 4000
 
@@ -11,24 +13,53 @@ LONGEST_QUESTION = 4000
 @dataclass(frozen=True)
 class Depth:
     sub_questions: int
+    rounds: int  # of searching, the first included
     hits_a_query: int
-    pages: int  # from the web, and as many again from the analyst's files
+    pages: int  # in the first round: from the web, and as many again from the analyst's files
     passages_a_question: int
     quotes_a_question: int
+    quoted_sources: int
     words: int  # the length that a chat writer aims for
 
 
 DEPTHS = {
     "brief": Depth(
-        sub_questions=2, hits_a_query=5, pages=6, passages_a_question=6, quotes_a_question=3, words=200
+        sub_questions=2,
+        rounds=1,
+        hits_a_query=5,
+        pages=6,
+        passages_a_question=6,
+        quotes_a_question=3,
+        quoted_sources=4,
+        words=200,
     ),
     "standard": Depth(
-        sub_questions=4, hits_a_query=8, pages=16, passages_a_question=10, quotes_a_question=6, words=600
+        sub_questions=4,
+        rounds=3,
+        hits_a_query=8,
+        pages=16,
+        passages_a_question=10,
+        quotes_a_question=6,
+        quoted_sources=8,
+        words=600,
     ),
     "deep": Depth(
-        sub_questions=7, hits_a_query=10, pages=32, passages_a_question=16, quotes_a_question=10, words=1400
+        sub_questions=7,
+        rounds=5,
+        hits_a_query=10,
+        pages=32,
+        passages_a_question=16,
+        quotes_a_question=10,
+        quoted_sources=20,
+        words=1400,
     ),
 }
+
+
+@dataclass(frozen=True)
+class Budget:
+    dollars: float | None = None
+    seconds: float | None = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +68,13 @@ class Request:
     docs: tuple[Path, ...] = ()
     web: bool = True
     depth_name: str = "standard"
+    scope: Scope = field(default_factory=Scope)
+    addresses: tuple[str, ...] = ()  # read whatever the search finds
+    saved_pages: bool = False  # also search the pages in the library
+    follows: str = ""  # the id of the report whose sources this question starts from
+    plan: Plan | None = None  # as the analyst edited it
+    budget: Budget = field(default_factory=Budget)
+    share_own_words: bool = False  # consent for words from the analyst's files to go into web queries
 
     def __post_init__(self) -> None:
         if not any(character.isalnum() for character in self.question):
@@ -52,7 +90,7 @@ class Request:
             )
         if self.depth_name not in DEPTHS:
             raise CitewellError(f"There is no depth “{self.depth_name}”. Choose {', '.join(DEPTHS)}.")
-        if not self.web and not self.docs:
+        if not (self.web or self.docs or self.addresses or self.saved_pages or self.follows):
             raise CitewellError("There is nothing to search. Turn web search on, or add files or a folder.")
 
     @property
