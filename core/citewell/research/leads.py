@@ -1,0 +1,84 @@
+"""Second steps: names in what was read that may lead to the rest of an answer."""
+
+import re
+from dataclasses import dataclass
+
+from citewell.concurrency import Cancel
+from citewell.report.names import names_in
+from citewell.report.sentences import sentence_spans
+from citewell.report.words import WORD, term_of, terms
+from citewell.research.source_set import SourceSet
+from citewell.sources.ranking import Match
+
+_STARTING_POINTS = 2
+_NAMES_A_START = 5
+_MOST_LEADS = 8
+_FEWEST_LEFT = 2
+
+
+@dataclass(frozen=True)
+class Lead:
+    query: str
+    sources: frozenset[int]  # whose words it holds
+
+
+def follow_up_queries(question: str, in_hand: SourceSet, cancel: Cancel) -> list[Lead]:
+    """Best first."""
+    starts = starting_points(question, in_hand.best(question, 8))
+    titles = [set(terms(source.title)) for source in in_hand.sources]
+    unread = [
+        name
+        for name in names_in(question)
+        if " " in name and not any(set(terms(name)) <= title for title in titles)
+    ]
+    leads = [(0.5, Lead(name, frozenset())) for name in unread[:2]]
+    for place, start in enumerate(starts):
+        rest, source = what_is_left(question, start), frozenset([start.passage.source])
+        names = new_names(question, start)[:_NAMES_A_START]
+        leads += [(rank + 2.5 * place, Lead(f"{name} {rest}", source)) for rank, name in enumerate(names)]
+    return list(dict.fromkeys(lead for _, lead in sorted(leads, key=lambda each: each[0])))[:_MOST_LEADS]
+
+
+def starting_points(question: str, matches: list[Match]) -> list[Match]:
+    """The best passage of the pages that the question names, or else of those that best match it."""
+    firsts: dict[int, Match] = {}
+    for match in sorted(matches, key=lambda match: not is_named(match.title, question)):
+        firsts.setdefault(match.passage.source, match)
+    return list(firsts.values())[:_STARTING_POINTS]
+
+
+def is_named(title: str, text: str) -> bool:
+    """Whether the text names what the title is about. "Knott (village)" and "Knott, Cumbria" are about Knott."""
+    subject = terms(re.split(r" [(|–—-]|, ", title)[0])
+    written = [term for word in WORD.findall(text) if not word.islower() and (term := term_of(word))]
+    return (
+        bool(subject) and subject[0] in written and f" {' '.join(subject)} " in f" {' '.join(terms(text))} "
+    )
+
+
+def what_is_left(question: str, start: Match) -> str:
+    """The words of the question that the passage does not account for."""
+    words = [word for word in WORD.findall(question) if term_of(word)]
+    for known in (set(terms(start.text_with_title)), set(terms(start.title))):
+        if len(left := [word for word in words if term_of(word) not in known]) >= _FEWEST_LEFT:
+            return " ".join(left)
+    return " ".join(words)
+
+
+def new_names(question: str, start: Match) -> list[str]:
+    """The passage's names that the question lacks, those nearest to its words first."""
+    known = set(terms(f"{question} {start.title}"))
+    asked = set(terms(question)) - set(terms(start.title))
+    text = start.passage.text
+    nearness: dict[str, float] = {}
+    for place, (first, last) in enumerate(sentence_spans(text)):
+        sentence = text[first:last]
+        for name in names_in(sentence):
+            own = set(terms(name))
+            if own <= known or (not place and own & set(terms(start.title)) and sentence.startswith(name)):
+                continue  # the subject's own, fuller name
+            before, _, after = sentence.partition(name)
+            close = asked.intersection(terms(before)[-4:] + terms(after)[:2])
+            score = 1.5 * len(close) + 0.5 * len(asked.intersection(terms(sentence))) - 0.3 * place
+            nearness[name] = max(nearness.get(name, score), score + 0.5 * (" " in name))
+    return sorted(nearness, key=lambda name: -nearness[name])
