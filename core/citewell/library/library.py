@@ -1,7 +1,7 @@
 """The library: every report and the pages it rests on, in one SQLite file."""
 
 import secrets
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from types import MappingProxyType
@@ -18,6 +18,7 @@ from citewell.report.events import Event
 from citewell.report.reports import Repair, Report, ReportKind, RunState, Summary
 from citewell.report.sources import Page, Reading, Source
 from citewell.report.verdicts import Coverage, Verdict
+from citewell.sources.addresses import identity
 
 FILE_NAME = "library.sqlite"
 
@@ -147,6 +148,18 @@ class Library:
             with self._connections.write() as db:
                 writing.add_event(db, event)
 
+    # What a run needs in order to resume
+
+    def remember(self, report_id: str, key: str, value: object) -> None:
+        """Keep a JSON value, in place of any that the report had under that key."""
+        with self._connections.write() as db:
+            writing.put_checkpoint(db, report_id, key, value)
+
+    def recall(self, report_id: str, key: str) -> Any:
+        """None if nothing was kept."""
+        with self._connections.snapshot() as db:
+            return reading.checkpoint(db, reading.full_id(db, report_id), key)
+
     # The verdict cache
 
     def cache_verdict(self, key: str, verdict: str) -> None:
@@ -187,6 +200,18 @@ class Library:
 
     def page(self, sha256: str) -> Page:
         return self._recent_page(sha256)
+
+    def saved_readings(self) -> Iterator[Reading]:
+        """The newest copy of each address, one page in memory at a time."""
+        newest: dict[str, Source] = {}
+        with self._connections.snapshot() as db:
+            for source in reading.saved_sources(db):
+                newest.setdefault(identity(source.url), source)
+        for each in newest.values():
+            page = _load_page(self._connections, each.sha256 or "")
+            yield Reading(
+                each.url, each.title, each.state, each.reason, page, each.fetched_at, each.via, each.published
+            )
 
     def original(self, sha256: str) -> bytes | None:
         """The PDF that this page was read from, if it was."""

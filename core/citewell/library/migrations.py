@@ -173,4 +173,16 @@ def m002_verdict_cache(db: "Database") -> None:
     ) STRICT""")
 
 
-STEPS = (m001_reports, m002_verdict_cache)
+def m003_checkpoints(db: "Database") -> None:
+    db.execute("ALTER TABLE sources ADD COLUMN held_back TEXT NOT NULL DEFAULT ''")
+    db.execute("ALTER TABLE sources ADD COLUMN reprint_of INTEGER")
+    db.execute("""CREATE TABLE checkpoints (
+        report_id TEXT NOT NULL REFERENCES reports,
+        key TEXT NOT NULL,
+        value TEXT NOT NULL,
+        PRIMARY KEY (report_id, key)
+    ) STRICT""")
+    db.execute("CREATE INDEX events_by_kind ON events (report_id, kind)")
+
+
+STEPS = (m001_reports, m002_verdict_cache, m003_checkpoints)

@@ -114,6 +114,17 @@ def plan(db: Connection, report_id: str) -> Mapping[str, Any] | None:
     return None if stored is None else dict(json.loads(stored))
 
 
+def checkpoint(db: Connection, report_id: str, key: str) -> Any:
+    found = db.execute("SELECT value FROM checkpoints WHERE report_id = ? AND key = ?", (report_id, key))
+    return json.loads(row["value"]) if (row := found.fetchone()) else None
+
+
+def saved_sources(db: Connection) -> list[Source]:
+    """Of every report, those that have a saved page. Newest first."""
+    rows = db.execute("SELECT * FROM sources WHERE sha256 IS NOT NULL ORDER BY fetched_at DESC, rowid DESC")
+    return list(map(_source, rows))
+
+
 def drafts(db: Connection, report_id: str) -> list[Draft]:
     rows = db.execute("SELECT id FROM drafts WHERE report_id = ? ORDER BY id", (report_id,))
     return [_draft(db, row["id"]) for row in rows]
@@ -233,6 +244,8 @@ def _source(row: Row) -> Source:
         sha256=row["sha256"],
         via=row["via"],
         published=row["published"],
+        held_back=row["held_back"],
+        reprint_of=row["reprint_of"],
     )
 
 

@@ -131,6 +131,11 @@ def add_repair(db: Connection, report_id: str, repair: Repair) -> None:
     )
 
 
+def put_checkpoint(db: Connection, report_id: str, key: str, value: object) -> None:
+    replacing = "ON CONFLICT DO UPDATE SET value = excluded.value"
+    _insert(db, "checkpoints", replacing, report_id=report_id, key=key, value=json.dumps(value))
+
+
 def add_remark(db: Connection, report_id: str, kind: str, text: str) -> None:
     _insert(db, "remarks", "ON CONFLICT DO NOTHING", report_id=report_id, kind=kind, text=text)
 

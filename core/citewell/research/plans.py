@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from datetime import date
+from enum import StrEnum
 from typing import Any
 
 from citewell.report.sentences import sentence_spans
@@ -20,6 +21,14 @@ _ABOUT_NOW = re.compile(
 )
 
 
+class QuestionKind(StrEnum):
+    LOOK_UP = "look_up"
+    COMPARISON = "comparison"
+    DUE_DILIGENCE = "due_diligence"
+    LITERATURE = "literature"
+    NEWS = "news"
+
+
 @dataclass(frozen=True)
 class SubQuestion:
     text: str
@@ -29,6 +38,7 @@ class SubQuestion:
 @dataclass(frozen=True)
 class Plan:
     sub_questions: tuple[SubQuestion, ...]
+    kind: QuestionKind = QuestionKind.LOOK_UP
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -36,7 +46,8 @@ class Plan:
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Plan":
         return cls(
-            tuple(SubQuestion(each["text"], tuple(each["queries"])) for each in stored["sub_questions"])
+            tuple(SubQuestion(each["text"], tuple(each["queries"])) for each in stored["sub_questions"]),
+            QuestionKind(stored.get("kind", QuestionKind.LOOK_UP)),
         )
 
 

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from citewell.concurrency import Cancel
 from citewell.errors import PassingServiceError, ServiceError
-from citewell.ports import Hit
+from citewell.ports import Hit, Scope
 from citewell.services import retry
 from citewell.services.keys import check_sendable, without_key
+from citewell.services.search_text import field_of, text_of, trimmed
 
 if TYPE_CHECKING:
     from requests import Response
@@ -20,7 +21,6 @@ DEFAULT_URL = "https://api.tavily.com"
 SECONDS = 45.0
 
 _SERVICE = "Tavily"
-_LONGEST_QUERY = 399
 _MOST_PER_REQUEST = 20  # results of a search, and addresses of an extraction
 _EXTRACT_SECONDS = 30
 _REMEMBERED_CHARACTERS = 20_000_000
@@ -29,9 +29,10 @@ _REMEMBERED_CHARACTERS = 20_000_000
 class Tavily:
     """Safe to share between threads."""
 
-    def __init__(self, url: str, key: str) -> None:
+    def __init__(self, url: str, key: str, scope: Scope | None = None) -> None:
         self._url = url.rstrip("/") or DEFAULT_URL
         self._key = key.strip()
+        self._limits = _limits(scope or Scope())
         self._copies = _RecentCopies()
 
     @property
@@ -39,22 +40,20 @@ class Tavily:
         return _SERVICE
 
     def search(self, query: str, limit: int, cancel: Cancel) -> list[Hit]:
-        query = _trimmed(query)
-        if not query:
-            raise ServiceError("A search needs at least one word.")
+        query = trimmed(query)
         limit = min(limit, _MOST_PER_REQUEST)
         rows = self._ask(
             lambda client: client.search(
-                query, max_results=limit, include_raw_content="markdown", timeout=SECONDS
+                query, max_results=limit, include_raw_content="markdown", timeout=SECONDS, **self._limits
             ),
             cancel,
         )
         hits: dict[str, Hit] = {}
         for row in rows:
-            url = _text(row, "url")
+            url = text_of(row, "url")
             if url.lower().startswith(("http://", "https://")):
-                hits.setdefault(url, Hit(url, " ".join(_text(row, "title").split())))
-                self._copies.add(url, _text(row, "raw_content"))
+                hits.setdefault(url, Hit(url, " ".join(text_of(row, "title").split())))
+                self._copies.add(url, text_of(row, "raw_content"))
         if rows and not hits:
             raise retry.malformed(_SERVICE, "none of its results has a web address")
         return list(hits.values())[:limit]
@@ -76,7 +75,7 @@ class Tavily:
         rows = self._ask(
             lambda client: client.extract(urls, format="markdown", timeout=_EXTRACT_SECONDS), cancel
         )
-        copies = ((_text(row, "url"), _text(row, "raw_content")) for row in rows)
+        copies = ((text_of(row, "url"), text_of(row, "raw_content")) for row in rows)
         return {url: text for url, text in copies if text and url in urls}
 
     def _ask(self, request: Callable[[Any], Any], cancel: Cancel) -> list[object]:
@@ -106,18 +105,20 @@ class Tavily:
             body = None
         if response.status_code != 200:
             raise self._refusal(response.status_code, body, retry.retry_after(response.headers))
-        if not isinstance(_field(body, "results"), list):
+        if not isinstance(field_of(body, "results"), list):
             raise retry.malformed(_SERVICE, "it is not JSON" if body is None else "it has no list of results")
 
     def _refusal(self, status: int, body: object, pause: float | None) -> ServiceError:
-        envelope = _field(body, "error")
-        detail = without_key(_text(_field(body, "detail"), "error") or _text(envelope, "message"), self._key)
+        envelope = field_of(body, "error")
+        detail = without_key(
+            text_of(field_of(body, "detail"), "error") or text_of(envelope, "message"), self._key
+        )
         if status == 432:
             return ServiceError("The Tavily plan's credits are spent. Add credits, or wait until they renew.")
         if status == 433:
             return ServiceError("The Tavily account's spending limit is reached. Raise it at Tavily.")
-        if not self._key and status < 500 and (status in (401, 403, 429) or _text(envelope, "code")):
-            return _keyless_refusal(status, detail, _field(envelope, "retry_after_seconds") or pause)
+        if not self._key and status < 500 and (status in (401, 403, 429) or text_of(envelope, "code")):
+            return _keyless_refusal(status, detail, field_of(envelope, "retry_after_seconds") or pause)
         return retry.status_error(_SERVICE, status, detail, pause)
 
 
@@ -143,6 +144,16 @@ class _RecentCopies:
             return self._texts.get(url, "")
 
 
+def _limits(scope: Scope) -> dict[str, object]:
+    limits = {
+        "include_domains": list(scope.allow_sites),
+        "exclude_domains": list(scope.block_sites),
+        "start_date": scope.since and scope.since.isoformat(),
+        "end_date": scope.until and scope.until.isoformat(),
+    }
+    return {name: value for name, value in limits.items() if value}
+
+
 def _keyless_refusal(status: int, detail: str, wait: object) -> ServiceError:
     if status != 429:
         said = f" It said: {detail[:300]}" if detail else ""
@@ -156,21 +167,3 @@ def _keyless_refusal(status: int, detail: str, wait: object) -> ServiceError:
         "or add a Tavily key in Settings.",
         pause,
     )
-
-
-def _trimmed(query: str) -> str:
-    query = " ".join(query.split())
-    if len(query) <= _LONGEST_QUERY:
-        return query
-    last_space = query.rfind(" ", _LONGEST_QUERY // 2, _LONGEST_QUERY + 1)
-    return query[: last_space if last_space > 0 else _LONGEST_QUERY]
-
-
-def _field(row: object, name: str) -> object:
-    return row.get(name) if isinstance(row, dict) else None
-
-
-def _text(row: object, name: str) -> str:
-    value = _field(row, name)
-    # JSON can carry half of a surrogate pair, which could not be stored.
-    return value.encode(errors="replace").decode().strip() if isinstance(value, str) else ""

@@ -1,0 +1,95 @@
+"""The sites and dates that a run is held to, and the addresses that the analyst adds."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date
+from urllib.parse import urlsplit
+
+from citewell.errors import CitewellError
+from citewell.ports import Scope
+from citewell.sources.addresses import identity
+
+MOST_SITES = 150  # as many as Tavily takes
+MOST_ADDRESSES = 200
+
+_SEPARATORS = re.compile(r"[\s,;]+")
+_HOST = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*|[0-9a-f]*:[0-9a-f:]+")
+_BARE_ADDRESS = re.compile(r"[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:[/?#]|$)")
+
+
+def admits_address(scope: Scope, url: str) -> bool:
+    """Sites limit the web only, so a file is always admitted."""
+    if url.lower().startswith("file:"):
+        return True
+    host = _host(url)
+    if _is_on(host, scope.block_sites):
+        return False
+    return not scope.allow_sites or _is_on(host, scope.allow_sites)
+
+
+def admits_date(scope: Scope, published: str) -> bool:
+    """A page that gives no date is admitted: most give none."""
+    try:
+        day = date.fromisoformat(published[:10])
+    except ValueError:
+        return True
+    return (scope.since or date.min) <= day <= (scope.until or date.max)
+
+
+def checked(scope: Scope) -> Scope:
+    """With each site as a bare host name, however it was typed."""
+    allowed, blocked = _sites(scope.allow_sites), _sites(scope.block_sites)
+    for site in allowed:
+        if _is_on(site, blocked):
+            raise CitewellError(f"{site} is both allowed and blocked. Take it out of one of the two lists.")
+    if scope.since and scope.until and scope.since > scope.until:
+        raise CitewellError(f"The dates run backwards, from {scope.since} to {scope.until}. Swap them.")
+    return Scope(allowed, blocked, scope.since, scope.until)
+
+
+def checked_addresses(typed: Iterable[str]) -> tuple[str, ...]:
+    """Whole web addresses, each once."""
+    addresses: dict[str, str] = {}
+    for each in filter(None, map(str.strip, typed)):
+        url = f"https://{each}" if _BARE_ADDRESS.match(each) else each
+        if not (url.lower().startswith(("http://", "https://")) and _host(url) and url.isprintable()):
+            raise CitewellError(
+                f"“{each[:200]}” is not a web address. Type one like https://example.com/page."
+            )
+        addresses.setdefault(identity(url), url)
+    if len(addresses) > MOST_ADDRESSES:
+        raise CitewellError(f"{len(addresses):,} addresses are given; the limit is {MOST_ADDRESSES}.")
+    return tuple(addresses.values())
+
+
+def _sites(typed: Iterable[str]) -> tuple[str, ...]:
+    sites = dict.fromkeys(_site(word) for each in typed for word in _SEPARATORS.split(each) if word)
+    if len(sites) > MOST_SITES:
+        raise CitewellError(f"{len(sites):,} sites are listed; the limit is {MOST_SITES}.")
+    return tuple(sites)
+
+
+def _site(typed: str) -> str:
+    bare = typed.lower().removeprefix("site:")
+    host = _host(bare if "//" in bare else f"//{bare.lstrip('*.')}")
+    # "reuters" would match nothing, and so block nothing, without a word. An ending is typed ".gov".
+    is_name = host.isalpha() and not bare.startswith((".", "*.")) and host != "localhost"
+    if not host or is_name:
+        raise CitewellError(
+            f"“{typed[:200]}” is not a site. Type one like example.com, or an ending like .gov."
+        )
+    return host.removeprefix("www.") if host.count(".") > 1 else host
+
+
+def _host(url: str) -> str:
+    with suppress(ValueError):
+        parts = urlsplit(url.strip())
+        host, _ = (parts.hostname or "").encode("idna").decode().rstrip("."), parts.port
+        if _HOST.fullmatch(host):
+            return host
+    return ""
+
+
+def _is_on(host: str, sites: Iterable[str]) -> bool:
+    return any(host == site or host.endswith(f".{site}") for site in sites)
