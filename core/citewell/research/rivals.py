@@ -1,0 +1,110 @@
+"""Rival figures: different values for one measure, subject and period, from different origins."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from heapq import nlargest
+
+from citewell import screening
+from citewell.concurrency import Cancel, raise_if_stopped
+from citewell.report.sources import Page, Source
+from citewell.research.figures import StatedFigure, stated_figures
+from citewell.research.source_set import SourceSet
+from citewell.review.quantities.amounts import Amount
+from citewell.review.quantities.comparing import agrees
+from citewell.review.quantities.units import same_currency
+from citewell.review.quantities.wording import subject_terms
+from citewell.sources.origins import reprints
+
+_SENTENCES_A_PAGE = 40
+_LONGEST_SENTENCE = 600  # characters
+_MOST_RIVALRIES = 5
+_MOST_SIDES = 4
+_DIGIT = re.compile(r"\d")
+
+
+@dataclass(frozen=True)
+class Rivalry:
+    sides: tuple[StatedFigure, ...]  # one for each value
+
+    @property
+    def words(self) -> str:
+        sides = " against ".join(f"“{side.sentence}” (source {side.source.number})" for side in self.sides)
+        return f"The sources differ: {sides}."
+
+
+def find_rivals(question: str, in_hand: SourceSet, cancel: Cancel, also: str = "") -> list[Rivalry]:
+    """Those whose subject and measure come up in the question, or in the text `also`."""
+    asked = frozenset(subject_terms(question))
+    wanted = asked.union(subject_terms(also))
+    read = {each.number: (each, in_hand.pages[each.sha256]) for each in in_hand.sources if each.sha256}
+    copies = reprints({number: page for number, (_, page) in read.items()})
+    alike: defaultdict[object, list[StatedFigure]] = defaultdict(list)
+    for number, (source, page) in read.items():
+        raise_if_stopped(cancel)
+        if number not in copies:
+            for figure in _figures(source, page, question, asked, wanted):
+                when = figure.period.order if figure.period else source.published[:4]
+                amount = figure.amount
+                alike[figure.measure, figure.is_change, amount.unit.dimension, amount.per, when].append(
+                    figure
+                )
+    rivalries = [rivalry for figures in alike.values() for rivalry in _rivalries(figures)]
+    distinct = {tuple(side.sentence for side in each.sides): each for each in reversed(rivalries)}
+    return nlargest(_MOST_RIVALRIES, distinct.values(), key=lambda each: len(each.sides[0].measure & asked))
+
+
+def _figures(
+    source: Source, page: Page, question: str, asked: frozenset[str], wanted: frozenset[str]
+) -> Iterator[StatedFigure]:
+    closeness = {}
+    for start, end in screening.readable_spans(page):
+        text = page.text[start:end]
+        if len(text) <= _LONGEST_SENTENCE and text[0] not in "#|" and _DIGIT.search(text):
+            shared = wanted.intersection(subject_terms(text))
+            if shared:
+                closeness[start, end] = (len(shared & asked), len(shared))
+    for start, end in sorted(nlargest(_SENTENCES_A_PAGE, closeness, key=closeness.__getitem__)):
+        for figure in stated_figures(source, page, start, end, question):
+            if figure.measure & wanted and figure.full_subject & wanted:
+                yield figure
+
+
+def _rivalries(figures: Sequence[StatedFigure]) -> Iterator[Rivalry]:
+    groups: list[list[StatedFigure]] = []
+    for figure in figures:
+        if group := next((each for each in groups if _same_thing(each[0], figure)), None):
+            group.append(figure)
+        else:
+            groups.append([figure])
+    for group in groups:
+        sides: list[StatedFigure] = []
+        for figure in group:
+            # A page that gives two values draws a distinction that was missed here.
+            is_torn = any(each.source == figure.source and _differ(each, figure) for each in group)
+            if not is_torn and all(_differ(figure, side) for side in sides):
+                sides.append(figure)
+        if len(sides) > 1:
+            yield Rivalry(tuple(sides[:_MOST_SIDES]))
+
+
+def _same_thing(one: StatedFigure, other: StatedFigure) -> bool:
+    return (
+        one.subject <= other.full_subject
+        and other.subject <= one.full_subject
+        and same_currency(one.amount.unit, other.amount.unit)
+    )
+
+
+def _differ(one: StatedFigure, other: StatedFigure) -> bool:
+    ours, theirs = one.amount, other.amount
+    if one.negative != other.negative:
+        return True
+    is_rounding = abs(ours.value - theirs.value) <= max(_half_step(ours), _half_step(theirs))
+    return not (is_rounding or agrees(ours, theirs) or agrees(theirs, ours))
+
+
+def _half_step(amount: Amount) -> Decimal:
+    return Decimal(5).scaleb(int(amount.number.as_tuple().exponent) - 1 + amount.power) * amount.unit.size
