@@ -119,3 +119,15 @@ class Entailment(Protocol):
 class Relevance(Protocol):
     def score(self, question: str, texts: Sequence[str], cancel: Cancel) -> list[float]:
         """For each text, from 0 to 1, how well it answers the question."""
+
+
+class Embedder(Protocol):
+    @property
+    def name(self) -> str:
+        """The model, with its revision."""
+
+    def is_there(self) -> bool:
+        """Whether the model is on this computer. It loads nothing."""
+
+    def embed(self, texts: Sequence[str], cancel: Cancel) -> "NDArray[float32]":
+        """A unit vector for each text, as rows. No text's vector depends on the others."""

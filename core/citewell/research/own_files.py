@@ -1,45 +1,113 @@
 """Searching the analyst's own files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
-from citewell.concurrency import raise_if_stopped
+from citewell.concurrency import interruptibly, raise_if_stopped
 from citewell.report.sources import Reading
 from citewell.research.run import Run
-from citewell.sources.own_documents import find_documents, read_documents
-from citewell.sources.ranking import PassageIndex, Ranker
+from citewell.sources.own_documents import find_documents
+from citewell.sources.own_index import Indexed, Indexer, OwnIndex
+from citewell.sources.passage_index import PassageIndex, Vector
+from citewell.sources.ranking import Ranker
 
 _SKIPS_NAMED_SINGLY = 20
 _PASSAGES_A_DOCUMENT = 3  # a guess that only sizes the list of candidates
 
 
 class OwnFiles:
-    """The analyst's files, read and indexed. Only those that a query finds become sources."""
+    """The analyst's files and saved pages, indexed. Only those that a query finds become sources."""
 
-    def __init__(self, run: Run, paths: Sequence[Path], ranker: Ranker) -> None:
+    def __init__(
+        self,
+        run: Run,
+        paths: Sequence[Path],
+        ranker: Ranker,
+        own_index: OwnIndex,
+        saved: Iterable[Reading] = (),
+    ) -> None:
         self._run, self._ranker = run, ranker
-        self._readings: list[Reading] = []
         self._index = PassageIndex()
-        skipped: list[Reading] = []
-        total = len(find_documents(paths))
-        for done, reading in enumerate(read_documents(paths, run.cancel), 1):
-            raise_if_stopped(run.cancel)
-            if reading.page:
-                self._index.add(len(self._readings), reading.title, reading.page)
-                self._readings.append(reading)
-            else:
-                skipped.append(reading)
-            if done % (total // 50 + 1) == 0:
-                run.progress("Reading your files", done, max(done, total))
-        run.step(f"Read {len(self._readings):,} of your files")
-        _list_skipped(run, skipped)
-        if not self._readings:
-            run.problem("No readable file is among the files and folders given.")
+        self._documents: list[tuple[Indexed, range]] = []  # each with its passages' positions
+        self._hashes: set[str] = set()
+        self._vectors: dict[int, Vector] = {}
+        with own_index.opened(run.cancel) as indexer:
+            if paths:
+                self._add_files(indexer, paths)
+            self._add_saved(indexer, saved)
+            self._embed(indexer)
+        if indexer.file.rebuilt:
+            run.step("The index of your files was damaged, and has been rebuilt")
+        if failure := indexer.file.failure:
+            run.problem(
+                f"The index of your files could not be saved ({failure}). The next run reads them again."
+            )
 
     def search(self, query: str, limit: int) -> list[Reading]:
         matches = self._ranker.best(self._index, query, limit * _PASSAGES_A_DOCUMENT, self._run.cancel)
-        positions = dict.fromkeys(match.passage.source for match in matches)
-        return [self._readings[position] for position in positions][:limit]
+        found = list(dict.fromkeys(match.passage.source for match in matches))[:limit]
+        return [self._handed_over(*self._documents[number]) for number in found]
+
+    def _handed_over(self, document: Indexed, positions: range) -> Reading:
+        if self._vectors:  # as a source, it is ranked again
+            self._ranker.learn(zip(document.texts(), map(self._vectors.__getitem__, positions), strict=False))
+        return document.with_original()
+
+    def _add_files(self, indexer: Indexer, paths: Sequence[Path]) -> None:
+        skipped: list[Reading] = []
+        read = 0
+        for document in self._read(indexer, paths):
+            if document.reading.page:
+                self._add(document)
+                read += 1
+            else:
+                skipped.append(document.reading)
+        self._run.step(f"Read {read:,} of your files")
+        _list_skipped(self._run, skipped)
+        if not read:
+            self._run.problem("No readable file is among the files and folders given.")
+
+    def _read(self, indexer: Indexer, paths: Sequence[Path]) -> Iterator[Indexed]:
+        named = {path.expanduser() for path in paths}
+        files = interruptibly(partial(find_documents, paths), self._run.cancel)
+        for done, path in enumerate(files, 1):
+            raise_if_stopped(self._run.cancel)
+            yield indexer.document(path, path in named)
+            if done % (len(files) // 50 + 1) == 0 or done == len(files):
+                self._run.progress("Reading your files", done, len(files))
+
+    def _add_saved(self, indexer: Indexer, saved: Iterable[Reading]) -> None:
+        # The library may hold an older copy of a file that was just read.
+        addresses = {document.reading.url for document, _ in self._documents}
+        before = len(self._documents)
+        for reading in saved:
+            raise_if_stopped(self._run.cancel)
+            if reading.url not in addresses:
+                self._add(indexer.saved(reading))
+        if count := len(self._documents) - before:
+            self._run.step(f"Read {count:,} of the library's saved pages")
+
+    def _add(self, document: Indexed) -> None:
+        page = document.reading.page
+        if page and page.sha256 not in self._hashes:  # a copy would only crowd out other documents
+            self._hashes.add(page.sha256)
+            positions = self._index.add(len(self._documents), document.reading.title, page, document.cuts)
+            self._documents.append((document, positions))
+
+    def _embed(self, indexer: Indexer) -> None:
+        if not (embedder := self._ranker.embedder):
+            self._run.step("Searching by words alone: the model that searches by meaning is not downloaded")
+            return
+        texts = {
+            position: text
+            for document, positions in self._documents
+            for position, text in zip(positions, document.texts(), strict=False)
+        }
+        show = partial(self._run.progress, "Indexing new passages by meaning")
+        vectors = indexer.vectors(list(texts.values()), embedder, show)
+        self._vectors = dict(zip(texts, vectors, strict=True))
+        self._index.set_vectors(list(texts), vectors)
 
 
 def _list_skipped(run: Run, skipped: Sequence[Reading]) -> None:

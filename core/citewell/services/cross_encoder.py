@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from citewell.concurrency import Cancel, in_parallel, raise_if_stopped
-from citewell.errors import ServiceError
 from citewell.services.models import TOKENIZER, Models, ModelSpec
 
 if TYPE_CHECKING:
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
 MAX_TOKENS = 512
 # A page that spells out a control token must not be able to end its own part of the pair.
 _CONTROL_TOKEN = re.compile(r"\[(CLS|SEP|PAD|UNK|MASK)\]")
-_PASSES = min(os.cpu_count() or 1, 6)  # at once, a core each; every one needs memory of its own
+PASSES = min(os.cpu_count() or 1, 6)  # at once, a core each; every one needs memory of its own
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class CrossEncoder:
         self._spec = spec
         self._loaded: tuple[CompiledTokenizer, Network] | None = None
         self._loading = threading.Lock()
-        self._cores = threading.Semaphore(_PASSES)
+        self._cores = threading.Semaphore(PASSES)
 
     def read_all(self, pairs: Sequence[tuple[str, str]], cancel: Cancel) -> list[Reading | None]:
         """None for a pair that is too long: nothing is cut. No pair's reading depends on the others."""
@@ -46,7 +45,7 @@ class CrossEncoder:
                 return pair, self._read(pair)
 
         longest_first = sorted(set(pairs), key=lambda pair: -sum(map(len, pair)))  # so the cores end together
-        readings = dict(in_parallel(longest_first, read, _PASSES, cancel))
+        readings = dict(in_parallel(longest_first, read, PASSES, cancel))
         return [readings[pair] for pair in pairs]
 
     def _read(self, pair: tuple[str, str]) -> Reading | None:
@@ -62,9 +61,9 @@ class CrossEncoder:
         try:
             logits, *states = outputs = network.run(ids, type_ids)
         except Exception as error:  # ONNX Runtime's errors share no base
-            raise self._broken("failed") from error
+            raise self._models.broken(self._spec, "failed") from error
         if not all(np.isfinite(output).all() for output in outputs):
-            raise self._broken("gave no usable answer")
+            raise self._models.broken(self._spec, "gave no usable answer")
         return Reading(logits[0].tolist(), tokenizer.decode_tokens(ids[type_ids.index(1) : -1]), states)
 
     def _load(self) -> tuple["CompiledTokenizer", "Network"]:
@@ -76,15 +75,7 @@ class CrossEncoder:
 
             return Tokenizer.from_file(folder / TOKENIZER).compile(), Network(self._spec, folder)
         except Exception as error:
-            raise self._broken("could not be loaded") from error
-
-    def _broken(self, fault: str) -> ServiceError:
-        self._models.distrust(self._spec)
-        try:
-            self._models.locate(self._spec)
-        except ServiceError as damage:
-            return damage
-        return ServiceError(f"The model “{self._spec.title}” {fault}. Free some memory and try again.")
+            raise self._models.broken(self._spec, "could not be loaded") from error
 
 
 def defused(text: str) -> str:

@@ -57,15 +57,7 @@ class Network:
     def __init__(self, spec: ModelSpec, folder: Path) -> None:
         shipped = files("citewell_resources") / "models"
         arrays = fill_slots(Weights(folder), load((shipped / f"{spec.graph}.safetensors").read_bytes()))
-        slots = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in arrays.values()]
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 4  # a failure reaches the analyst as an error, not as a log line
-        options.intra_op_num_threads = 1
-        options.enable_mem_pattern = False  # it would plan anew for each length
-        options.add_external_initializers(list(arrays), slots)
-        graph = (shipped / f"{spec.graph}.onnx").read_bytes()
-        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self._session = open_session((shipped / f"{spec.graph}.onnx").read_bytes(), arrays)
         self._weights = Weights(folder)  # opened anew, so that the pages read so far leave memory
 
     def run(self, ids: Sequence[int], type_ids: Sequence[int]) -> list[Array]:
@@ -80,6 +72,19 @@ class Network:
             embedded += self._weights["embeddings.position_embeddings.weight"][: len(ids)]
             embedded += self._weights["embeddings.token_type_embeddings.weight"][list(type_ids)]
         return list(self._session.run(None, feed | {"embedded": embedded, "kept": np.array(kept, np.int64)}))
+
+
+def open_session(graph: bytes, arrays: Mapping[str, Array] | None = None) -> onnxruntime.InferenceSession:
+    """On one core. `arrays` fill what the graph leaves empty."""
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4  # a failure reaches the analyst as an error, not as a log line
+    options.intra_op_num_threads = 1
+    options.enable_mem_pattern = False  # it would plan anew for each length
+    if arrays:
+        slots = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in arrays.values()]
+        options.add_external_initializers(list(arrays), slots)
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
 def _relative_positions(tokens: int) -> dict[str, Array]:

@@ -17,6 +17,7 @@ from citewell.errors import ServiceError, Stopped
 
 WEIGHTS = "model.safetensors"
 TOKENIZER = "tokenizer.json"
+WHOLE_GRAPH = "onnx/model_quantized.onnx"
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class ModelSpec:
     revision: str
     files: Mapping[str, int]  # sizes in bytes, by name
     digests: Mapping[str, str]  # SHA-256, by name
-    graph: str  # our weightless NAME.onnx and its calibration, NAME.safetensors, among the resources
+    graph: str = ""  # among the resources: our weightless NAME.onnx and its calibration, NAME.safetensors
 
     @property
     def name(self) -> str:
@@ -63,7 +64,17 @@ RERANKER = ModelSpec(
     },
     graph="reranker",
 )
-SPECS = (ENTAILMENT, RERANKER)
+EMBEDDER = ModelSpec(
+    title="Search by meaning (MiniLM)",
+    repository="Xenova/all-MiniLM-L6-v2",
+    revision="751bff37182d3f1213fa05d7196b954e230abad9",
+    files={TOKENIZER: 711_661, WHOLE_GRAPH: 22_972_370},
+    digests={
+        TOKENIZER: "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+        WHOLE_GRAPH: "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+    },
+)
+SPECS = (ENTAILMENT, RERANKER, EMBEDDER)
 
 
 class Models:
@@ -90,6 +101,13 @@ class Models:
             for name in spec.files:
                 with suppress(OSError):
                     _receipt(spec, name).unlink()
+
+    def broken(self, spec: ModelSpec, fault: str) -> ServiceError:
+        """What to say of a model that misbehaves: that its files are damaged, if they are."""
+        self.distrust(spec)
+        if self._lacking(spec):
+            return self._not_there(spec)
+        return ServiceError(f"The model “{spec.title}” {fault}. Free some memory and try again.")
 
     def download(self, on_progress: Callable[[int, int], None], cancel: Cancel) -> None:
         """Fetch what is missing. `on_progress` gets the bytes done and their total."""
@@ -171,7 +189,7 @@ def _digest(path: Path, version: bytes) -> str:
 
 def _receipt(spec: ModelSpec, name: str) -> Path:
     """Says which version of a cached file was found whole, so that it is not read at every start."""
-    return _cached(spec) / f".citewell-{name}.checked"
+    return _cached(spec) / f".citewell-{Path(name).name}.checked"
 
 
 def _cached(spec: ModelSpec) -> Path:
