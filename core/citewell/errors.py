@@ -8,6 +8,10 @@ class CitewellError(Exception):
 class ServiceError(CitewellError):
     """An outside service gave no usable answer."""
 
+    def __init__(self, message: str, *, billable: bool = False) -> None:
+        super().__init__(message)
+        self.billable = billable  # it may have done the work all the same
+
 
 class PassingServiceError(ServiceError):
     """A rate limit or an outage: the same request may work later."""
@@ -23,6 +27,14 @@ class PromptTooLongError(ServiceError):
 
 class MalformedReplyError(ServiceError):
     """A model answered, but not in the form asked for. Told so, it may do better."""
+
+
+class BudgetSpentError(ServiceError):
+    """The run's money or time does not allow this call. The service is not at fault."""
+
+
+class PrivateModeError(ServiceError):
+    """The call would leave this computer."""
 
 
 class Stopped(Exception):

@@ -82,6 +82,9 @@ class WebSearch(Protocol):
 class Answer:
     probabilities: Mapping[str, float]  # by option; a yes-or-no question has "yes" and "no"
     model: str
+    input_tokens: int | None = field(default=None, compare=False)
+    output_tokens: int | None = field(default=None, compare=False)
+    cost: float | None = field(default=None, compare=False)  # dollars, if the service reported it
 
 
 class SystemOne(Protocol):

@@ -58,9 +58,9 @@ def models(wiring: Wiring) -> str:
     files = Models(folder)
     if not folder and (missing := files.missing()):
         size = sum(spec.megabytes for spec in missing)
+        when = "The next run outside private mode" if wiring.meter.private else "The next run"
         raise ServiceError(
-            "The built-in reviewer's models are damaged or not here yet. "
-            f"The next run downloads them ({size} MB)."
+            f"The built-in reviewer's models are damaged or not here yet. {when} downloads them ({size} MB)."
         )
     for spec in SPECS:
         files.locate(spec)

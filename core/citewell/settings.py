@@ -35,7 +35,7 @@ class WriterSettings:
 
 @dataclass(frozen=True)
 class SearchSettings:
-    provider: Literal["tavily", "none"] = "tavily"
+    provider: Literal["tavily", "searxng", "none"] = "tavily"
     url: str = ""
 
 
@@ -71,6 +71,19 @@ class ModelSettings:
 
 
 @dataclass(frozen=True)
+class PrivacySettings:
+    private: bool = False
+
+
+@dataclass(frozen=True)
+class Price:
+    """Dollars a million tokens."""
+
+    input: float
+    output: float
+
+
+@dataclass(frozen=True)
 class Settings:
     writer: WriterSettings = field(default_factory=WriterSettings)
     search: SearchSettings = field(default_factory=SearchSettings)
@@ -78,6 +91,8 @@ class Settings:
     fetch: FetchSettings = field(default_factory=FetchSettings)
     models: ModelSettings = field(default_factory=ModelSettings)
     escalation: EscalationSettings = field(default_factory=EscalationSettings)
+    privacy: PrivacySettings = field(default_factory=PrivacySettings)
+    prices: Mapping[str, Price] = field(default_factory=dict, hash=False)  # by model
 
 
 _SECTIONS: Mapping[str, Any] = get_type_hints(Settings)
@@ -128,10 +143,12 @@ def save_settings(home: Path, settings: Settings) -> None:
         document = tomlkit.parse(_text_to_keep(path))
         _drop_mistakes(document)
         for section, values in wanted.items():
+            if not values:
+                continue
             table = document.setdefault(section, tomlkit.table())
             for name, value in values.items():
                 written = list(value) if isinstance(value, tuple) else value
-                if table.get(name) != written or isinstance(table.get(name), bool):
+                if table.get(name) != written or isinstance(table.get(name), bool) != isinstance(value, bool):
                     table[name] = written
         _replace(path.resolve(), tomlkit.dumps(document))
     except OSError as error:
@@ -183,6 +200,8 @@ def _secret_places(table: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _section(section: str, table: Mapping[str, Any]) -> Any:
+    if section == "prices":
+        return {model.strip(): _price(entry) for model, entry in table.items()}
     kinds = get_type_hints(_SECTIONS[section])
     values = {}
     for name, value in table.items():
@@ -195,7 +214,24 @@ def _section(section: str, table: Mapping[str, Any]) -> Any:
     return _SECTIONS[section](**values)
 
 
+def _price(entry: object) -> Price:
+    if (
+        not isinstance(entry, dict)
+        or entry.keys() != {"input", "output"}
+        or not all(type(dollars) in (int, float) and 0 <= dollars < 1e6 for dollars in entry.values())
+    ):
+        raise _Mistake(
+            "In [prices], give each model's name in quotes, then its dollars a million tokens, "
+            'such as "my-model" = { input = 1.0, output = 3.0 }.'
+        )
+    return Price(float(entry["input"]), float(entry["output"]))
+
+
 def _value(name: str, kind: Any, value: object) -> object:
+    if kind is bool:
+        if not isinstance(value, bool):
+            raise _Mistake("must be true or false, without quotes.")
+        return value
     if name == "threshold":
         return _threshold(value)
     if name == "allow_hosts":
@@ -273,9 +309,18 @@ def _drop_mistakes(document: MutableMapping[str, Any]) -> None:
             del document[section]
             continue
         for name in list(table):
-            unknown = section in _SECTIONS and name not in get_type_hints(_SECTIONS[section])
-            if unknown or any(_secret_places({name: table[name]})):
+            if not _belongs(section, name, table) or any(_secret_places({name: table[name]})):
                 del table[name]
+
+
+def _belongs(section: str, name: str, table: Any) -> bool:
+    if section != "prices":
+        return section not in _SECTIONS or name in get_type_hints(_SECTIONS[section])
+    try:
+        _price(table.unwrap()[name])
+    except _Mistake:
+        return False
+    return True
 
 
 def _replace(path: Path, text: str) -> None:

@@ -1,15 +1,27 @@
-"""From settings and keys to the services that they name. Nothing else chooses a provider."""
+"""From settings and keys to the services that they name. Nothing else chooses a provider.
 
-from dataclasses import dataclass
+Whatever can reach outside is handed out behind the meter.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from datetime import date, datetime
-from functools import cache
+from functools import cache, cached_property
+from pathlib import Path
 
+from citewell.bounds.budget import Allowance
+from citewell.bounds.meter import Meter
+from citewell.bounds.models import BoundedChat, BoundedSystemOne
+from citewell.bounds.prices import TAVILY_CREDIT, Tariff
+from citewell.bounds.privacy import Recipient, is_cloud_model
+from citewell.bounds.web import BoundedFetcher, BoundedSearch
 from citewell.concurrency import Cancel
 from citewell.errors import CitewellError
-from citewell.ports import ChatModel, SystemOne
+from citewell.ports import ChatModel, Scope, SystemOne, WebSearch
 from citewell.research.chat_writer import ChatWriter
 from citewell.research.pipeline import Team
 from citewell.research.quotes import QuotesWriter
+from citewell.research.request import Request
 from citewell.review.builtin import BuiltinReviewer
 from citewell.review.cache import CachedReviewer, VerdictStore
 from citewell.review.chat import ChatReviewer
@@ -18,24 +30,31 @@ from citewell.review.escalation import EscalatingReviewer
 from citewell.review.fallback import FallbackReviewer
 from citewell.review.reviewer import Reviewer
 from citewell.review.systemone import SystemOneReviewer
+from citewell.services import tavily
 from citewell.services.chat import list_chat_models, open_chat
 from citewell.services.chat_choices import ChatChoice, escalation_choice, reviewer_choice, writer_choice
+from citewell.services.embedder import Embedder
 from citewell.services.entailment import EntailmentModel
 from citewell.services.keys import Keys
 from citewell.services.models import RERANKER, Models
+from citewell.services.presets import presets
 from citewell.services.reranker import Reranker
+from citewell.services.searxng import Searxng
 from citewell.services.systemone import SystemOneClient
-from citewell.services.tavily import Tavily
-from citewell.settings import Settings
+from citewell.settings import Settings, home_folder
 from citewell.sources.fetch import Fetcher
+from citewell.sources.own_index import OwnIndex
 from citewell.sources.ranking import Ranker
+
+_MODEL_HUB = Recipient("Hugging Face to download the models", "https://huggingface.co")
+_NO_WEB = "Private mode is on, so the web was not searched."
 
 
 @cache
-def _local_models(folder: str) -> tuple[EntailmentModel, Reranker]:
+def _local_models(folder: str) -> tuple[EntailmentModel, Reranker, Embedder]:
     """One copy in memory for all runs."""
     models = Models(folder)
-    return EntailmentModel(models), Reranker(models)
+    return EntailmentModel(models), Reranker(models), Embedder(models)
 
 
 @dataclass(frozen=True)
@@ -45,28 +64,61 @@ class Wiring:
     circuits: Circuits
     verdicts: VerdictStore
     typed_key: str = ""  # tried in place of the stored one
+    home: Path | None = None
 
-    def team(self, web: bool, today: date) -> Team:
+    @cached_property
+    def meter(self) -> Meter:
+        """One for each run, as a Wiring is."""
+        return Meter(self.settings.privacy.private)
+
+    def team(self, request: Request, today: date) -> Team:
+        """Refuses a request that private mode or its budget rules out."""
         writer = self.settings.writer
+        self._check(request)
+        self.meter.allowance = Allowance(request.budget.dollars, request.budget.seconds)
+        if request.web and self.meter.private:
+            self.meter.notices.append(_NO_WEB)
         chat = None if writer.provider == "quotes" else self.chat(writer.model)
         return Team(
-            planner=self.chat(writer.fast_model) if chat and writer.fast_model else chat,
-            web=self.search() if web else None,
+            planner=(planner := self.planner()),
+            critic=planner,
+            classifier=self.classifier(),
+            web=self.search(request.scope) if request.web and not self.meter.private else None,
             fetcher=self.fetcher(),
             ranker=self.ranker(),
+            own_index=OwnIndex(self.home or home_folder()),
             writer=ChatWriter(chat, today) if chat else QuotesWriter(),
             reviewer=self.reviewer(),
+            meter=self.meter,
+            free_writer=QuotesWriter(),
+            free_reviewer=CachedReviewer(self.builtin(), self.verdicts),
         )
 
-    def chat(self, model: str) -> ChatModel:
+    def planner(self) -> ChatModel | None:
         writer = self.settings.writer
-        return open_chat(writer.provider, writer.url, model, self._key(writer.provider))
+        return None if writer.provider == "quotes" else self.chat(writer.fast_model or writer.model)
+
+    def classifier(self) -> SystemOne | None:
+        return self.reviewing_system_one() if self.settings.reviewer.provider == "systemone" else None
+
+    def chat(self, model: str) -> ChatModel:
+        return self._bounded_chat(self._writer_with(model))
 
     def models_on_offer(self, section: str, cancel: Cancel) -> list[str]:
         if section == "reviewer" and self.settings.reviewer.provider != "chat":
-            return self.system_one().list_models(cancel)
+            self.meter.admit(self._system_one_tariff().recipient)
+            return self._system_one().list_models(cancel)
         choice = self.choice(section)
+        self.meter.admit(self._tariff(replace(choice, model="")).recipient)
         return list_chat_models(choice.provider, choice.url, self._key(choice.key_name), cancel)
+
+    def download_models(self, on_progress: Callable[[int, int], None], cancel: Cancel) -> None:
+        folder = self.settings.models.folder
+        models = Models(folder)
+        if not folder and (missing := models.missing()):
+            self.meter.send(_MODEL_HUB, "model names", "\n".join(spec.label for spec in missing))
+        with self.meter.in_time(cancel) as deadline:
+            models.download(on_progress, deadline)
 
     def choice(self, section: str) -> ChatChoice:
         find = {"writer": writer_choice, "reviewer": reviewer_choice, "escalation": escalation_choice}
@@ -75,40 +127,45 @@ class Wiring:
         raise CitewellError(f"The {section} has no chat model. Give it an address and a model in Settings.")
 
     def reviewing_chat(self, choice: ChatChoice) -> ChatModel:
-        def opened() -> ChatModel:
-            return open_chat(choice.provider, choice.url, choice.model, self._key(choice.key_name))
-
-        return GuardedChat(choice.name, opened, self.circuits.of(choice.server))
+        return GuardedChat(
+            choice.name, lambda: self._bounded_chat(choice, reviewing=True), self.circuits.of(choice.server)
+        )
 
     def reviewing_system_one(self) -> SystemOne:
-        return GuardedSystemOne(self.system_one(), self.circuits.of(self.settings.reviewer.server))
+        service = BoundedSystemOne(self._system_one(), self._system_one_tariff(), self.meter)
+        return GuardedSystemOne(service, self.circuits.of(self.settings.reviewer.server))
 
-    def search(self) -> Tavily:
-        return Tavily(self.settings.search.url, self._key("tavily"))
-
-    def system_one(self) -> SystemOneClient:
-        return SystemOneClient(
-            self.settings.reviewer.url, self.settings.reviewer.model, self._key("systemone")
+    def search(self, scope: Scope | None = None) -> WebSearch:
+        url = self.settings.search.url
+        if self.settings.search.provider == "searxng":
+            return BoundedSearch(Searxng(url, scope), url, self.meter)
+        web = tavily.Tavily(url, key := self._key("tavily"), scope)
+        return BoundedSearch(
+            web, url or tavily.DEFAULT_URL, self.meter, TAVILY_CREDIT if key else 0.0, web.lacks_copy
         )
 
     def fetcher(self) -> Fetcher:
-        return Fetcher(self.settings.fetch.allow_hosts)
+        return BoundedFetcher(self.settings.fetch.allow_hosts, self.meter)
 
     def ranker(self) -> Ranker:
         folder = self.settings.models.folder
-        return Ranker(_local_models(folder)[1], lambda: RERANKER not in Models(folder).missing())
+        _, reranker, embedder = _local_models(folder)
+        return Ranker(reranker, lambda: RERANKER not in Models(folder).missing(), embedder)
 
     def builtin(self) -> Reviewer:
-        return BuiltinReviewer(*_local_models(self.settings.models.folder))
+        entailment, reranker, _ = _local_models(self.settings.models.folder)
+        return BuiltinReviewer(entailment, reranker)
 
     def reviewer(self) -> Reviewer:
         chosen = self.settings.reviewer
+        for tariff in self._reviewers_tariffs():
+            self.meter.admit(tariff.recipient)
         if chosen.provider == "builtin":
             return self._routed(self.builtin())
         if chosen.provider == "chat":
             remote = self._routed(self._chat_reviewer(self.choice("reviewer")))
         else:
-            server = _with_revision(f"{chosen.url} {self.system_one().model}")
+            server = _with_revision(f"{chosen.url} {self._system_one().model}")
             remote = self._routed(SystemOneReviewer(self.reviewing_system_one(), chosen.threshold, server))
         if chosen.on_failure == "fallback":
             return FallbackReviewer(remote, self._routed(self.builtin()))
@@ -125,8 +182,57 @@ class Wiring:
     def _chat_reviewer(self, choice: ChatChoice) -> Reviewer:
         return ChatReviewer(self.reviewing_chat(choice), _with_revision(choice.server))
 
+    def _check(self, request: Request) -> None:
+        writer, tariffs = self.settings.writer, self._reviewers_tariffs()
+        if writer.provider != "quotes":
+            models = (writer.model, writer.fast_model or writer.model)
+            tariffs = [*(self._tariff(self._writer_with(model)) for model in models), *tariffs]
+        for tariff in tariffs:
+            self.meter.admit(tariff.recipient)
+            if request.budget.dollars is not None:
+                tariff.require()
+        if self.meter.private and not (
+            request.docs or request.addresses or request.saved_pages or request.follows
+        ):
+            raise CitewellError(
+                "Private mode is on, so the web cannot be searched. Add files or a folder, or turn it off in Settings."
+            )
+
+    def _writer_with(self, model: str) -> ChatChoice:
+        choice = self.choice("writer")
+        return replace(choice, model=model or choice.model)
+
+    def _bounded_chat(self, choice: ChatChoice, reviewing: bool = False) -> ChatModel:
+        tariff = self._tariff(choice)
+        self.meter.admit(tariff.recipient)  # rather than ask for a key that could not be used
+        chat = open_chat(choice.provider, choice.url, choice.model, self._key(choice.key_name))
+        return BoundedChat(chat, tariff, self.meter, reviewing)
+
+    def _system_one(self) -> SystemOneClient:
+        return SystemOneClient(
+            self.settings.reviewer.url, self.settings.reviewer.model, self._key("systemone")
+        )
+
+    def _reviewers_tariffs(self) -> list[Tariff]:
+        provider = self.settings.reviewer.provider
+        chats = [self.choice("reviewer") if provider == "chat" else None, escalation_choice(self.settings)]
+        tariffs = [self._tariff(choice) for choice in chats if choice]
+        return [self._system_one_tariff(), *tariffs] if provider == "systemone" else tariffs
+
+    def _tariff(self, choice: ChatChoice) -> Tariff:
+        hosted = presets()[choice.provider].needs_key
+        recipient = Recipient(choice.name, choice.url, relays=hosted or is_cloud_model(choice.model))
+        return Tariff(recipient, choice.provider if hosted else "", choice.model, self.settings.prices)
+
+    def _system_one_tariff(self) -> Tariff:
+        client = self._system_one()
+        recipient = Recipient(f"System One ({client.model})", client.url, relays=is_cloud_model(client.model))
+        return Tariff(recipient, "", client.model, self.settings.prices)
+
     def _key(self, service: str) -> str:
-        return self.typed_key or self.keys.get(service)
+        key = self.typed_key or self.keys.get(service)
+        self.meter.conceal(key.strip())
+        return key
 
 
 def _with_revision(server: str) -> str:

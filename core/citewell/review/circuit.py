@@ -7,7 +7,13 @@ from functools import cache
 from typing import Any, TypeVar
 
 from citewell.concurrency import Cancel, raise_if_stopped
-from citewell.errors import CitewellError, PromptTooLongError, ServiceError
+from citewell.errors import (
+    BudgetSpentError,
+    CitewellError,
+    PrivateModeError,
+    PromptTooLongError,
+    ServiceError,
+)
 from citewell.ports import Answer, ChatModel, Prompt, Reply, SystemOne
 
 R = TypeVar("R")
@@ -45,7 +51,7 @@ class Circuit:
         is_probe = self._admit(cancel)
         try:
             result = work()
-        except PromptTooLongError:
+        except (PromptTooLongError, BudgetSpentError, PrivateModeError):
             raise  # says nothing about the server's health
         except ServiceError as error:
             with self._changed:

@@ -23,7 +23,7 @@ def with_retries(call: Callable[[], R], cancel: Cancel, *, service: str, seconds
             return interruptibly(call, cancel, seconds)
         except TimeoutError:
             raise ServiceError(
-                f"{service} did not answer within {seconds:g} seconds. Try again later."
+                f"{service} did not answer within {seconds:g} seconds. Try again later.", billable=True
             ) from None
         except PassingServiceError as error:
             pause = next(pauses, None)
@@ -78,5 +78,5 @@ def unreachable(service: str) -> PassingServiceError:
 
 def malformed(service: str, fault: str) -> ServiceError:
     return ServiceError(
-        f"{service} sent a reply that cannot be used: {fault}. Check its address in Settings."
+        f"{service} sent a reply that cannot be used: {fault}. Check its address in Settings.", billable=True
     )

@@ -6,12 +6,14 @@ The vendor's SDK accepts empty and impossible answers, so this is plain HTTP wit
 import json
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from citewell.concurrency import Cancel
 from citewell.errors import PromptTooLongError, ServiceError
+from citewell.loopback import is_loopback
 from citewell.ports import Answer
 from citewell.services import retry
 from citewell.services.keys import check_sendable, without_key
@@ -38,24 +40,24 @@ class SystemOneClient:
     """Safe to share between threads. A blank url or model means TypeSafe's."""
 
     def __init__(self, url: str, model: str, key: str) -> None:
-        self._url = url.rstrip("/").removesuffix("/v1") or DEFAULT_URL
-        through_openrouter = urlsplit(self._url).hostname == "openrouter.ai"
+        self.url = url.rstrip("/").removesuffix("/v1") or DEFAULT_URL
+        through_openrouter = urlsplit(self.url).hostname == "openrouter.ai"
         self.model = model or (OPENROUTER_MODEL if through_openrouter else DEFAULT_MODEL)
         self._key = key.strip()
-        self._needs_key = through_openrouter or self._url == DEFAULT_URL
+        self._needs_key = through_openrouter or self.url == DEFAULT_URL
         self._largest_request = _LARGEST_OPENROUTER_REQUEST if through_openrouter else _LARGEST_REQUEST
 
     def choose(
         self, state: Mapping[str, Any], question: str, options: Mapping[str, str], cancel: Cancel
     ) -> Answer:
         asked = {"type": "choice", "instructions": question, "criteria": dict(options)}
-        answer, model = self._ask(state, asked, cancel)
-        return Answer(_choice_probabilities(answer, list(options)), model)
+        answer, billed = self._ask(state, asked, cancel)
+        return replace(billed, probabilities=_choice_probabilities(answer, list(options)))
 
     def yes_or_no(self, state: Mapping[str, Any], question: str, cancel: Cancel) -> Answer:
-        answer, model = self._ask(state, {"type": "noul", "instructions": question}, cancel)
+        answer, billed = self._ask(state, {"type": "noul", "instructions": question}, cancel)
         yes = _probability(answer.get("noul"))
-        return Answer({"yes": yes, "no": 1 - yes}, model)
+        return replace(billed, probabilities={"yes": yes, "no": 1 - yes})
 
     def list_models(self, cancel: Cancel) -> list[str]:
         reply = self._request("GET", "/v1/models", None, cancel)
@@ -66,7 +68,8 @@ class SystemOneClient:
 
     def _ask(
         self, state: Mapping[str, Any], question: Mapping[str, Any], cancel: Cancel
-    ) -> tuple[dict[str, Any], str]:
+    ) -> tuple[dict[str, Any], Answer]:
+        """The answer as it came, and an Answer that lacks only its probabilities."""
         request = {"model": self.model, "state": dict(state), "questions": {_QUESTION: question}}
         body = json.dumps(request, ensure_ascii=False).encode(errors="replace")
         if len(body) > self._largest_request:
@@ -77,11 +80,16 @@ class SystemOneClient:
         if not isinstance(answer, dict):
             raise _unusable("the question was not answered")
         if answer.get("type") == "refusal":
-            raise ServiceError("The System One model declined to answer. Check this one yourself.")
+            raise ServiceError(
+                "The System One model declined to answer. Check this one yourself.", billable=True
+            )
         if answer.get("type") != question["type"]:
             raise _unusable("the answer is to another type of question")
         model = reply.get("model")
-        return answer, without_key(model, self._key) if isinstance(model, str) and model else self.model
+        model = without_key(model, self._key) if isinstance(model, str) and model else self.model
+        read, written, cost = (_used(reply, name) for name in ("input_tokens", "output_tokens", "cost"))
+        tokens = (None, None) if read is None else (int(read), int(written or 0))
+        return answer, Answer({}, model, *tokens, cost)
 
     def _request(self, method: str, path: str, body: bytes | None, cancel: Cancel) -> dict[str, Any]:
         if self._needs_key and not self._key:
@@ -95,13 +103,15 @@ class SystemOneClient:
         import httpx
 
         authorization = {"Authorization": f"Bearer {self._key}"} if self._key else {}
-        return httpx.Client(headers={"Content-Type": "application/json", **authorization})
+        return httpx.Client(
+            headers={"Content-Type": "application/json", **authorization}, trust_env=not is_loopback(self.url)
+        )
 
     def _try(self, method: str, path: str, body: bytes | None) -> dict[str, Any]:
         import httpx
 
         try:
-            with self._http.stream(method, self._url + path, content=body, timeout=SECONDS) as response:
+            with self._http.stream(method, self.url + path, content=body, timeout=SECONDS) as response:
                 reply = _read_object(response)
         except httpx.ReadTimeout:
             raise TimeoutError from None
@@ -139,6 +149,12 @@ def _read_object(response: "httpx.Response") -> dict[str, Any] | None:
     except (ValueError, RecursionError):
         return None
     return reply if isinstance(reply, dict) else None
+
+
+def _used(reply: Mapping[str, Any], name: str) -> float | None:
+    usage = reply.get("usage")
+    amount = usage.get(name) if isinstance(usage, dict) else None
+    return amount if isinstance(amount, int | float) and 0 <= amount < 1e12 else None
 
 
 def _explanation(error: object) -> str:

@@ -11,6 +11,7 @@ from functools import cache
 
 import httpx
 
+from citewell.loopback import is_loopback
 from citewell.report.sources import SourceState
 from citewell.sources.guard import checked_addresses
 from citewell.sources.limits import HEAD_BYTES, MEGABYTE, check_size
@@ -40,10 +41,19 @@ class Download:
     end_confirmed: bool  # False if the server just hung up, which looks the same when a body is cut
 
 
-def download(url: str, allow_hosts: Collection[str], seconds: float, check: Callable[[], None]) -> Download:
-    """Raises Unreadable or TimeoutError. `check` runs between steps, and raises to give up."""
+def download(
+    url: str,
+    allow_hosts: Collection[str],
+    seconds: float,
+    check: Callable[[], None],
+    on_hop: Callable[[str, str], None] = lambda url, proxy: None,
+) -> Download:
+    """Raises Unreadable or TimeoutError. `check` runs between steps, and raises to give up.
+
+    `on_hop` gets each address and its proxy before any look-up, and raises to refuse it.
+    """
     try:
-        return _follow(httpx.URL(url.strip()), allow_hosts, seconds, check)
+        return _follow(httpx.URL(url.strip()), allow_hosts, seconds, check, on_hop)
     except (httpx.InvalidURL, ValueError) as error:
         raise Unreadable(SourceState.REFUSED, "This is not a valid web address.") from error
     except (httpx.TimeoutException, TimeoutError) as error:
@@ -57,7 +67,11 @@ def download(url: str, allow_hosts: Collection[str], seconds: float, check: Call
 
 
 def _follow(
-    url: httpx.URL, allow_hosts: Collection[str], seconds: float, check: Callable[[], None]
+    url: httpx.URL,
+    allow_hosts: Collection[str],
+    seconds: float,
+    check: Callable[[], None],
+    on_hop: Callable[[str, str], None],
 ) -> Download:
     cookies = httpx.Cookies()  # publishers set one and redirect, to see whether it comes back
     for _ in range(_REDIRECTS + 1):
@@ -68,6 +82,7 @@ def _follow(
         request = httpx.Request(
             "GET", url, headers=_HEADERS, cookies=cookies, extensions={"timeout": timeout}
         )
+        on_hop(str(url.copy_with(userinfo=b"", fragment=None)), _proxy_set_for(url))
         proxy = _proxy_for(url)
         with (
             _transport(url, proxy) as transport,
@@ -79,6 +94,11 @@ def _follow(
             cookies.extract_cookies(response)
             url = url.join(response.headers["Location"])
     raise _dead(f"The address redirects in a loop, or more than {_REDIRECTS} times.")
+
+
+def _proxy_set_for(url: httpx.URL) -> str:
+    """For a loopback address only: on macOS, asking whether another bypasses the proxy looks its name up."""
+    return (_proxy_for(url) or "") if is_loopback(str(url)) else ""
 
 
 def _proxy_for(url: httpx.URL) -> str | None:

@@ -50,6 +50,9 @@ class Fetcher:
         """Another's copy may replace a page that we could not get, but not one that we refused."""
         return reading.state in (SourceState.BLOCKED, SourceState.DEAD, SourceState.EMPTY)
 
+    def _on_hop(self, url: str, proxy: str) -> None:
+        """Runs before each request. `proxy` is given if it would take a loopback address elsewhere."""
+
     def _document(self, url: str, cancel: Cancel) -> Document:
         from citewell.sources.download import download
 
@@ -62,7 +65,9 @@ class Fetcher:
 
         try:
             got = interruptibly(
-                lambda: download(url, self._allow_hosts, self._seconds, check), cancel, self._seconds
+                lambda: download(url, self._allow_hosts, self._seconds, check, self._on_hop),
+                cancel,
+                self._seconds,
             )
         except TimeoutError:
             reason = f"The page did not arrive within {self._seconds:g} seconds."

@@ -2,12 +2,11 @@
 
 from citewell.concurrency import Cancel
 from citewell.errors import CitewellError
-from citewell.ports import ChatModel
 from citewell.services.chat.endpoint import find_endpoint
 from citewell.services.chat.model import Chat
 
 
-def open_chat(provider: str, url: str, model: str, key: str) -> ChatModel:
+def open_chat(provider: str, url: str, model: str, key: str) -> Chat:
     """A blank `url` or `model` means the preset's. Nothing is imported or contacted until first use."""
     endpoint = find_endpoint(provider, url, model, key)
     if not endpoint.model:

@@ -6,12 +6,12 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
-from urllib.parse import urlsplit
 
 import httpx2
 from pydantic import ValidationError
 
 from citewell.errors import Stopped
+from citewell.loopback import is_loopback
 from citewell.services.chat.endpoint import Endpoint
 from citewell.services.chat.exchange import Rejection
 from citewell.services.retry import malformed, retry_after, unreachable
@@ -29,7 +29,6 @@ _OUR_HEADERS = {
     "user-agent",
     "x-stainless-raw-response",  # the SDKs read this back from the request
 }
-_THIS_COMPUTER = ("localhost", "127.0.0.1", "::1")
 
 
 class Connection:
@@ -45,7 +44,7 @@ class Connection:
             with httpx2.Client(
                 timeout=TIMEOUT,
                 follow_redirects=False,  # the key is for this host alone
-                trust_env=urlsplit(self._endpoint.url).hostname not in _THIS_COMPUTER,  # no proxy for those
+                trust_env=not is_loopback(self._endpoint.url),  # a proxy would take it off this computer
                 event_hooks={"request": [self._prepare]},
             ) as client:
                 yield client

@@ -2,8 +2,8 @@
 
 import json
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
@@ -13,7 +13,7 @@ from citewell.errors import PromptTooLongError, ServiceError
 from citewell.ports import Prompt, Reply, estimate_tokens
 from citewell.services.chat.answers import answer, was_cut, without_reasoning
 from citewell.services.chat.endpoint import Endpoint
-from citewell.services.chat.exchange import Dialect, Rejection, Shape
+from citewell.services.chat.exchange import Completion, Dialect, Rejection, Shape
 from citewell.services.chat.rejections import read_complaint, reworded
 from citewell.services.retry import with_retries
 
@@ -51,8 +51,15 @@ class Chat:
     def list_models(self, cancel: Cancel) -> list[str]:
         return sorted(set(self._call(lambda shape, _: shape.models(), cancel, LOOKUP_SECONDS)), key=str.lower)
 
-    def complete(self, prompt: Prompt, cancel: Cancel, on_text: Callable[[str], None] | None = None) -> Reply:
-        return self._call(partial(self._negotiate, prompt, on_text), cancel, REPLY_SECONDS)
+    def complete(
+        self,
+        prompt: Prompt,
+        cancel: Cancel,
+        on_text: Callable[[str], None] | None = None,
+        on_waste: Callable[[Reply], None] = lambda reply: None,
+    ) -> Reply:
+        """`on_waste` gets what the model wrote in each try that failed. It raises to prevent another."""
+        return self._call(partial(self._negotiate, prompt, on_text, on_waste), cancel, REPLY_SECONDS)
 
     def _call(self, work: Callable[[Shape, threading.Event], R], cancel: Cancel, seconds: float) -> R:
         """Run `work` under the retry policy. Whatever ends the wait also ends the request."""
@@ -79,7 +86,12 @@ class Chat:
                 hang_up()
 
     def _negotiate(
-        self, prompt: Prompt, on_text: Callable[[str], None] | None, shape: Shape, abandoned: threading.Event
+        self,
+        prompt: Prompt,
+        on_text: Callable[[str], None] | None,
+        on_waste: Callable[[Reply], None],
+        shape: Shape,
+        abandoned: threading.Event,
     ) -> Reply:
         """Ask, and ask again in another dialect for as long as the server's complaint suggests a new one."""
         show = _Preview(on_text, abandoned) if on_text else None
@@ -88,7 +100,8 @@ class Chat:
         while True:
             sent = _as_sent(prompt, dialect)
             try:
-                completion = shape.complete(sent, dialect, show)
+                with _noting_a_break(show, on_waste):
+                    completion = shape.complete(sent, dialect, show)
                 break
             except Rejection as rejection:
                 complaint = read_complaint(rejection, self._endpoint)
@@ -101,15 +114,25 @@ class Chat:
                 tried.add(dialect)
         if len(tried) > 1:
             self._dialect = dialect
+        model = completion.model or self._endpoint.model
+        reply = Reply(
+            completion.text, model, completion.input_tokens, completion.output_tokens, completion.cost
+        )
+        try:
+            text = self._judged(prompt, sent, completion)
+        except ServiceError:
+            on_waste(reply)
+            raise
+        if show:
+            show(text)
+        return replace(reply, text=text)
+
+    def _judged(self, prompt: Prompt, sent: Prompt, completion: Completion) -> str:
         if completion.ending == "overflow":
             raise self._too_long(prompt, None)
         if was_cut(sent, completion):
             raise self._too_long(prompt, completion.input_tokens)
-        text = answer(completion, prompt.schema is not None, self.name)
-        if show:
-            show(text)
-        model = completion.model or self._endpoint.model
-        return Reply(text, model, completion.input_tokens, completion.output_tokens, completion.cost)
+        return answer(completion, prompt.schema is not None, self.name)
 
     def _too_long(self, prompt: Prompt, limit: int | None) -> PromptTooLongError:
         """Shrink the window below this prompt, so that fitting and retrying always gets somewhere."""
@@ -130,12 +153,24 @@ class _Preview:
         self._on_text = on_text
         self._abandoned = abandoned
         self._shown = ""
+        self.written = ""
 
     def __call__(self, written: str) -> None:
+        self.written = written
         text = without_reasoning(written).rstrip()
         if text != self._shown and not self._abandoned.is_set():
             self._shown = text
             self._on_text(text)
+
+
+@contextmanager
+def _noting_a_break(show: _Preview | None, on_waste: Callable[[Reply], None]) -> Iterator[None]:
+    try:
+        yield
+    except Exception:
+        if show and show.written:
+            on_waste(Reply(show.written, ""))
+        raise
 
 
 def _as_sent(prompt: Prompt, dialect: Dialect) -> Prompt:

@@ -1,0 +1,1 @@
+"""What every outside call passes through: privacy, budget, metering and the journal."""

@@ -1,0 +1,124 @@
+"""A run's money and time. Each stage may use only a share, so that the later ones are not starved."""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+
+from citewell.concurrency import Cancel, raise_if_stopped
+from citewell.errors import BudgetSpentError
+from citewell.report.events import Stage
+from citewell.report.spending import money
+
+DIGGING = 0.5
+_SHARES = {
+    Stage.PLAN: DIGGING,
+    Stage.SEARCH: DIGGING,
+    Stage.READ: DIGGING,
+    Stage.CRITIQUE: DIGGING,
+    Stage.WRITE: 0.85,
+}
+_POLL_SECONDS = 0.03
+_ROUNDING = 1e-12
+
+
+def share_of(stage: Stage) -> float:
+    return _SHARES.get(stage, 1.0)
+
+
+class Allowance:
+    """Safe to share between threads."""
+
+    def __init__(
+        self,
+        dollars: float | None = None,
+        seconds: float | None = None,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self.dollars = math.inf if dollars is None else dollars
+        self.seconds = math.inf if seconds is None else seconds
+        self._clock = clock
+        self._changed = threading.Condition()
+        self._held: list[float] = []  # the worst case of each call in flight
+        self.start(0.0, 0.0)
+
+    def start(self, dollars_spent: float, seconds_spent: float) -> None:
+        self._spent = dollars_spent
+        self._began = self._clock() - seconds_spent
+        self._refused_share = 0.0  # the largest that was too small for a call
+
+    def seconds_left(self, share: float) -> float:
+        return max(self.seconds * share - (self._clock() - self._began), 0.0)
+
+    def shortage(self, share: float) -> str:
+        """Why nothing more can be done within this share, or nothing."""
+        if not self.seconds_left(share):
+            return self._out_of_time(share)
+        if self._refused_share >= share or (self._spent and self._spent >= self.dollars * share):
+            return self._out_of_money(share)
+        return ""
+
+    def require_time(self, share: float) -> None:
+        if not self.seconds_left(share):
+            raise BudgetSpentError(self._out_of_time(share))
+
+    def hold(self, least: float, most: float, share: float, cancel: Cancel) -> float:
+        """Set aside up to `most`. Calls in flight seldom cost their worst case, so it waits for them."""
+        with self._changed:
+            while True:
+                raise_if_stopped(cancel)
+                self.require_time(share)
+                left = self.dollars * share - self._spent - sum(self._held) + _ROUNDING
+                if not most or left >= most or (left >= least and not self._held):
+                    self._held.append(held := max(min(most, left), 0.0))
+                    return held
+                if not self._held:
+                    raise self.refusal(share)
+                self._changed.wait(_POLL_SECONDS)
+
+    def release(self, held: float) -> None:
+        with self._changed:
+            self._held.remove(held)
+            self._changed.notify_all()
+
+    def charge(self, dollars: float) -> None:
+        with self._changed:
+            self._spent += dollars
+
+    def is_overdrawn(self, share: float) -> bool:
+        """Whether the calls in flight could now pass the share."""
+        with self._changed:
+            return self._spent + sum(self._held) > self.dollars * share + 2 * _ROUNDING
+
+    def refusal(self, share: float) -> BudgetSpentError:
+        with self._changed:
+            self._refused_share = max(self._refused_share, share)
+        return BudgetSpentError(self._out_of_money(share))
+
+    def _out_of_time(self, share: float) -> str:
+        return _spent(f"The time budget of {self.seconds:g} seconds", share)
+
+    def _out_of_money(self, share: float) -> str:
+        return _spent(f"The budget of {money(self.dollars)}", share)
+
+
+def _spent(budget: str, share: float) -> str:
+    if share == 1:
+        return f"{budget} is spent."
+    return f"{budget} is spent, but for what is kept for {'writing and ' if share == DIGGING else ''}review."
+
+
+class Deadline(threading.Event):
+    """A cancel that is also set once no time is left."""
+
+    def __init__(self, cancel: Cancel, seconds_left: Callable[[], float]) -> None:
+        super().__init__()
+        self._cancel = cancel
+        self._seconds_left = seconds_left
+
+    def is_set(self) -> bool:
+        return self._cancel.is_set() or not self._seconds_left()
+
+    def wait(self, timeout: float | None = None) -> bool:
+        longest = threading.TIMEOUT_MAX if timeout is None else timeout
+        return self._cancel.wait(min(longest, self._seconds_left())) or self.is_set()

@@ -1,0 +1,191 @@
+"""Chat models and System One, behind the meter."""
+
+import json
+from bisect import bisect_right
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, replace
+from typing import Any, Protocol
+
+from citewell.bounds.meter import Charge, Meter, Permit
+from citewell.bounds.prices import Tariff
+from citewell.concurrency import Cancel
+from citewell.errors import ServiceError, Stopped
+from citewell.ports import Answer, Prompt, Reply, SystemOne, estimate_tokens
+from citewell.screening import scrub
+
+_FRAMING_TOKENS = 300  # what a service adds around the text
+_SHORTEST_REPLY = 400  # tokens; a lower cap would buy only a reply that breaks off
+_ANSWER_TOKENS = 100
+
+
+class ChatService(Protocol):
+    @property
+    def name(self) -> str: ...
+    def window(self, cancel: Cancel) -> int: ...
+    def complete(
+        self,
+        prompt: Prompt,
+        cancel: Cancel,
+        on_text: Callable[[str], None] | None,
+        on_waste: Callable[[Reply], None],
+    ) -> Reply: ...
+
+
+class BoundedChat:
+    def __init__(self, chat: ChatService, tariff: Tariff, meter: Meter, reviewing: bool = False) -> None:
+        self.name = chat.name
+        self._chat = chat
+        self._tariff = tariff
+        self._meter = meter
+        self._reviewing = reviewing
+
+    def window(self, cancel: Cancel) -> int:
+        self._meter.admit(self._tariff.recipient)
+        with self._meter.in_time(cancel) as deadline:
+            return self._chat.window(deadline)
+
+    def complete(self, prompt: Prompt, cancel: Cancel, on_text: Callable[[str], None] | None = None) -> Reply:
+        meter, recipient = self._meter, self._tariff.recipient
+        if recipient.outside:
+            prompt = replace(prompt, system=scrub(prompt.system), user=scrub(prompt.user))
+        edition = meter.journal.edition(meter.stage, self._reviewing) if meter.journal else None
+        request = [prompt.system, prompt.user, prompt.schema, edition]
+        if kept := meter.recall(recipient, request, once=True):
+            if on_text:
+                on_text(kept["text"])
+            return Reply(**kept)
+        call = _ChatCall(prompt, self._tariff, meter, on_text)
+        least, most = call.worst(min(_SHORTEST_REPLY, prompt.max_tokens)), call.worst(prompt.max_tokens)
+        with meter.call(
+            recipient, "prompt", f"{prompt.system}\n\n{prompt.user}", cancel, least, most
+        ) as permit:
+            reply = call.make(self._chat, permit)
+            meter.charge(recipient, call.charge_for(reply))
+            meter.remember(recipient, request, asdict(reply))
+        return reply
+
+
+class _ChatCall:
+    """One call, whose failed tries are charged too."""
+
+    def __init__(
+        self, prompt: Prompt, tariff: Tariff, meter: Meter, on_text: Callable[[str], None] | None
+    ) -> None:
+        self._prompt = prompt
+        self._tariff = tariff
+        self._meter = meter
+        self._on_text = on_text
+        self._schema = json.dumps(prompt.schema) if prompt.schema else ""
+        self._read = estimate_tokens(prompt.system + prompt.user + self._schema)
+        self._written = ""
+        self._wasted: Reply | None = None
+        self._over = False
+
+    def worst(self, cap: int) -> float:
+        """A schema is sent twice: in the prompt, and beside it."""
+        return (
+            self._tariff.dollars(
+                _most_tokens(self._prompt.system + self._prompt.user + 2 * self._schema), cap
+            )
+            or 0.0
+        )
+
+    def charge_for(self, reply: Reply) -> Charge:
+        return _charge(self._tariff, reply, self._read, estimate_tokens(reply.text))
+
+    def make(self, chat: ChatService, permit: Permit) -> Reply:
+        wanted = self._prompt.max_tokens
+        cap = bisect_right(range(1, wanted + 1), permit.dollars, key=self.worst)
+        try:
+            return chat.complete(
+                replace(self._prompt, max_tokens=cap),
+                permit.cancel,
+                self._show if self._on_text else None,
+                lambda reply: self._waste(reply, permit),
+            )
+        except (Stopped, ServiceError) as error:
+            self._over = True
+            if _is_billable(error):
+                self._fail(self.charge_for(Reply(self._written, "")))
+            elif not self._wasted:
+                self._fail(Charge(0.0))
+            elif cap < wanted and (self._wasted.output_tokens or 0) >= cap:
+                raise self._meter.allowance.refusal(permit.share) from None
+            raise
+
+    def _show(self, text: str) -> None:
+        self._written = text
+        if self._on_text:
+            self._on_text(text)
+
+    def _waste(self, reply: Reply, permit: Permit) -> None:
+        if self._over:  # the call was abandoned, and is charged
+            return
+        self._wasted, self._written = reply, ""
+        self._fail(self.charge_for(reply))
+        if permit.dollars and self._meter.allowance.is_overdrawn(permit.share):
+            raise self._meter.allowance.refusal(permit.share)
+
+    def _fail(self, charge: Charge) -> None:
+        self._meter.charge(self._tariff.recipient, replace(charge, failed=True))
+
+
+class BoundedSystemOne:
+    def __init__(self, service: SystemOne, tariff: Tariff, meter: Meter) -> None:
+        self._service = service
+        self._tariff = tariff
+        self._meter = meter
+
+    def choose(
+        self, state: Mapping[str, Any], question: str, options: Mapping[str, str], cancel: Cancel
+    ) -> Answer:
+        return self._ask(self._service.choose, [state, question, options], cancel)
+
+    def yes_or_no(self, state: Mapping[str, Any], question: str, cancel: Cancel) -> Answer:
+        return self._ask(self._service.yes_or_no, [state, question], cancel)
+
+    def _ask(self, ask: Callable[..., Answer], request: list[Any], cancel: Cancel) -> Answer:
+        meter, recipient = self._meter, self._tariff.recipient
+        if recipient.outside:
+            request = _scrubbed(request)
+        if kept := meter.recall(recipient, request):
+            return Answer(**kept)
+        text = "\n".join(json.dumps(part, ensure_ascii=False) for part in request)
+        read, worst = estimate_tokens(text), self._tariff.dollars(_most_tokens(text), _ANSWER_TOKENS) or 0.0
+        with meter.call(recipient, "question and passage", text, cancel, worst, worst) as permit:
+            try:
+                answer = ask(*request, permit.cancel)
+            except (Stopped, ServiceError) as error:
+                lost = _charge(self._tariff, Answer({}, ""), read, 0) if _is_billable(error) else Charge(0.0)
+                meter.charge(recipient, replace(lost, failed=True))
+                raise
+            meter.charge(recipient, _charge(self._tariff, answer, read, _ANSWER_TOKENS))
+            meter.remember(recipient, request, asdict(answer))
+        return answer
+
+
+def _most_tokens(text: str) -> int:
+    """Digits and signs can take a token each, so a table of figures passes the usual estimate."""
+    dense = sum(not (character.isalpha() or character.isspace()) for character in text)
+    return estimate_tokens(text) + dense + _FRAMING_TOKENS
+
+
+def _is_billable(error: Exception) -> bool:
+    return error.billable if isinstance(error, ServiceError) else True
+
+
+def _charge(tariff: Tariff, result: Reply | Answer, read: int, written: int) -> Charge:
+    """`read` and `written` stand in for counts that the service left out. No prompt has no tokens."""
+    estimated = not result.input_tokens or result.output_tokens is None
+    read = result.input_tokens or read
+    written = written if result.output_tokens is None else result.output_tokens
+    dollars = tariff.dollars(read, written) if result.cost is None else result.cost
+    return Charge(dollars, read, written, estimated=estimated)
+
+
+def _scrubbed(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {name: _scrubbed(each) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_scrubbed(each) for each in value]
+    return scrub(value) if isinstance(value, str) else value

@@ -1,0 +1,102 @@
+"""Web search and the page fetcher, behind the meter."""
+
+import math
+from collections.abc import Callable, Collection, Sequence
+
+from pydantic import TypeAdapter
+
+from citewell.bounds.meter import Charge, Meter
+from citewell.bounds.privacy import Recipient
+from citewell.concurrency import Cancel
+from citewell.errors import BudgetSpentError, PrivateModeError, ServiceError, Stopped
+from citewell.ports import Hit, WebSearch
+from citewell.report.sources import Reading, SourceState
+from citewell.sources.fetch import Fetcher
+from citewell.sources.outcomes import Unreadable
+
+_HITS = TypeAdapter(list[Hit])
+_PAGES_A_CREDIT = 5
+
+
+class BoundedSearch:
+    def __init__(
+        self,
+        web: WebSearch,
+        url: str,
+        meter: Meter,
+        credit: float = 0.0,
+        asks_for: Callable[[str], bool] = lambda url: False,
+    ) -> None:
+        """`credit` is the price of a search. `asks_for` says whether a page's copy takes a request."""
+        self.name = web.name
+        self._web = web
+        self._recipient = Recipient(web.name, url, relays=True)
+        self._meter = meter
+        self._credit = credit
+        self._asks_for = asks_for
+
+    def search(self, query: str, limit: int, cancel: Cancel) -> list[Hit]:
+        meter, recipient, request = self._meter, self._recipient, ["search", query, limit]
+        if (kept := meter.recall(recipient, request)) is not None:
+            return _HITS.validate_python(kept)
+        with meter.call(recipient, "search query", query, cancel, self._credit, self._credit) as permit:
+            try:
+                hits = self._web.search(query, limit, permit.cancel)
+            except (Stopped, ServiceError) as error:
+                self._charge_failure(error, self._credit)
+                raise
+            meter.charge(recipient, Charge(self._credit, searches=1))
+            meter.remember(recipient, request, _HITS.dump_python(hits, mode="json"))
+        return hits
+
+    def full_texts(self, urls: Sequence[str], cancel: Cancel) -> dict[str, str]:
+        self._meter.admit(self._recipient)
+        kept = {url: self._meter.recall(self._recipient, ["copy", url]) for url in urls}
+        wanted = [url for url, text in kept.items() if text is None]
+        asked = [url for url in wanted if self._asks_for(url)]
+        at_hand = [url for url in wanted if url not in asked]
+        texts = {url: text for url, text in kept.items() if text}
+        texts |= self._web.full_texts(at_hand, cancel) if at_hand else {}
+        try:
+            return texts | self._bought(asked, cancel) if asked else texts
+        except ServiceError:
+            if not texts:
+                raise
+            return texts  # these still count; the other pages stay listed as unreadable
+
+    def _bought(self, urls: list[str], cancel: Cancel) -> dict[str, str]:
+        meter, recipient, worst = self._meter, self._recipient, self._price(len(urls))
+        with meter.call(recipient, "page addresses", "\n".join(urls), cancel, worst, worst) as permit:
+            try:
+                texts = self._web.full_texts(urls, permit.cancel)
+            except (Stopped, ServiceError) as error:
+                self._charge_failure(error, worst)
+                raise
+            meter.charge(recipient, Charge(self._price(len(texts))))
+            for url, text in texts.items():
+                meter.remember(recipient, ["copy", url], text)
+        return texts
+
+    def _price(self, pages: int) -> float:
+        return math.ceil(pages / _PAGES_A_CREDIT) * self._credit
+
+    def _charge_failure(self, error: Exception, dollars: float) -> None:
+        billed = bool(dollars) and (error.billable if isinstance(error, ServiceError) else True)
+        self._meter.charge(self._recipient, Charge(dollars if billed else 0.0, estimated=billed, failed=True))
+
+
+class BoundedFetcher(Fetcher):
+    def __init__(self, allow_hosts: Collection[str], meter: Meter) -> None:
+        super().__init__(allow_hosts)
+        self._meter = meter
+
+    def read(self, url: str, cancel: Cancel) -> Reading:
+        try:
+            with self._meter.in_time(cancel) as deadline:
+                return super().read(url, deadline)
+        except (BudgetSpentError, PrivateModeError) as refusal:
+            return Unreadable(SourceState.REFUSED, str(refusal)).as_reading(url, url)
+
+    def _on_hop(self, url: str, proxy: str) -> None:
+        recipient = Recipient("the proxy", proxy, relays=True) if proxy else Recipient("this web page", url)
+        self._meter.send(recipient, "page address", url)
