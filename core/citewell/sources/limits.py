@@ -7,7 +7,8 @@ MEGABYTE = 1_000_000
 PAGE_BYTES = 20 * MEGABYTE
 PDF_BYTES = 100 * MEGABYTE
 PDF_PAGES = 1_000
-WORD_BYTES = 100 * MEGABYTE  # as stored, and again for its text once unpacked
+OFFICE_BYTES = 100 * MEGABYTE  # as stored, and again for its text once unpacked
+TABLE_CELLS = 1_000_000
 HEAD_BYTES = 1024  # enough of a file to tell its type
 
 
@@ -28,11 +29,19 @@ def check_size(head: bytes, size: int) -> None:
     if is_pdf(head):
         limit, kind = PDF_BYTES, "a PDF"
     elif is_zip(head):
-        limit, kind = WORD_BYTES, "a Word document"
+        limit, kind = OFFICE_BYTES, "a Word, Excel or PowerPoint file"
     else:
         limit, kind = PAGE_BYTES, "a page"
     if size > limit:
         raise past_limit(f"{limit // MEGABYTE} MB for {kind}")
+
+
+def check_table_size(cells: int, characters: int = 0) -> None:
+    """A small workbook can repeat one long text in any number of cells."""
+    if cells > TABLE_CELLS:
+        raise past_limit(f"{TABLE_CELLS:,} cells")
+    if characters > PAGE_BYTES:
+        raise past_limit(f"{PAGE_BYTES // MEGABYTE} MB of text")
 
 
 def past_limit(limit: str) -> Unreadable:

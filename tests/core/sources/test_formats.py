@@ -167,7 +167,7 @@ def zipped(parts):
         (lambda: b"\xd0\xcf\x11\xe0" + bytes(600), "refused", ".docx"),
         (lambda: zipped({"word/document.xml": b" " * 100_000_001}), "refused", "100 MB"),
         (lambda: zipped({"word/document.xml": "<a"}), "empty", "damaged"),
-        (lambda: zipped({"xl/workbook.xml": "<a/>"}), "refused", "type"),
+        (lambda: zipped({"content.xml": "<a/>"}), "refused", "type"),
     ],
 )
 def test_a_file_that_is_not_read_whole_names_the_cause(make, state, cause):

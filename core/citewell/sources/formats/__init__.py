@@ -11,7 +11,20 @@ from citewell.sources.readability import require_text, screen_web_page
 
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 _MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mdx")
-SUFFIXES = frozenset({".pdf", ".docx", ".doc", ".txt", ".text", *_HTML_SUFFIXES, *_MARKDOWN_SUFFIXES})
+_TABLE_SUFFIXES = (".csv", ".tsv")
+_BINARY_SUFFIXES = (".pdf", ".docx", ".xlsx", ".xlsm", ".pptx")
+_OLD_SUFFIXES = (".doc", ".xls", ".xlsb", ".ppt")  # opened, so that the refusal can name its cause
+SUFFIXES = frozenset(
+    {
+        ".txt",
+        ".text",
+        *_BINARY_SUFFIXES,
+        *_OLD_SUFFIXES,
+        *_TABLE_SUFFIXES,
+        *_HTML_SUFFIXES,
+        *_MARKDOWN_SUFFIXES,
+    }
+)
 
 # Never contacted. Like a browser, w3lib weighs its guess by the country domain; unweighted, "£5" is "Ł5".
 _WESTERN = "https://example.uk/"
@@ -28,12 +41,9 @@ def extract(content: bytes, url: str, content_type: str, cancel: Cancel) -> Docu
 
         return require_text(read_pdf(content, cancel))
     if is_zip(content):
-        from citewell.sources.formats.word import read_word
-
-        return require_text(read_word(content))
+        return require_text(_extract_office(content, cancel))
     if content.startswith((_OLD_OFFICE, b"{\\rtf")):
-        reason = "It is an old Office file (.doc, .rtf) or has a password. Save it as .docx with no password."
-        raise Unreadable(SourceState.REFUSED, reason)
+        raise _old_or_locked(content)
     try:
         text = decode(content, content_type)
     except Unreadable:
@@ -53,8 +63,35 @@ def decode(content: bytes, content_type: str) -> str:
 
 def unknown_type() -> Unreadable:
     reason = (
-        "It is not a type that Citewell reads. Save it as PDF, Word (.docx), HTML, Markdown or UTF-8 text."
+        "It is not a type that Citewell reads. Save it as PDF, Word (.docx), Excel (.xlsx), "
+        "PowerPoint (.pptx), CSV, HTML, Markdown or UTF-8 text."
     )
+    return Unreadable(SourceState.REFUSED, reason)
+
+
+def _extract_office(content: bytes, cancel: Cancel) -> Document:
+    from citewell.sources.formats.office import part_names
+
+    parts = part_names(content)
+    if "xl/workbook.xml" in parts:
+        from citewell.sources.formats.excel import read_excel
+
+        return read_excel(content, cancel)
+    if "ppt/presentation.xml" in parts:
+        from citewell.sources.formats.powerpoint import read_powerpoint
+
+        return read_powerpoint(content, cancel)
+    if "xl/workbook.bin" in parts:
+        raise Unreadable(SourceState.REFUSED, "It is a binary Excel workbook (.xlsb). Save it as .xlsx.")
+    from citewell.sources.formats.word import read_word
+
+    return read_word(content)
+
+
+def _old_or_locked(content: bytes) -> Unreadable:
+    if "EncryptedPackage".encode("utf-16-le") in content:
+        return Unreadable(SourceState.REFUSED, "It has a password. Save a copy with no password.")
+    reason = "It is an old Office file (.doc, .xls, .ppt, .rtf). Save it as .docx, .xlsx or .pptx."
     return Unreadable(SourceState.REFUSED, reason)
 
 
@@ -63,12 +100,13 @@ def _suffix(url: str) -> str:
 
 
 def _refuse_if_misnamed(url: str) -> None:
-    """For content that is known to be neither a PDF nor a Word file."""
-    if url.startswith("file:") and (suffix := _suffix(url)) in (".pdf", ".docx"):
+    """For content that is known to be neither a PDF nor an Office file."""
+    if url.startswith("file:") and (suffix := _suffix(url)) in _BINARY_SUFFIXES:
         raise Unreadable(SourceState.EMPTY, f"It is empty, damaged or not a {suffix} file. Save it again.")
 
 
 def _extract_text(text: str, url: str, content_type: str) -> Document:
+    from citewell.sources.formats.delimited import read_delimited
     from citewell.sources.formats.html import read_html
     from citewell.sources.formats.markdown import read_markdown
     from citewell.sources.formats.text import read_text
@@ -81,5 +119,9 @@ def _extract_text(text: str, url: str, content_type: str) -> Document:
     if _HTML_DOCUMENT.match(text) or (tagged and (said_html or (not markdown and text.lstrip()[0] == "<"))):
         return read_html(text, own=own)
     _refuse_if_misnamed(url)
-    document = require_text(read_markdown(text) if markdown else read_text(text))
+    # Many programs export tab-separated text and call it .xls.
+    if suffix in (*_TABLE_SUFFIXES, ".xls") or content_type.startswith(("text/csv", "text/tab-sep")):
+        document = require_text(read_delimited(text))
+    else:
+        document = require_text(read_markdown(text) if markdown else read_text(text))
     return document if own else screen_web_page(document)

@@ -14,7 +14,7 @@ from citewell.report.sources import Page, SourceState
 from citewell.sources.formats import unknown_type
 from citewell.sources.formats.elements import Element
 from citewell.sources.formats.lines import first_heading, superscript, table_row, tidy
-from citewell.sources.limits import MEGABYTE, WORD_BYTES, past_limit
+from citewell.sources.limits import MEGABYTE, OFFICE_BYTES, past_limit
 from citewell.sources.outcomes import Document, Unreadable
 
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -47,8 +47,8 @@ def _parts(archive: zipfile.ZipFile) -> dict[str, Element]:
     entries = {name: archive.getinfo(path) for name, path in paths.items() if path in archive.namelist()}
     if "document" not in entries:
         raise unknown_type()
-    if sum(entry.file_size for entry in entries.values()) > WORD_BYTES:
-        raise past_limit(f"{WORD_BYTES // MEGABYTE} MB for a Word document, once unpacked")
+    if sum(entry.file_size for entry in entries.values()) > OFFICE_BYTES:
+        raise past_limit(f"{OFFICE_BYTES // MEGABYTE} MB for a Word document, once unpacked")
     parser = lxml.etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
     parts = {}
     for name, entry in entries.items():

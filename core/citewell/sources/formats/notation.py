@@ -1,0 +1,89 @@
+"""Figures and dates that were saved as text, in the notation of whichever country saved them.
+
+One value seldom tells: 1,234 is about one in Germany. Its column decides, or else the rest of the sheet.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import date
+
+Cells = dict[tuple[int, int], str]  # by row and column; no empty ones
+
+_UNIT = r"(?:[A-Z]{0,2}[$€£¥₹]|[A-Z]{3}|kr\.?)"
+FIGURE = re.compile(
+    rf"(?P<before>[-−–+(~<>]? ?(?:{_UNIT} ?)?[-−(]?)(?P<digits>\d(?:[\d.,'’ ]{{0,30}}\d)?)"
+    rf"(?P<after> ?(?:%|[a-zł]{{1,3}}|[KMB]|M(?:io|rd)\.?)? ?{_UNIT}?\)?)"
+)
+_WITH_COMMA = re.compile(r"(?:[1-9]\d{0,2}(?:[. '’]\d{3})+|\d+)(?:,\d+)?")
+_WITH_POINT = re.compile(r"(?:[1-9]\d{0,2}(?:[, '’]\d{3})+|\d\d?(?:,\d\d)+,\d{3}|\d+)(?:\.\d+)?")
+_NETWORK_ADDRESS = re.compile(r"(?:[12]\d\d\.){3}[12]\d\d")
+_DATE = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4})")
+_TO_POINT = str.maketrans(",. '’", ".,,,,")
+_TO_COMMAS = str.maketrans(" '’", ",,,")
+
+
+def in_one_notation(cells: Cells, doubtful: str) -> tuple[Cells, str]:
+    """The cells with decimal points and ISO dates, and a note on what was left because it reads two ways.
+
+    `doubtful` has the marks that, in this kind of file, cannot be taken the English way without evidence.
+    """
+    columns: dict[int, Cells] = defaultdict(dict)
+    for place, text in cells.items():
+        columns[place[1]][place] = text
+    marks = {number: _decimal_marks(column.values()) for number, column in columns.items()}
+    everywhere = set().union(*marks.values())
+    result, note = {}, ""
+    for number, column in columns.items():
+        shown = marks[number] or everywhere
+        orders = {_day_first(match) for text in column.values() if (match := _DATE.fullmatch(text))} - {None}
+        for place, text in column.items():
+            written = _figure(text, shown, doubtful)
+            if written is None and not note:
+                note = (
+                    f"In row {place[0]}, the mark in {text} may stand for decimals or for thousands. "
+                    "Such figures were kept as written. Save them with no thousands mark."
+                )
+            result[place] = _iso_date(written or text, orders)
+    return result, note
+
+
+def _readings(digits: str) -> set[str]:
+    """The decimal marks under which this is a number."""
+    if _NETWORK_ADDRESS.fullmatch(digits):
+        return set()
+    return {mark for mark, form in ((",", _WITH_COMMA), (".", _WITH_POINT)) if form.fullmatch(digits)}
+
+
+def _decimal_marks(texts: Iterable[str]) -> set[str]:
+    readings = (_readings(match["digits"]) for text in texts if (match := FIGURE.fullmatch(text)))
+    return {mark for marks in readings if len(marks) == 1 for mark in marks}
+
+
+def _figure(text: str, shown: set[str], doubtful: str) -> str | None:
+    """None if it reads two ways."""
+    if not (match := FIGURE.fullmatch(text)) or not (marks := _readings(digits := match["digits"])):
+        return text
+    if len(marks) == 2:
+        if not (mark := digits.strip("0123456789 '’")):
+            return text
+        if len(shown) == 2 or (not shown and mark in doubtful):
+            return None
+        marks = shown
+    return match["before"] + digits.translate(_TO_POINT if marks == {","} else _TO_COMMAS) + match["after"]
+
+
+def _day_first(match: re.Match[str]) -> bool | None:
+    if int(match[3]) > 12:
+        return False
+    return True if int(match[1]) > 12 or match[2] == "." else None
+
+
+def _iso_date(text: str, orders: set[bool | None]) -> str:
+    if len(orders) != 1 or not (match := _DATE.fullmatch(text)):
+        return text
+    day, month = (match[1], match[3]) if True in orders else (match[3], match[1])
+    try:
+        return date(int(match[4]), int(month), int(day)).isoformat()
+    except ValueError:
+        return text
