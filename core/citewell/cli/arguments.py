@@ -1,6 +1,8 @@
 """The commands and their flags."""
 
-from argparse import ArgumentParser
+import math
+from argparse import ArgumentParser, ArgumentTypeError
+from datetime import date
 from pathlib import Path
 
 from citewell.research.request import DEPTHS
@@ -24,15 +26,22 @@ def parser() -> ArgumentParser:
     research = command("research", "Research a question, and print the reviewed report")
     research.add_argument("question", metavar="QUESTION")
     _add_docs(research, "a file or folder of your own to search")
-    research.add_argument("--no-web", action="store_true", help="search only --docs")
+    research.add_argument("--no-web", action="store_true", help="do not search the web")
     research.add_argument("--depth", choices=list(DEPTHS), default="standard")
+    _add_sources(research)
+    _add_bounds(research)
 
     audit = command("audit", "Review a Markdown report that has numbered citations")
     audit.add_argument("file", metavar="FILE", type=_path)
     _add_docs(audit, "a file or folder holding documents that the report cites by file name")
     audit.add_argument("--no-fetch", action="store_true", help="check only the citations; read no source")
 
-    command("show", "Print a stored report").add_argument("id", metavar="ID")
+    show = command("show", "Print a stored report")
+    show.add_argument("id", metavar="ID")
+    show.add_argument("--sent", action="store_true", help="list what left this computer, and for whom")
+    command("resume", "Go on with a run that was stopped, failed or was killed").add_argument(
+        "id", metavar="ID"
+    )
     command("list", "List the stored reports", "every report is approved")
     read = command("read", "Print the text that a reviewer would get", "it was read whole")
     read.add_argument("target", metavar="FILE_OR_URL")
@@ -47,6 +56,50 @@ def _add_docs(command: ArgumentParser, purpose: str) -> None:
     command.add_argument(
         "--docs", metavar="PATH", type=_path, action="append", default=[], help=f"{purpose}; may be repeated"
     )
+
+
+def _add_sources(research: ArgumentParser) -> None:
+    add = research.add_argument_group("sources").add_argument
+    for flag, value, purpose in (
+        ("--site", "SITE", "search only this site and its subdomains"),
+        ("--block-site", "SITE", "leave out this site and its subdomains"),
+        ("--url", "ADDRESS", "read this page too"),
+    ):
+        add(flag, metavar=value, action="append", default=[], help=f"{purpose}; may be repeated")
+    add("--since", metavar="YYYY-MM-DD", type=_day, help="leave out web pages dated before this day")
+    add("--until", metavar="YYYY-MM-DD", type=_day, help="leave out web pages dated after this day")
+    add("--saved-pages", action="store_true", help="also search the pages saved in the library")
+    add("--follow", metavar="ID", default="", help="start from the sources of this report")
+
+
+def _add_bounds(research: ArgumentParser) -> None:
+    add = research.add_argument_group("bounds").add_argument
+    add("--max-cost", metavar="DOLLARS", type=_dollars, help="spend no more than this")
+    add("--max-minutes", metavar="MINUTES", type=_amount, help="take no longer than this")
+    add("--share-own-words", action="store_true", help="let words from your files go into web queries")
+
+
+def _day(text: str) -> date:
+    try:
+        return date.fromisoformat(text.strip())
+    except ValueError:
+        raise ArgumentTypeError(
+            f"“{text}” is not a date. Type year, month and day, like 2026-03-31."
+        ) from None
+
+
+def _dollars(text: str) -> float:
+    return _amount(text.strip().removeprefix("$"))
+
+
+def _amount(text: str) -> float:
+    try:
+        amount = float(text)
+    except ValueError:
+        amount = math.nan
+    if not 0 < amount < math.inf:
+        raise ArgumentTypeError(f"“{text}” is not a number above 0. Type one like 2 or 0.5.")
+    return amount
 
 
 def _path(text: str) -> Path:

@@ -9,14 +9,16 @@ from dataclasses import asdict, dataclass
 
 from citewell.app import App
 from citewell.cli.pairs_file import read_pairs
-from citewell.cli.report_text import report_text, status_words
+from citewell.cli.report_text import report_text, sent_text, status_words
 from citewell.cli.terminal import Exit, Progress, say, show, show_json
 from citewell.concurrency import Cancel
 from citewell.errors import ServiceError
-from citewell.report.as_json import report_json, summary_json
+from citewell.ports import Scope
+from citewell.report.as_json import report_json, sent_json, summary_json
 from citewell.report.reports import Report, ReportStatus, RunState
 from citewell.report.sources import SourceState
 from citewell.report.verdicts import Status, Verdict
+from citewell.research.request import Budget
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,12 @@ def research(call: Call) -> Exit:
         docs=options.docs,
         web=not options.no_web,
         depth=options.depth,
+        scope=Scope(tuple(options.site), tuple(options.block_site), options.since, options.until),
+        addresses=options.url,
+        saved_pages=options.saved_pages,
+        follows=options.follow,
+        budget=Budget(options.max_cost, options.max_minutes and options.max_minutes * 60),
+        share_own_words=options.share_own_words,
         watch=Progress(),
         cancel=call.cancel,
     )
@@ -52,9 +60,20 @@ def audit(call: Call) -> Exit:
     return _outcome(call, [report])
 
 
+def resume(call: Call) -> Exit:
+    report = call.app.resume(call.options.id, watch=Progress(), cancel=call.cancel)
+    _print_report(call, report)
+    return _outcome(call, [report])
+
+
 def show_report(call: Call) -> Exit:
     report = call.app.report(call.options.id)
-    _print_report(call, report)
+    if not call.options.sent:
+        _print_report(call, report)
+    elif call.options.json:
+        show_json([sent_json(each) for each in call.app.sent(report.id)])
+    else:
+        show(sent_text(call.app.sent(report.id)))
     return _outcome(call, [report]) if report.withheld else call.exit(report.status is ReportStatus.APPROVED)
 
 
@@ -150,6 +169,7 @@ def doctor(call: Call) -> Exit:
 COMMANDS: dict[str, Callable[[Call], Exit]] = {
     "research": research,
     "audit": audit,
+    "resume": resume,
     "show": show_report,
     "demo": demo,
     "list": list_reports,
@@ -177,7 +197,7 @@ def _outcome(call: Call, reports: Sequence[Report]) -> Exit:
 
 def _why_not_done(report: Report) -> str:
     if report.state is RunState.STOPPED:
-        return f"Stopped. What was finished is saved as {report.id}."
+        return f"Stopped. What was finished is saved as {report.id}. To go on: citewell resume {report.id}"
     if report.withheld and not report.failure:
         return (
             f"Report {report.id} is saved, but withheld until it has been reviewed (on_failure is “block”). "

@@ -1,10 +1,11 @@
 """A report for the terminal: every claim carries its status in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from citewell.report.drafts import Block, BlockKind, Claim
 from citewell.report.reports import Report, ReportStatus
 from citewell.report.sources import Source
+from citewell.report.spending import Sent, Spending
 from citewell.report.verdicts import MARKS, Status
 
 _INDENT = " " * 16
@@ -19,10 +20,19 @@ def report_text(report: Report) -> str:
     sections = [
         list(_banner(report)),
         [line for block in report.draft.blocks for line in _block(report, block, claims)],
-        _listed("Sources", [_source(source) for source in report.sources]),
+        _listed("Sources", [line for source in report.sources for line in _source(source)]),
         _listed("Steps that failed", [f"- {problem}" for problem in report.problems]),
+        _spending(report.spending),
     ]
     return "\n\n".join("\n".join(lines).strip("\n") for lines in sections if lines)
+
+
+def sent_text(sent: Sequence[Sent]) -> str:
+    lines = []
+    for each in sent:
+        lines.append(f"{each.at.astimezone():%F %T}  {each.stage}  to {each.recipient}: {each.what}")
+        lines += [f"    {line}" for line in each.text.splitlines()]
+    return "\n".join(lines) or "Nothing left this computer for this report."
 
 
 def _banner(report: Report) -> Iterator[str]:
@@ -63,14 +73,23 @@ def _block(report: Report, block: Block, claims: dict[str, Claim]) -> Iterator[s
 def _claim(report: Report, claim: Claim) -> Iterator[str]:
     verdict = report.verdict(claim)
     label = f"{MARKS[verdict.status]} {verdict.status}"
-    yield f"{label:{len(_INDENT)}}{claim.text} {list(claim.sources) or ''}".rstrip()
+    words = filter(None, [claim.text, str(list(claim.sources) or ""), f"({claim.kind})"])
+    yield f"{label:{len(_INDENT)}}{' '.join(words)}"
     if verdict.status is not Status.SUPPORTED:
         yield f"{_INDENT}  Why: {verdict.reason}"
 
 
-def _source(source: Source) -> str:
+def _source(source: Source) -> Iterator[str]:
     state = source.state.replace("_", " ") + (f", {source.via}'s copy" if source.via else "")
-    return f"[{source.number}] {source.title}: {source.url} ({state})"
+    origin = "" if source.reprint_of is None else f", a reprint of [{source.reprint_of}]"
+    yield f"[{source.number}] {source.title}: {source.url} ({state}{origin})"
+    if source.held_back:
+        yield f"    {source.held_back}"
+
+
+def _spending(spending: Spending) -> list[str]:
+    stages = [f"- {stage}: {each.words}" for stage, each in spending.by_stage.items()]
+    return [f"Spent: {spending.words}", *stages]
 
 
 def _listed(title: str, lines: list[str]) -> list[str]:

@@ -7,6 +7,7 @@ from enum import IntEnum
 
 from citewell.errors import CitewellError
 from citewell.report.events import Event, EventKind, Stage
+from citewell.report.spending import total as spent_on
 
 # A page could use these to recolour a verdict or overwrite a line.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -42,21 +43,34 @@ class Progress:
 
     def __init__(self) -> None:
         self._last: tuple[str, int] | None = None
+        self._spent: list[Event] = []
+        self._told = 0  # of those
 
     def __call__(self, event: Event) -> None:
-        if event.kind is EventKind.STAGE and event.stage is not Stage.FINISH:
-            say(f"{event.message}…")
+        if event.kind is EventKind.STAGE:
+            self._tell_spending()
+            if event.stage is not Stage.FINISH:
+                say(f"{event.message}…")
+        elif event.kind is EventKind.SPENT:
+            self._spent.append(event)
         elif event.kind is EventKind.STEP:
             say(f"  {event.message}")
         elif event.kind is EventKind.PROBLEM:
             say(f"  ! {event.message}")
-        elif event.stage is Stage.MODELS:
+        elif event.kind is EventKind.PROGRESS and event.stage is Stage.MODELS:
             self.download(event.done, event.total)
         elif event.kind is EventKind.VERDICT and event.total >= 20:
             self._count(event.message, event.done, event.total)
 
     def download(self, done: int, total: int) -> None:
         self._count("Downloading models, MB", done // 1_000_000, total // 1_000_000)
+
+    def _tell_spending(self) -> None:
+        """Once a stage, as it ends."""
+        spent = self._spent[:]
+        for stage, spending in spent_on(spent[self._told :]).by_stage.items():
+            say(f"  Spent on {stage}: {spending.words}. So far: {spent_on(spent).words}.")
+        self._told = len(spent)
 
     def _count(self, label: str, done: int, total: int) -> None:
         reached = (label, done * 10 // max(total, 1))

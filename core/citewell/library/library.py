@@ -81,6 +81,9 @@ class Library:
     def set_withheld(self, report_id: str, withheld: bool) -> None:
         self._update(report_id, withheld=withheld)
 
+    def set_writer(self, report_id: str, writer: str) -> None:
+        self._update(report_id, writer=writer)
+
     def save_plan(self, report_id: str, plan: Mapping[str, Any]) -> None:
         self._update(report_id, plan=plan)
 
@@ -184,6 +187,10 @@ class Library:
         abandoned = self._abandoned()
         with self._connections.snapshot() as db:
             return reading.summaries(db, abandoned)
+
+    def is_withheld(self, report_id: str) -> bool:
+        with self._connections.snapshot() as db:
+            return reading.is_withheld(db, reading.full_id(db, report_id))
 
     def plan(self, report_id: str) -> Mapping[str, Any] | None:
         with self._connections.snapshot() as db:

@@ -47,6 +47,9 @@ def report(db: Connection, report_id: str, abandoned: Collection[str]) -> Report
         "SELECT message FROM events WHERE report_id = ? AND kind = ? ORDER BY id",
         (report_id, EventKind.PROBLEM),
     )
+    spent = db.execute(
+        "SELECT * FROM events WHERE report_id = ? AND kind = ? ORDER BY id", (report_id, EventKind.SPENT)
+    ).fetchall()
     sources = db.execute("SELECT * FROM sources WHERE report_id = ? ORDER BY number", (report_id,))
     coverage = {each["question"]: _coverage(each) for each in _rows_of(db, "coverage", report_id)}
     report = Report(
@@ -66,6 +69,7 @@ def report(db: Connection, report_id: str, abandoned: Collection[str]) -> Report
         notices=tuple(each["text"] for each in remarks if each["kind"] == NOTICE),
         problems=tuple(each["message"] for each in problems),
         repairs=tuple(map(_repair, _rows_of(db, "repairs", report_id))),
+        spent_events=lambda: map(_event, spent),
     )
     # Derived rather than stored, so that it goes once the claims have been reviewed again.
     return replace(report, notices=(*report.notices, _UNESCALATED)) if report.escalation_failure else report
@@ -109,6 +113,10 @@ def summaries(db: Connection, abandoned: Collection[str]) -> list[Summary]:
     ]
 
 
+def is_withheld(db: Connection, report_id: str) -> bool:
+    return bool(db.execute("SELECT withheld FROM reports WHERE id = ?", (report_id,)).fetchone()["withheld"])
+
+
 def plan(db: Connection, report_id: str) -> Mapping[str, Any] | None:
     stored = db.execute("SELECT plan FROM reports WHERE id = ?", (report_id,)).fetchone()["plan"]
     return None if stored is None else dict(json.loads(stored))
@@ -147,19 +155,7 @@ def verdicts(db: Connection, draft_id: int) -> dict[str, Verdict]:
 
 
 def events(db: Connection, report_id: str) -> list[Event]:
-    return [
-        Event(
-            report_id=report_id,
-            stage=Stage(row["stage"]),
-            kind=EventKind(row["kind"]),
-            message=row["message"],
-            done=row["done"],
-            total=row["total"],
-            data=json.loads(row["data"]),
-            at=datetime.fromisoformat(row["at"]),
-        )
-        for row in _rows_of(db, "events", report_id)
-    ]
+    return list(map(_event, _rows_of(db, "events", report_id)))
 
 
 def page(db: Connection, sha256: str) -> Page:
@@ -246,6 +242,19 @@ def _source(row: Row) -> Source:
         published=row["published"],
         held_back=row["held_back"],
         reprint_of=row["reprint_of"],
+    )
+
+
+def _event(row: Row) -> Event:
+    return Event(
+        report_id=row["report_id"],
+        stage=Stage(row["stage"]),
+        kind=EventKind(row["kind"]),
+        message=row["message"],
+        done=row["done"],
+        total=row["total"],
+        data=json.loads(row["data"]),
+        at=datetime.fromisoformat(row["at"]),
     )
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from citewell.report.drafts import Claim
 from citewell.report.reports import Report, Summary
 from citewell.report.sources import Source
+from citewell.report.spending import Sent, Spending
 from citewell.report.verdicts import Status, Verdict
 
 
@@ -28,6 +29,27 @@ def report_json(report: Report) -> dict[str, Any]:
         "markdown": report.draft.markdown,
         "claims": [_claim_json(claim, report.verdict(claim)) for claim in report.draft.claims],
         "sources": [_source_json(source) for source in report.sources],
+        "spending": _spending_json(report.spending)
+        | {"by_stage": {stage: _spending_json(each) for stage, each in report.spending.by_stage.items()}},
+    }
+
+
+def sent_json(sent: Sent) -> dict[str, Any]:
+    return {
+        "at": sent.at.isoformat(),
+        "stage": sent.stage,
+        "recipient": sent.recipient,
+        "what": sent.what,
+        "text": sent.text,
+    }
+
+
+def _spending_json(spending: Spending) -> dict[str, Any]:
+    return {
+        "searches": spending.searches,
+        "input_tokens": spending.input_tokens,
+        "output_tokens": spending.output_tokens,
+        "dollars": None if spending.dollars is None else round(spending.dollars, 9),
     }
 
 
@@ -69,4 +91,6 @@ def _source_json(source: Source) -> dict[str, Any]:
         "via": source.via or None,
         "fetched_at": source.fetched_at.isoformat() if source.fetched_at else None,
         "sha256": source.sha256,
+        "held_back": source.held_back or None,
+        "reprint_of": source.reprint_of,
     }

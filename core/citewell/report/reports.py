@@ -1,13 +1,16 @@
 """A report as the library holds it. Its status is derived, never stored."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
+from functools import cached_property
 
 from citewell.report.drafts import Claim, Draft
+from citewell.report.events import Event
 from citewell.report.sources import Source
+from citewell.report.spending import Spending, total
 from citewell.report.verdicts import AWAITING_REVIEW, WORST_FIRST, Coverage, Status, Verdict
 
 
@@ -95,6 +98,12 @@ class Report:
     notices: tuple[str, ...] = ()  # what a reader must know that is no gap, such as who wrote it and how
     problems: tuple[str, ...] = ()  # the messages of its PROBLEM events
     repairs: tuple[Repair, ...] = ()
+    # Decoded only if `spending` is asked for: a large audit has thousands.
+    spent_events: Callable[[], Iterable[Event]] = field(default=tuple, compare=False, repr=False)
+
+    @cached_property
+    def spending(self) -> Spending:
+        return total(self.spent_events())
 
     def verdict(self, claim: Claim) -> Verdict:
         return self.verdicts.get(claim.id, AWAITING_REVIEW)

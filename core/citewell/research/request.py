@@ -1,7 +1,11 @@
 """What the analyst asked for."""
 
-from dataclasses import dataclass, field
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from datetime import date
 from pathlib import Path
+from typing import Any
 
 from citewell.errors import CitewellError
 from citewell.ports import Scope
@@ -61,6 +65,11 @@ class Budget:
     dollars: float | None = None
     seconds: float | None = None
 
+    def __post_init__(self) -> None:
+        for what, amount in (("money", self.dollars), ("time", self.seconds)):
+            if amount is not None and not (math.isfinite(amount) and amount > 0):
+                raise CitewellError(f"A budget in {what} must be more than 0. Leave it out to set no limit.")
+
 
 @dataclass(frozen=True)
 class Request:
@@ -96,3 +105,23 @@ class Request:
     @property
     def depth(self) -> Depth:
         return DEPTHS[self.depth_name]
+
+    def as_json(self) -> dict[str, Any]:
+        """With whole paths, since a run may be resumed from another folder."""
+        stored = asdict(self) | {"docs": [str(path.expanduser().absolute()) for path in self.docs]}
+        for name in ("since", "until"):
+            stored["scope"][name] = day.isoformat() if (day := stored["scope"][name]) else None
+        return stored
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Request":
+        scope = stored["scope"]
+        since, until = (date.fromisoformat(day) if day else None for day in (scope["since"], scope["until"]))
+        typed = {
+            "docs": tuple(map(Path, stored["docs"])),
+            "scope": Scope(tuple(scope["allow_sites"]), tuple(scope["block_sites"]), since, until),
+            "addresses": tuple(stored["addresses"]),
+            "plan": Plan.from_json(stored["plan"]) if stored["plan"] else None,
+            "budget": Budget(**stored["budget"]),
+        }
+        return cls(**{**stored, **typed})

@@ -1,0 +1,218 @@
+"""Citewell as its front ends see it.
+
+What only a run needs is imported when a run starts, so that browsing the library stays light.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from citewell.app.in_use import key_store, services_in_use
+from citewell.app.preparing import reviews_locally
+from citewell.app.previews import Previews
+from citewell.concurrency import Cancel
+from citewell.library.library import Library
+from citewell.ports import Scope
+from citewell.report.drafts import Draft
+from citewell.report.events import Event, EventKind, Watcher
+from citewell.report.reports import Report, RunState, Summary
+from citewell.report.sources import Page, Reading
+from citewell.report.spending import Sent, sent
+from citewell.report.verdicts import Verdict
+from citewell.research.plans import Plan, checked_plan
+from citewell.research.request import Budget, Request
+from citewell.review.circuit import Circuits
+from citewell.services.keys import Keys
+from citewell.services.models import Models, ModelSpec
+from citewell.services.presets import Preset, presets
+from citewell.settings import FILE_NAME, Settings, home_folder, load_settings, save_settings
+from citewell.sources import scope as scopes
+
+if TYPE_CHECKING:
+    from citewell.app.runs import Runs
+    from citewell.doctor import Health
+    from citewell.wiring import Wiring
+
+Section = Literal["writer", "search", "reviewer", "escalation"]
+
+
+class App:
+    """Runs block until they end. Bad input raises CitewellError before a report exists;
+    after that, a failure or a stop is recorded in the report that is returned."""
+
+    def __init__(self, home: Path | None = None) -> None:
+        self.home = home or home_folder()
+        self.keys = Keys()
+        self._library = Library(self.home)
+        self._circuits = Circuits()
+        self._previews = Previews()
+
+    def close(self) -> None:
+        self._library.close()
+
+    def settings(self) -> Settings:
+        return load_settings(self.home)
+
+    def save_settings(self, settings: Settings) -> None:
+        save_settings(self.home, settings)
+        self._circuits.allow_probes()  # a key may have been put right
+
+    def report(self, report_id: str) -> Report:
+        report = self._library.report(report_id)
+        return report.without_text() if report.withheld else report
+
+    def summaries(self) -> list[Summary]:
+        return self._library.summaries()
+
+    def page(self, sha256: str) -> Page:
+        return self._library.page(sha256)
+
+    def events(self, report_id: str) -> list[Event]:
+        events = self._library.events(report_id)
+        return list(map(_without_text, events)) if self._library.is_withheld(report_id) else events
+
+    def sent(self, report_id: str) -> list[Sent]:
+        """What left this computer for the report, oldest first."""
+        return sent(self.events(report_id))
+
+    def drafts(self, report_id: str) -> list[Draft]:
+        """Oldest first; none while the report is withheld."""
+        return [] if self._library.is_withheld(report_id) else self._library.drafts(report_id)
+
+    def plan(self, question: str, *, depth: str = "standard", cancel: Cancel) -> Plan:
+        """A plan to edit and hand to `research`, whose report then shows what the planning took."""
+        request = Request(question.strip(), depth_name=depth)
+        return self._previews.plan(request, self._wiring(self.settings()), cancel)
+
+    def research(
+        self,
+        question: str,
+        *,
+        docs: Sequence[Path] = (),
+        web: bool = True,
+        depth: str = "standard",
+        scope: Scope | None = None,
+        addresses: Sequence[str] = (),
+        saved_pages: bool = False,
+        follows: str = "",
+        plan: Plan | None = None,
+        budget: Budget | None = None,
+        share_own_words: bool = False,
+        watch: Watcher,
+        cancel: Cancel,
+    ) -> Report:
+        settings = self.settings()
+        request = Request(
+            question.strip(),
+            docs=tuple(docs),
+            web=web and settings.search.provider != "none",
+            depth_name=depth,
+            scope=scopes.checked(scope or Scope()),
+            addresses=scopes.checked_addresses(addresses),
+            saved_pages=saved_pages,
+            follows=follows.strip(),
+            plan=checked_plan(plan) if plan else None,
+            budget=budget or Budget(),
+            share_own_words=share_own_words,
+        )
+        return self.report(self._runs(settings, watch, cancel).research(request))
+
+    def audit(
+        self, path: Path, *, docs: Sequence[Path] = (), fetch: bool = True, watch: Watcher, cancel: Cancel
+    ) -> Report:
+        return self.report(self._runs(self.settings(), watch, cancel).audit(path, docs, fetch))
+
+    def resume(self, report_id: str, *, watch: Watcher, cancel: Cancel) -> Report:
+        """Go on with a stopped, failed or killed run: its own request, with today's settings."""
+        return self.report(self._runs(self.settings(), watch, cancel).resume(report_id))
+
+    def review_again(self, report_id: str, *, watch: Watcher, cancel: Cancel) -> Report:
+        return self.report(self._runs(self.settings(), watch, cancel).review_again(report_id))
+
+    def demo(self, *, watch: Watcher, cancel: Cancel) -> list[Report]:
+        """The real pipeline on the sample, with the parts that need no account whatever the settings say."""
+        sample = Path(str(files("citewell_resources"))) / "sample"
+        chosen, docs = self.settings(), (sample / "documents",)
+        settings = Settings(models=chosen.models, privacy=chosen.privacy)
+        request = Request((sample / "question.txt").read_text("utf-8").strip(), docs, web=False)
+        researched = self.report(self._runs(settings, watch, cancel).research(request))
+        if researched.state is RunState.STOPPED:
+            return [researched]
+        audited = self._runs(settings, watch, cancel).audit(sample / "draft.md", docs, fetch=True)
+        return [researched, self.report(audited)]
+
+    def read(self, file_or_url: str, cancel: Cancel) -> Reading:
+        from citewell.sources.own_documents import read_file
+
+        if file_or_url.lower().startswith(("http://", "https://")):
+            return self._wiring(self.settings()).fetcher().read(file_or_url, cancel)
+        return read_file(Path(file_or_url).expanduser())
+
+    def check(self, pairs: Sequence[tuple[str, str]], cancel: Cancel) -> Iterator[Verdict]:
+        """A verdict for each claim against its document, in order. No report is stored."""
+        from citewell.research.pairs import check_pairs
+
+        return check_pairs(pairs, self._wiring(self.settings()).reviewer(), cancel)
+
+    def missing_models(self) -> list[ModelSpec]:
+        settings = self.settings()
+        return Models(settings.models.folder).missing() if reviews_locally(settings) else []
+
+    def download_models(self, on_progress: Callable[[int, int], None], cancel: Cancel) -> None:
+        self._wiring(self.settings()).download_models(on_progress, cancel)
+
+    def chat_presets(self) -> Mapping[str, Preset]:
+        return presets()
+
+    def list_models(self, section: Section, settings: Settings, key: str, cancel: Cancel) -> list[str]:
+        return self._wiring(settings, key).models_on_offer(section, cancel)
+
+    def test_connection(self, section: Section, settings: Settings, key: str, cancel: Cancel) -> str:
+        from citewell import probes
+
+        by_section = {
+            "writer": probes.writer,
+            "search": probes.search,
+            "reviewer": probes.reviewer,
+            "escalation": probes.escalation,
+        }
+        return by_section[section](self._wiring(settings, key), cancel)
+
+    def doctor(self, cancel: Cancel) -> "Health":
+        from citewell.doctor import Health, check_reviewers, checked
+
+        def settings() -> str:
+            self.settings()
+            path = self.home / FILE_NAME
+            return str(path) if path.exists() else f"The defaults, as there is no {path}"
+
+        basics = (
+            checked("settings", settings),
+            checked("library", lambda: f"{self.home} (reports: {len(self.summaries()):,})"),
+            checked("keyring", lambda: key_store(self.keys)),
+        )
+        if not basics[0].ok:
+            return Health(basics, None)
+        reviewers = check_reviewers(self._wiring(self.settings()), cancel)
+        return Health((*basics, *reviewers.checks), reviewers.live_reviewer)
+
+    def services_in_use(self) -> dict[str, str]:
+        return services_in_use(self.settings(), self.keys, self._circuits)
+
+    def _runs(self, settings: Settings, watch: Watcher, cancel: Cancel) -> "Runs":
+        from citewell.app.runs import Runs
+
+        return Runs(self._library, self._wiring(settings), self._previews, watch, cancel)
+
+    def _wiring(self, settings: Settings, typed_key: str = "") -> "Wiring":
+        from citewell.wiring import Wiring
+
+        circuits = Circuits() if typed_key else self._circuits  # a key on trial says nothing of the saved one
+        return Wiring(settings, self.keys, circuits, self._library, typed_key, self.home)
+
+
+def _without_text(event: Event) -> Event:
+    """What a reviewer or a repair is sent quotes the draft."""
+    return replace(event, data={**event.data, "text": "Withheld."}) if event.kind is EventKind.SENT else event
