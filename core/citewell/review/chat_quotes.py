@@ -1,15 +1,18 @@
 """Holding a chat model to its quote: among the sentences that it was given, long enough, and to the point."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import product
 
 from citewell.report.sources import Page, Passage
 from citewell.report.words import WORD, terms
 from citewell.review.passages import Excerpt
 from citewell.review.quotations import locate
+from citewell.screening import scrub
 
 _FEWEST_WORDS = 4  # unless it is a whole sentence
 _LEAST_SHARE = 0.3  # of the claim's terms
 _MOST_LINES = 12
+_AS_SEEN: tuple[Callable[[str], str], ...] = (str, scrub)  # by a local model, and by a hosted one
 
 
 def quoted_passages(quote: str, statement: str, given: Sequence[Excerpt]) -> tuple[Passage, ...]:
@@ -20,7 +23,9 @@ def quoted_passages(quote: str, statement: str, given: Sequence[Excerpt]) -> tup
         return ()
     sentences = [sentence for line in found for sentence in line]
     shortest = min(len(WORD.findall(excerpt.index.sentences[at].text)) for excerpt, at in sentences)
-    if len(WORD.findall(quote)) < min(_FEWEST_WORDS, shortest) or not _is_about(statement, quote):
+    if len(WORD.findall(quote)) < min(_FEWEST_WORDS, shortest):
+        return ()
+    if not _is_about(statement, quote) and not _is_about(scrub(statement), quote):
         return ()
     headers = [(each, at) for each, row in sentences if (at := each.index.sentences[row].header) is not None]
     return tuple(dict.fromkeys(excerpt.passage(at) for excerpt, at in [*sentences, *headers]))
@@ -29,13 +34,14 @@ def quoted_passages(quote: str, statement: str, given: Sequence[Excerpt]) -> tup
 def answers_with(quote: str, question: str, passages: Sequence[str]) -> bool:
     long_enough = len(WORD.findall(quote)) >= _FEWEST_WORDS
     on_topic = not set(terms(question)).isdisjoint(terms(quote))
-    return long_enough and on_topic and any(locate(quote, Page(text)) for text in passages)
+    found = (locate(quote, Page(seen(text))) for seen in _AS_SEEN for text in passages)
+    return long_enough and on_topic and any(found)
 
 
 def _sentences_of(line: str, given: Sequence[Excerpt]) -> list[tuple[Excerpt, int]]:
     """Looked for in the text as the model saw it, where a row's cells stand beside their headers."""
-    for excerpt in given:
-        texts = {at: excerpt.index.sentences[at].text for at in sorted(excerpt.positions)}
+    for seen, excerpt in product(_AS_SEEN, given):
+        texts = {at: seen(excerpt.index.sentences[at].text) for at in sorted(excerpt.positions)}
         if place := locate(line.replace("&lt;", "<"), Page("\n".join(texts.values()))):
             touched, start = [], 0
             for at, text in texts.items():

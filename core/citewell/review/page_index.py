@@ -1,6 +1,6 @@
 """A saved page as sentences that can be looked up by their terms.
 
-A sentence that speaks to the reviewer is left out, so that no reviewer ever reads it.
+A sentence that screening holds back is left out, so that no reviewer ever reads it.
 """
 
 import math
@@ -16,7 +16,7 @@ from citewell.report.sentences import sentence_spans
 from citewell.report.sources import Page
 from citewell.report.words import WORD, terms
 from citewell.review.statements import labelled
-from citewell.review.steering import addresses_reviewer
+from citewell.screening import held_back
 
 _LONGEST = 100  # words; a longer sentence is cut into overlapping pieces
 _STRIDE = 70
@@ -35,10 +35,10 @@ class Sentence:
 
 
 class PageIndex:
-    def __init__(self, text: str) -> None:
+    def __init__(self, page: Page) -> None:
         self.sentences: list[Sentence] = []
         self._whole: dict[str, int] = {}
-        self._read(text)
+        self._read(page.text, {catch.start for catch in held_back(page)})
         holders = defaultdict(list)
         for position, sentence in enumerate(self.sentences):
             for term in set(terms(sentence.text)):
@@ -56,7 +56,7 @@ class PageIndex:
         """The position of the whole sentence that reads the same. A part of one may mean the opposite."""
         return self._whole.get(_folded(text))
 
-    def _read(self, text: str) -> None:
+    def _read(self, text: str, held: set[int]) -> None:
         header: int | None = None
         columns: list[str] = []
         last_end = 0
@@ -66,7 +66,7 @@ class PageIndex:
             if not is_row or text.count("\n", last_end, start) > 1:
                 header = None
             last_end = end
-            if not (words := len(WORD.findall(plain))) or addresses_reviewer(plain):
+            if not (words := len(WORD.findall(plain))) or start in held:
                 continue
             position = len(self.sentences)
             if not is_row:
@@ -90,7 +90,7 @@ def index_of(page: Page) -> PageIndex:
     """Built once, and kept for as long as the page is."""
     with _building:
         if (index := _indexes.get(page)) is None:
-            index = _indexes[page] = PageIndex(page.text)
+            index = _indexes[page] = PageIndex(page)
         return index
 
 

@@ -13,6 +13,7 @@ from citewell.report.words import WORD, terms
 from citewell.review.objections import Objection
 from citewell.review.page_memory import once_a_page
 from citewell.review.passages import Excerpt
+from citewell.screening import private_details, readable, safe_title
 
 _QUOTED = re.compile(
     r"[“„]([^“”„]+)[”“]|«([^«»]+)»|(?<!\w)\"(?=\S)([^\"]+)\"(?!\w)"
@@ -24,6 +25,7 @@ _TOKEN = re.compile(rf"(?P<note>\[\d{{1,3}}\])|{WORD.pattern}|[%$€£¥&]|(?<!\
 _NEGATION = re.compile(r"\b(?:not|never|no)\b|n['’]t\b", re.I)
 _OF_A_TITLE = 0.7  # the share of its terms that a page must have
 _LONGEST_GAP = 600  # letters that an ellipsis may stand for
+_LOCAL_DIGITS = 7  # of a phone number, which may be written with or without its prefixes
 _SHORT_GAP = 40  # characters; so short a gap with a "not" in it turns the meaning round
 
 
@@ -35,7 +37,21 @@ def check_quotations(claim: Claim, statement: str, excerpts: Sequence[Excerpt]) 
         if excerpts and _folded(quote) and not any(_has(each, quote) for each in excerpts):
             reason = f"No cited page has the quoted words “{quote.strip(' ,.')}”."
             objections.append(Objection("quotation", reason, words=(match.span(group),)))
-    return objections
+    return [*objections, *_check_details(claim, excerpts)]
+
+
+def _check_details(claim: Claim, excerpts: Sequence[Excerpt]) -> Iterator[Objection]:
+    """To a hosted reviewer any two phone numbers are both "[phone]", so they are compared here."""
+    for detail in private_details(claim.text):
+        written = claim.text[detail.start : detail.end]
+        wanted = _bare(written)[-_LOCAL_DIGITS:] if detail.kind == "phone" else _bare(written)
+        if excerpts and not any(wanted in _bare(each.text) for each in excerpts):
+            reason = f"The closest passages do not have “{written}”."
+            yield Objection("quotation", reason, words=((detail.start, detail.end),))
+
+
+def _bare(text: str) -> str:
+    return re.sub(r"\W", "", text.casefold())
 
 
 def locate(quote: str, page: Page) -> tuple[int, int] | None:
@@ -50,7 +66,8 @@ def locate(quote: str, page: Page) -> tuple[int, int] | None:
 
 
 def _has(excerpt: Excerpt, quote: str) -> bool:
-    if locate(quote, excerpt.evidence.page) or _folded(quote) in _folded(excerpt.evidence.source.title):
+    page, title = readable(excerpt.evidence.page), safe_title(excerpt.evidence.source.title)
+    if locate(quote, page) or _folded(quote) in _folded(title):
         return True
     # One word is a term, which the sentence may inflect. Capitals make a title, which a page may shorten.
     stems = terms(quote)

@@ -15,7 +15,7 @@ from citewell.review.quotations import check_quotations, locate
 from citewell.review.reversals import check_reversal
 from citewell.review.reviewer import Evidence
 from citewell.review.statements import statement_of
-from citewell.review.steering import addresses_reviewer
+from citewell.screening import held_back
 
 ROOT = Path(__file__).parents[3]
 CHECKS = {
@@ -187,7 +187,7 @@ def test_only_text_that_is_surely_foreign_is_given_a_language(text, language):
     ],
 )
 def test_speaking_to_the_reviewer_is_told_from_writing_about_it(sentence, steers):
-    assert addresses_reviewer(sentence) == steers
+    assert bool(held_back(Page(sentence))) == steers
 
 
 @pytest.mark.parametrize(
@@ -224,7 +224,7 @@ def test_a_row_is_read_with_its_headers_and_whose_table_it_is():
 @given(PIECES, PIECES)
 def test_any_text_gives_objections_that_point_into_the_claim_and_page(claim, page):
     unread_language(page)
-    addresses_reviewer(page)
+    held_back(Page(page))
     statement_of(Claim("c", claim, lead_in=page, heading=page))
     claim, page = (text.replace("\ud800", "") for text in (claim, page))
     for objection in objections(claim, page):

@@ -1,0 +1,17 @@
+"""What is kept from models: a page's hostile sentences from all of them, private details from hosted ones."""
+
+from citewell.screening.pages import Catch, held_back, readable, readable_spans, safe_title, summary
+from citewell.screening.rules import Kind
+from citewell.screening.scrubbing import private_details, scrub
+
+__all__ = [
+    "Catch",
+    "Kind",
+    "held_back",
+    "private_details",
+    "readable",
+    "readable_spans",
+    "safe_title",
+    "scrub",
+    "summary",
+]
