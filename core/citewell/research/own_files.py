@@ -32,6 +32,7 @@ class OwnFiles:
         self._documents: list[tuple[Indexed, range]] = []  # each with its passages' positions
         self._hashes: set[str] = set()
         self._vectors: dict[int, Vector] = {}
+        self._found: dict[int, Reading] = {}
         with own_index.opened(run.cancel) as indexer:
             if paths:
                 self._add_files(indexer, paths)
@@ -47,7 +48,10 @@ class OwnFiles:
     def search(self, query: str, limit: int) -> list[Reading]:
         matches = self._ranker.best(self._index, query, limit * _PASSAGES_A_DOCUMENT, self._run.cancel)
         found = list(dict.fromkeys(match.passage.source for match in matches))[:limit]
-        return [self._handed_over(*self._documents[number]) for number in found]
+        for number in found:
+            if number not in self._found:
+                self._found[number] = self._handed_over(*self._documents[number])
+        return [self._found[number] for number in found]
 
     def _handed_over(self, document: Indexed, positions: range) -> Reading:
         if self._vectors:  # as a source, it is ranked again

@@ -115,12 +115,12 @@ def test_only_the_paths_and_saved_pages_of_this_run_are_searched(desk):
 def test_a_pdf_comes_with_its_bytes_unless_they_have_changed(desk):
     content = pdf(["The harbour dredged its northern channel in 2025."])
     desk.write("harbour.pdf", content)
-    desk.open()
+    later = desk.open()
     files = desk.open()
     assert desk.hashed.call_count == 0
     assert files.search("harbour", 1)[0].original == content
     desk.write("harbour.pdf", pdf(["Something else."]))
-    assert files.search("harbour", 1)[0].original is None
+    assert later.search("harbour", 1)[0].original is None
 
 
 def test_a_file_that_becomes_a_source_is_not_embedded_again(desk, cancel):
