@@ -8,6 +8,7 @@ from citewell.report.verdicts import Status
 from citewell_desktop.documents import Note, style
 from citewell_desktop.statuses import GREEN_MEANS, LOOKS, CountsBar, ink
 from citewell_desktop.theme import colour
+from citewell_desktop.welcome import is_sample_question
 from citewell_desktop.widgets import STRETCH, boxed, button, column, label, row, set_state
 from citewell_desktop.wording import counted
 
@@ -21,6 +22,7 @@ _TONES = {
 
 class Banner(QFrame):
     review_requested = Signal()
+    resume_requested = Signal()
     retry_requested = Signal()
     settings_requested = Signal()
 
@@ -33,9 +35,11 @@ class Banner(QFrame):
             own_words.setTextFormat(Qt.TextFormat.RichText)
         self.details = Note("Gaps and notices", tallest=92)
         self.review_again = button("Review again", self.review_requested.emit, "primary")
+        self.resume = button("Resume", self.resume_requested.emit, "primary")
+        self.resume.setToolTip("Go on from where it ended. No finished call is paid for again.")
         self.retry = button("Try again", self.retry_requested.emit)
         self._settings = button("Settings", self.settings_requested.emit)
-        self._buttons = boxed(row(self.review_again, self.retry, self._settings, STRETCH))
+        self._buttons = boxed(row(self.resume, self.review_again, self.retry, self._settings, STRETCH))
         self._bar = CountsBar()
         self._lines: list[tuple[str, str, str]] = []
         layout = column(self.headline, self._bar, self.counts, self.details, self._buttons, spacing=7)
@@ -58,8 +62,14 @@ class Banner(QFrame):
             report.reviewer_failure or report.escalation_failure
         )
         can_review = bool(summary.claim_count) and (unfinished or in_trouble or report.withheld)
-        self.review_again.setVisible(can_review)
-        self.retry.setVisible(unfinished)
+        # The sample runs on settings of its own, which a resumed run would not have.
+        can_resume = (
+            unfinished and report.kind is ReportKind.RESEARCH and not is_sample_question(report.question)
+        )
+        may_need_rewording = report.state is RunState.FAILED and not summary.claim_count
+        self.resume.setVisible(can_resume)
+        self.review_again.setVisible(can_review and not can_resume)
+        self.retry.setVisible(unfinished and (may_need_rewording or not can_resume))
         self.retry.setText("Ask again" if report.kind is ReportKind.RESEARCH else "Audit again")
         self._settings.setVisible(in_trouble)
         self._buttons.setVisible(not running and (can_review or unfinished or in_trouble))

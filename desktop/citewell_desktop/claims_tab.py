@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Signal
 
-from citewell.report.drafts import Claim
+from citewell.report.drafts import Claim, ClaimKind
 from citewell.report.reports import Report
 from citewell.report.verdicts import WORST_FIRST, Verdict
 from citewell_desktop.statuses import ink, named
@@ -42,9 +42,10 @@ class ClaimsTab(Table):
 
 
 def _cells(claim: Claim, verdict: Verdict) -> tuple[Cell, ...]:
+    label = "" if claim.kind is ClaimKind.FACT else f"({claim.kind.value.capitalize()}) "
     return (
         Cell(named(verdict.status), ink(verdict.status), verdict.reason),
-        Cell(claim.text, tip=verdict.reason),
+        Cell(label + claim.text, tip=verdict.reason),
         Cell(", ".join(map(str, claim.sources)), "muted"),
         Cell("" if verdict.score is None else f"{verdict.score:.2f}", "muted"),
     )

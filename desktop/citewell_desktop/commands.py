@@ -22,6 +22,7 @@ class Commands:
         self.next_claim = add_command(report, "&Next open claim", "N", "F8")
         self.previous_claim = add_command(report, "&Previous open claim", "P", "Shift+F8")
         report.addSeparator()
+        self.follow_up = add_command(report, "Ask a &follow-up", "Ctrl+Shift+N")
         self.stop = add_command(report, "&Stop this run", "Ctrl+.")
         self.library = add_command(self.view, "&Library", "Ctrl+L")
         self.view.addSeparator()

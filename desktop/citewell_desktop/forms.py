@@ -1,41 +1,40 @@
-"""The forms that start a run."""
+"""What the forms that start a run share, and the audit's form."""
 
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
     QFileDialog,
     QLayout,
     QLineEdit,
     QListWidget,
-    QPlainTextEdit,
-    QRadioButton,
     QWidget,
 )
 
 from citewell.app import App
 from citewell_desktop.runs import Work
-from citewell_desktop.widgets import STRETCH, Sheet, button, column, label, row, say
+from citewell_desktop.widgets import STRETCH, Sheet, boxed, button, centred, column, label, row, say
 from citewell_desktop.wording import one_line
 
-_DOCUMENT_TYPES = "Documents (*.pdf *.docx *.html *.htm *.md *.markdown *.txt);;All files (*)"
+_SUFFIXES = "*.pdf *.docx *.xlsx *.xlsm *.csv *.tsv *.pptx *.html *.htm *.md *.markdown *.txt"
+_DOCUMENT_TYPES = f"Documents ({_SUFFIXES});;All files (*)"
+_LAYOUT_MILLISECONDS = 30
 _REPORT_TYPES = "Markdown (*.md *.markdown *.txt);;All files (*)"
-_WEB_HINT = "Queries made from your question go to the search service."
-_NO_WEB_HINT = "Web search is off. To turn it on, choose a search provider in Settings."
 
 
 class OwnDocuments(QWidget):
+    changed = Signal()
+
     def __init__(self, purpose: str) -> None:
         super().__init__()
         self.paths: list[Path] = []
         self._list = QListWidget()
         self._list.setObjectName("card")
         self._list.setAccessibleName("Your documents")
-        self._list.setFixedHeight(84)
+        self._list.setFixedHeight(64)
         self._list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self._list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.add_files = button("Add files…", self._choose_files)
@@ -68,9 +67,10 @@ class OwnDocuments(QWidget):
         self._list.setCurrentRow(len(self.paths) - 1)
         self._list.setVisible(bool(self.paths))
         self.remove.setVisible(bool(self.paths))
+        self.changed.emit()
 
 
-class Form(Sheet):
+class Form(QWidget):
     """Keeps what was typed until its run has begun, so that a refusal loses nothing."""
 
     submitted = Signal(str, object)  # a title, and the Work
@@ -81,6 +81,10 @@ class Form(Sheet):
         self.error.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.error.hide()
         self.start = button(action, self._submit, "primary")
+        self.buttons = row(self.start, STRETCH)
+        self.title = label(look="title")
+        self.about = label(look="muted")
+        self._sheet = Sheet()
 
     def refuse(self, reason: str) -> None:
         say(self.error, reason)
@@ -89,9 +93,17 @@ class Form(Sheet):
     def accept(self) -> None:
         self.start.setEnabled(True)
 
+    def reveal(self, part: QWidget) -> None:
+        QTimer.singleShot(_LAYOUT_MILLISECONDS, self, lambda: self._sheet.ensureWidgetVisible(part, 0, 16))
+
     def _lay_out(self, title: str, about: str, *fields: QWidget | QLayout) -> None:
-        heading = column(label(title, "title"), label(about, "muted"), spacing=4)
-        self.fill(column(heading, *fields, self.error, row(self.start, STRETCH), STRETCH, spacing=18))
+        """The buttons and any refusal stay in sight, however long the form grows."""
+        self.title.setText(title)
+        self.about.setText(about)
+        self._sheet.fill(column(column(self.title, self.about, spacing=4), *fields, STRETCH, spacing=18))
+        foot = centred(column(self.error, self.buttons))
+        foot.setContentsMargins(32, 10, 32, 10)
+        self.setLayout(column(self._sheet, boxed(foot, "foot"), spacing=0))
 
     def _submit(self) -> None:
         raise NotImplementedError
@@ -100,67 +112,6 @@ class Form(Sheet):
         say(self.error, "")
         self.start.setEnabled(False)
         self.submitted.emit(one_line(title, 180), work)
-
-
-class _Question(QPlainTextEdit):
-    entered = Signal()
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        new_line = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not new_line:
-            self.entered.emit()
-        else:
-            super().keyPressEvent(event)
-
-
-class ResearchForm(Form):
-    def __init__(self, app: App) -> None:
-        super().__init__("Start research")
-        self._app = app
-        self.question = _Question(tabChangesFocus=True)
-        self.question.setObjectName("field")
-        self.question.setAccessibleName("Question")
-        self.question.setPlaceholderText("What do you want to find out?")
-        self.question.setFixedHeight(88)
-        self.question.entered.connect(self.start.click)
-        self.depths = {depth: QRadioButton(depth.capitalize()) for depth in ("brief", "standard", "deep")}
-        self.depths["standard"].setChecked(True)
-        self.web = QCheckBox("Search the web")
-        self.web.setChecked(True)
-        self.documents = OwnDocuments("Optional. PDF, Word, HTML, Markdown or text.")
-        self.setFocusProxy(self.question)
-        depth_hint = label("A deeper run asks more sub-questions and reads more pages.", "muted")
-        self.web_hint = label(_WEB_HINT, "muted")
-        self._lay_out(
-            "New research",
-            "Each claim in the answer is checked against a saved copy of the page it cites.",
-            column(label("Question", "strong"), self.question),
-            column(label("Depth", "strong"), row(*self.depths.values(), STRETCH, spacing=20), depth_hint),
-            column(self.web, self.web_hint, spacing=4),
-            self.documents,
-        )
-
-    def offer_web(self, offered: bool) -> None:
-        if offered != self.web.isEnabled():  # otherwise the analyst's own choice stands
-            self.web.setEnabled(offered)
-            self.web.setChecked(offered)
-            self.web_hint.setText(_WEB_HINT if offered else _NO_WEB_HINT)
-
-    def accept(self) -> None:
-        super().accept()
-        self.question.clear()
-
-    def _submit(self) -> None:
-        question = self.question.toPlainText().strip()
-        docs, web = tuple(self.documents.paths), self.web.isChecked()
-        depth = next(depth for depth, choice in self.depths.items() if choice.isChecked())
-        if not question:
-            self.refuse("Type a question first.")
-        elif not web and not docs:
-            or_else = "search the web" if self.web.isEnabled() else "turn on web search in Settings"
-            self.refuse(f"There is nothing to read. Add a file or a folder, or {or_else}.")
-        else:
-            self._send(question, partial(self._app.research, question, docs=docs, web=web, depth=depth))
 
 
 class AuditForm(Form):

@@ -19,7 +19,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QTextEdit, QToolTip
 
-from citewell.report.drafts import Block, BlockKind, Part, Span
+from citewell.report.drafts import Block, BlockKind, ClaimKind, Part, Span
 from citewell.report.reports import Report
 from citewell.report.verdicts import Status
 from citewell_desktop.documents import Browser, Pen, style
@@ -137,6 +137,10 @@ class _Typesetter:
             pen.write(f"{_WORD_JOINER}{numbers}\u202f", _raised("accent", claim.id))
             self.marks[claim.id] = pen.position
             pen.write(LOOKS[status].mark, _raised(ink(status), claim.id))
+            if claim.kind is not ClaimKind.FACT:
+                pen.write("\u00a0", base)
+                tag = style("muted", font=interface_font(0.88), wash="hover")
+                pen.write(f"\u00a0{claim.kind.value}\u00a0", tag)
 
 
 def _repeats_title(block: Block, title: str) -> bool:

@@ -2,23 +2,27 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QStackedWidget, QTabWidget
 
 from citewell.report.events import Event
 from citewell.report.reports import Report, RunState
+from citewell.report.spending import sent, total
 from citewell_desktop.arriving_draft import ArrivingDraft
 from citewell_desktop.banner import Banner
 from citewell_desktop.claims_tab import ClaimsTab
 from citewell_desktop.evidence import Evidence
 from citewell_desktop.jobs import Jobs
+from citewell_desktop.no_text import NoText
 from citewell_desktop.repair_tab import RepairTab
 from citewell_desktop.report_text import ReportText
 from citewell_desktop.run_progress import RunProgress
 from citewell_desktop.runs import Run
+from citewell_desktop.sent_tab import SentTab
 from citewell_desktop.sources_tab import SourcesTab
+from citewell_desktop.spending_table import in_brief
 from citewell_desktop.timeline_tab import TimelineTab
-from citewell_desktop.widgets import OneLine, column, label, tooltip
+from citewell_desktop.widgets import OneLine, boxed, button, column, label, row, tooltip
 from citewell_desktop.wording import counted, day_and_time, dotted, report_title
 
 _LONG_TITLE = 45
@@ -28,6 +32,7 @@ class ReportView(QFrame):
     """Owns the choice of claim, which the text, the table and the evidence pane all follow."""
 
     changed = Signal()
+    follow_up_requested = Signal()
 
     def __init__(self, jobs: Jobs, evidence: Evidence) -> None:
         super().__init__()
@@ -45,19 +50,21 @@ class ReportView(QFrame):
         self.banner = Banner()
         self.text = ReportText()
         self.arriving = ArrivingDraft(jobs)
-        self.no_text = label(look="muted")
-        self.no_text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.no_text = NoText()
         self.claims = ClaimsTab()
         self.sources = SourcesTab()
         self.repair = RepairTab()
         self.timeline = TimelineTab()
+        self.sent = SentTab()
+        self.follow_up = button("Ask a follow-up", self.follow_up_requested.emit, "link")
         self._body = QStackedWidget()
         for state in (self.no_text, self.arriving, self.text):
             self._body.addWidget(state)
         self.tabs = QTabWidget()
         self.tabs.addTab(self._body, "Report")
-        for tab in (self.claims, self.sources, self.repair, self.timeline):
+        for tab in (self.claims, self.sources, self.repair, self.timeline, self.sent):
             self.tabs.addTab(tab, tab.accessibleName())
+        self.tabs.setCornerWidget(boxed(row(self.follow_up)))
 
         layout = column(column(self.title, self.meta, spacing=3), self.progress, self.banner, self.tabs)
         layout.setStretchFactor(self.tabs, 1)
@@ -74,6 +81,7 @@ class ReportView(QFrame):
         self.report, self._events = None, ()
         self._show_title(run.title if run else "")
         self.meta.setText("")
+        self.progress.show_events(())
         self.banner.hide()
         self.tabs.setCurrentIndex(0)
         self.choose_claim("")
@@ -82,6 +90,7 @@ class ReportView(QFrame):
     def show_run(self, run: Run | None) -> None:
         self.run = run
         self.progress.setVisible(run is not None)
+        self.follow_up.setVisible(self.can_follow_up)
         if run:
             self.progress.show_run(run, self.report.kind if self.report else None)
         self._fill_body()
@@ -90,7 +99,8 @@ class ReportView(QFrame):
         self.report, self._events = report, events
         self._show_title(report_title(report.summary))
         self.title.setToolTip(tooltip(report.question))
-        self.meta.setText(_meta(report))
+        self.meta.setText(_meta(report, events))
+        self.progress.show_events(events)
         self.banner.show_report(report)
         self.banner.setVisible(self.run is None or bool(report.draft.claims))
         if not report.withheld:
@@ -99,6 +109,15 @@ class ReportView(QFrame):
         self._fill_tab()
         if not self._showing_source:
             self.choose_claim(self._claim_to_show(report))
+
+    @property
+    def can_follow_up(self) -> bool:
+        report = self.report
+        return bool(
+            report
+            and report.state is not RunState.RUNNING
+            and any(source.sha256 for source in report.sources)
+        )
 
     @property
     def can_step(self) -> bool:
@@ -150,7 +169,7 @@ class ReportView(QFrame):
         readable = report is not None and not report.withheld
         for tab in (self.claims, self.repair):
             self.tabs.setTabEnabled(self.tabs.indexOf(tab), readable)
-        for any_report in (self.sources, self.timeline):
+        for any_report in (self.sources, self.timeline, self.sent):
             self.tabs.setTabEnabled(self.tabs.indexOf(any_report), report is not None)
         if report and readable and report.draft.blocks:
             self._body.setCurrentWidget(self.text)
@@ -158,31 +177,26 @@ class ReportView(QFrame):
             self.arriving.show_draft(report.id, run.draft)
             self._body.setCurrentWidget(self.arriving)
         else:
-            self.no_text.setText(_why_no_text(report) if report else "")
+            self.no_text.show_report(report, self._events)
             self._body.setCurrentWidget(self.no_text)
 
     def _fill_tab(self) -> None:
         tab = self.tabs.currentWidget()
         if tab is self.timeline:
-            self.timeline.show_events(self._events)
+            self.timeline.show_events(self._events, with_spending=self.run is None)  # else it is above
+        elif tab is self.sent:
+            self.sent.show_sent(sent(self._events))
         elif self.report and isinstance(tab, ClaimsTab | SourcesTab | RepairTab):
             tab.show_report(self.report)
 
 
-def _why_no_text(report: Report) -> str:
-    if report.withheld and (report.draft.claims or report.state is RunState.RUNNING):
-        return "The text stays hidden until it has been reviewed."
-    if report.state is RunState.RUNNING:
-        return "The draft will appear here as it is written."
-    return "There is no text. The Sources and Timeline tabs show how far the run got."
-
-
-def _meta(report: Report) -> str:
+def _meta(report: Report, events: Sequence[Event]) -> str:
     when = day_and_time(report.created_at)
     read = sum(source.sha256 is not None for source in report.sources)
     return dotted(
         when[0].upper() + when[1:],
         f"{counted(len(report.sources), 'source')}, {read:,} read" if report.sources else "",
         "repaired once" if any(repair.taken for repair in report.repairs) else "",
+        in_brief(total(events)),
         report.writer and f"writer: {report.writer}",
     )

@@ -1,20 +1,31 @@
 """Where a run has got to: in full above its report, and in brief in the sidebar."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QProgressBar
 
-from citewell.report.events import Stage
+from citewell.report.events import Event, Stage
 from citewell.report.reports import ReportKind
+from citewell.report.spending import total
 from citewell_desktop.runs import Run
+from citewell_desktop.spending_table import SpendingTable
 from citewell_desktop.theme import colour
+from citewell_desktop.timeline_tab import rounds
 from citewell_desktop.widgets import OneLine, button, column, label, row, set_state
 from citewell_desktop.wording import STAGE_NAMES
 
 _USUAL_STAGES = {
-    ReportKind.RESEARCH: {Stage.PLAN, Stage.SEARCH, Stage.READ, Stage.WRITE, Stage.REVIEW, Stage.COVERAGE},
+    ReportKind.RESEARCH: {
+        Stage.PLAN,
+        Stage.SEARCH,
+        Stage.READ,
+        Stage.CRITIQUE,
+        Stage.WRITE,
+        Stage.REVIEW,
+        Stage.COVERAGE,
+    },
     ReportKind.AUDIT: {Stage.READ, Stage.REVIEW},
 }
 
@@ -43,27 +54,38 @@ class RunProgress(QFrame):
         self._stages = label()
         self._stages.setTextFormat(Qt.TextFormat.RichText)  # our own words only
         self._message = OneLine("muted")
+        self.spending = SpendingTable()
+        self._past: set[Stage] = set()
+        self._round = 0
         heading = row(column(self.activity, self._message, spacing=2), self.stop)
-        layout = column(heading, self.bar, self._stages)
+        layout = column(heading, self.bar, self._stages, self.spending)
         layout.setContentsMargins(12, 10, 12, 10)
         self.setLayout(layout)
 
+    def show_events(self, events: Sequence[Event]) -> None:
+        """From the library, so that a resumed run shows what it had done and spent before."""
+        self._past = {event.stage for event in events} - {Stage.FINISH}
+        self._round = [0, *rounds(events)][-1]
+        self.spending.show_spending(total(events))
+
     def show_run(self, run: Run, kind: ReportKind | None) -> None:
-        self.activity.setText(run.activity)
+        looping = self._round > 1 and not run.cancel.is_set()
+        self.activity.setText(f"Round {self._round}: {run.activity}" if looping else run.activity)
         self._message.setText("" if run.activity == f"{run.message}…" else run.message)
         self.bar.show_run(run)
         self.stop.setText("Cancel download" if run.stage is Stage.MODELS else "Stop")
         self.stop.setEnabled(not run.cancel.is_set())
         order = list(Stage)
         ahead = order[order.index(run.stage) :] if run.stage else order
-        expected = set(run.stages) | (_USUAL_STAGES[kind].intersection(ahead) if kind else set())
-        self._stages.setText(" › ".join(_stage(stage, run) for stage in order if stage in expected))
+        done = self._past.union(run.stages)
+        expected = done | (_USUAL_STAGES[kind].intersection(ahead) if kind else set())
+        self._stages.setText(" › ".join(_stage(stage, run, done) for stage in order if stage in expected))
 
 
-def _stage(stage: Stage, run: Run) -> str:
+def _stage(stage: Stage, run: Run, done: set[Stage]) -> str:
     if stage is run.stage:
         return f'<b style="color: {colour("accent").name()}">{STAGE_NAMES[stage]}</b>'
-    ink = colour("text" if stage in run.stages else "disabled")
+    ink = colour("text" if stage in done else "disabled")
     return f'<span style="color: {ink.name()}">{STAGE_NAMES[stage]}</span>'
 
 

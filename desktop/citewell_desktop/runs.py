@@ -18,6 +18,7 @@ _DOING = {
     Stage.PLAN: "Planning",
     Stage.SEARCH: "Searching",
     Stage.READ: "Reading",
+    Stage.CRITIQUE: "Looking for gaps",
     Stage.WRITE: "Writing",
     Stage.REVIEW: "Reviewing",
     Stage.COVERAGE: "Checking coverage",
@@ -60,8 +61,12 @@ class Run:
     def note(self, event: Event) -> None:
         if event.report_id and event.report_id != self.report_id:
             self.report_id, self.stages, self.draft = event.report_id, [], ""
+        if event.kind in (EventKind.SPENT, EventKind.SENT) and self.stages:
+            return  # a late call of an earlier stage must not turn the display back
+        before = self.stages[-1:]
         if event.stage is not self.stage:
             self.stages.append(event.stage)
+        if event.kind is EventKind.STAGE or self.stages[-1:] != before:
             self.done = self.total = 0
         if event.total:
             self.done, self.total = event.done, event.total

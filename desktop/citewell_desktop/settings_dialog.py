@@ -1,6 +1,7 @@
 """The settings dialog. Nothing is stored until Save, and keys go to the keyring, never to the file."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QScrollArea, QTabWidget, QVBoxLayout, QWidget
@@ -9,6 +10,7 @@ from citewell.app import App
 from citewell.errors import CitewellError
 from citewell.settings import Settings
 from citewell_desktop.jobs import Jobs
+from citewell_desktop.settings_bounds import PricesSection, PrivacySection
 from citewell_desktop.settings_fields import Errand, Note
 from citewell_desktop.settings_sections import (
     AdvancedSection,
@@ -40,6 +42,8 @@ class SettingsDialog(QDialog):
         self.search = SearchSection(saved.search, app, jobs, self._entered)
         self.reviewer = ReviewerSection(saved.reviewer, app, jobs, self._entered)
         self.escalation = EscalationSection(saved.escalation, app, jobs, self._entered)
+        self.privacy = PrivacySection(saved.privacy)
+        self.prices = PricesSection(saved.prices, self._entered)
         self.advanced = AdvancedSection(saved)
         self._key_changes: dict[str, str] = {}  # shared, since two tabs may name one provider
         for section in (self.writer, self.search, self.reviewer, self.escalation):
@@ -51,6 +55,8 @@ class SettingsDialog(QDialog):
         self.tabs.addTab(_scrolling(self.search), "Search")
         self.tabs.addTab(_scrolling(self.reviewer), "Reviewer")
         self.tabs.addTab(_scrolling(self.escalation), "Escalation")
+        self.tabs.addTab(_scrolling(self.privacy), "Privacy")
+        self.tabs.addTab(_scrolling(self.prices), "Prices")
         self.tabs.addTab(_scrolling(self.advanced), "Advanced")
         self.tabs.currentChanged.connect(self._follow_other_tabs)
         self._follow_other_tabs()
@@ -92,6 +98,7 @@ class SettingsDialog(QDialog):
             fetch=self.advanced.fetch(),
             models=self.advanced.models(),
             escalation=self.escalation.value(),
+            privacy=self.privacy.value(),
         )
 
     def _follow_other_tabs(self) -> None:
@@ -104,7 +111,11 @@ class SettingsDialog(QDialog):
         self.keyring_note.say(_IN_KEYRING if persistent else _IN_MEMORY)
 
     def _save(self) -> None:
-        app, settings = self._app, self._entered()
+        try:
+            app, settings = self._app, replace(self._entered(), prices=self.prices.value())
+        except CitewellError as error:
+            self.problem.fail(str(error))
+            return
         keys = dict(self._key_changes)
         self._set_editable(False)
         self.problem.say("Saving… The keyring may ask to be unlocked." if keys else "")

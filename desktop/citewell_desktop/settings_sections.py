@@ -34,6 +34,11 @@ from citewell_desktop.settings_fields import (
 from citewell_desktop.widgets import STRETCH, boxed, row
 
 T = TypeVar("T")
+_ABOUT_SEARCH = {
+    "tavily": "Search queries are sent to Tavily. It works without a key, with a lower rate limit.",
+    "searxng": "Search queries go to the address below, and on to its engines. It must allow JSON.",
+    "none": "Research reads only the files and folders that you add.",
+}
 
 
 class ServiceSection(Section):
@@ -158,27 +163,37 @@ class SearchSection(ServiceSection):
     name = "search"
 
     def __init__(self, saved: SearchSettings, app: App, jobs: Jobs, entered: Callable[[], Settings]) -> None:
-        provider = Choice({"tavily": "Tavily", "none": "No web search"}, saved.provider)
+        provider = Choice(
+            {"tavily": "Tavily", "searxng": "SearXNG (your own server)", "none": "No web search"},
+            saved.provider,
+        )
         purpose = "Search finds pages. Citewell then reads and saves each one; a snippet is never evidence."
         super().__init__(purpose, provider, app, jobs, entered)
         self.url.setText(saved.url)
-        self.url.setPlaceholderText("Tavily's own")
+        self._shown = saved.provider
+        self._urls: dict[str, str] = {}
         self.add_test_rows()
         self._show_provider()
-        provider.currentIndexChanged.connect(self._show_provider)
+        provider.currentIndexChanged.connect(self._switch_provider)
 
     def value(self) -> SearchSettings:
         return SearchSettings(self.provider.currentData(), self.url.text().strip())
 
+    def _switch_provider(self) -> None:
+        """Each provider keeps its own address: with another's, its key would go to the wrong server."""
+        self._urls[self._shown] = self.url.text()
+        self._shown = self.provider.currentData()
+        if self._shown != "none":
+            self.url.setText(self._urls.get(self._shown, ""))
+        self._show_provider()
+
     def _show_provider(self) -> None:
-        searching = self.provider.currentData() == "tavily"
-        self.show_rows(searching, self.url, self.key, self._test_row)
-        self.key.switch_to("tavily" if searching else "", "Optional")
-        self.about.say(
-            "Search queries are sent to Tavily. It works without a key, with a lower rate limit."
-            if searching
-            else "Research reads only the files and folders that you add."
-        )
+        tavily = self._shown == "tavily"
+        self.show_rows(self._shown != "none", self.url, self._test_row)
+        self.show_rows(tavily, self.key)
+        self.key.switch_to("tavily" if tavily else "", "Optional")
+        self.url.setPlaceholderText("Tavily's own" if tavily else "Required, such as http://localhost:8888")
+        self.about.say(_ABOUT_SEARCH[self._shown])
 
 
 class ReviewerSection(ServiceSection):

@@ -1,5 +1,7 @@
 """Every source with what came of reading it, and everything else that went wrong on the way."""
 
+from collections import defaultdict
+
 from PySide6.QtCore import QUrl, Signal
 
 from citewell.report.reports import Report
@@ -9,6 +11,7 @@ from citewell_desktop.theme import interface_font
 from citewell_desktop.wording import (
     SOURCE_STATES,
     address,
+    counted,
     day_and_time,
     dotted,
     one_line,
@@ -33,12 +36,18 @@ class SourcesTab(Browser):
         shown, self._shown = self._shown, (report.id, report.sources, report.problems)
         if shown == self._shown:
             return
+        reprints: defaultdict[int | None, list[int]] = defaultdict(list)
+        for source in report.sources:
+            reprints[source.reprint_of].append(source.number)
         with self.rewriting(keep_place=shown[0] == report.id) as pen:
             if not report.sources:
                 pen.paragraph()
                 pen.write("No sources.", style("muted"))
+            if any(source.reprint_of for source in report.sources):
+                pen.paragraph()
+                pen.write(_origins(report), style("muted"))
             for source in report.sources:
-                _write_source(pen, source)
+                _write_source(pen, source, reprints[source.number])
             if report.problems:
                 pen.paragraph(22)
                 pen.write("What failed or was skipped", style(font=interface_font(1.1), bold=True))
@@ -50,7 +59,13 @@ class SourcesTab(Browser):
         self.source_chosen.emit(int(link.path()))
 
 
-def _write_source(pen: Pen, source: Source) -> None:
+def _origins(report: Report) -> str:
+    read = [source for source in report.sources if source.sha256]
+    origins = {source.reprint_of or source.number for source in read}
+    return f"The {len(read):,} sources read have {counted(len(origins), 'origin')}: reprints count once."
+
+
+def _write_source(pen: Pen, source: Source, reprints: list[int]) -> None:
     pen.paragraph(14, hang=_INDENT)
     pen.write(f"{source.number}\t", style("muted", bold=True))
     pen.write(source_title(source), style("accent", bold=True, link=f"source:{source.number}"))
@@ -61,6 +76,13 @@ def _write_source(pen: Pen, source: Source) -> None:
     saved = f"saved {day_and_time(source.fetched_at)}" if source.fetched_at and source.sha256 else ""
     if more := dotted(source.reason, saved, source.published and f"published {source.published}"):
         pen.write(f" · {more}", style("muted"))
-    if source.via:
-        pen.paragraph(2, left=_INDENT)
-        pen.write(stand_in(source), style("unsure_ink"))
+    notes = (
+        (stand_in(source), "unsure_ink"),
+        (one_line(source.held_back, 1000), "unsure_ink"),
+        (f"A reprint of source {source.reprint_of}." if source.reprint_of else "", "muted"),
+        (f"Reprinted in {', '.join(map(str, reprints))}: one origin in all." if reprints else "", "muted"),
+    )
+    for note, ink in notes:
+        if note:
+            pen.paragraph(2, left=_INDENT)
+            pen.write(note, style(ink))

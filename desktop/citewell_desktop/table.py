@@ -8,7 +8,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from citewell_desktop.theme import colour
+from citewell_desktop.theme import colour, interface_font
 from citewell_desktop.widgets import tooltip
 from citewell_desktop.wording import one_line
 
@@ -22,6 +22,7 @@ class Cell:
     text: str
     ink: str = "text"
     tip: str = ""
+    bold: bool = False
 
 
 class _Model(QAbstractTableModel):
@@ -46,6 +47,8 @@ class _Model(QAbstractTableModel):
             return one_line(cell.text, 600)
         if role == _Role.ForegroundRole:
             return colour(cell.ink)
+        if role == _Role.FontRole and cell.bold:
+            return interface_font(bold=True)
         return tooltip(cell.tip) if role == _Role.ToolTipRole else None
 
 

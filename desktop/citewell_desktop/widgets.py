@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QPushButton,
     QScrollArea,
     QSizePolicy,
@@ -53,6 +54,14 @@ def button(text: str, on_click: Callable[[], object], look: str = "") -> QPushBu
     return widget
 
 
+def field(name: str, placeholder: str, width: int = 0) -> QLineEdit:
+    line = QLineEdit(placeholderText=placeholder)
+    line.setAccessibleName(name)
+    if width:
+        line.setFixedWidth(width)
+    return line
+
+
 def set_state(widget: QWidget, name: str, value: str | bool) -> None:
     """Set a property that the style sheet selects on."""
     if widget.property(name) != value:
@@ -93,14 +102,19 @@ def boxed(layout: QLayout, look: str = "") -> QWidget:
     return widget
 
 
+def centred(content: QLayout) -> QBoxLayout:
+    middle = boxed(content)
+    middle.setMaximumWidth(700)
+    around = row(STRETCH, middle, STRETCH)
+    around.setStretchFactor(middle, 100)
+    return around
+
+
 class Sheet(QScrollArea):
     """A centred column that scrolls if the window is too small for it."""
 
     def fill(self, content: QLayout) -> None:
-        middle = boxed(content)
-        middle.setMaximumWidth(700)
-        around = row(STRETCH, middle, STRETCH)
-        around.setStretchFactor(middle, 100)
+        around = centred(content)
         around.setContentsMargins(32, 28, 32, 16)
         self.setObjectName("bare")
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)

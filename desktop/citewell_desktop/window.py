@@ -1,5 +1,6 @@
 """The main window: library on the left, report in the middle, evidence on the right."""
 
+from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 from typing import TypeAlias
@@ -12,17 +13,20 @@ from citewell.app import App
 from citewell.errors import CitewellError, Stopped
 from citewell.report.events import Event
 from citewell.report.reports import Report, ReportKind, RunState, Summary
+from citewell.settings import Settings
 from citewell_desktop.commands import Commands, add_command
 from citewell_desktop.error_dialog import show_error
 from citewell_desktop.evidence import Evidence
-from citewell_desktop.forms import AuditForm, Form, ResearchForm
+from citewell_desktop.forms import AuditForm, Form
 from citewell_desktop.jobs import Jobs, Latest
+from citewell_desktop.plan_form import PlanForm
 from citewell_desktop.report_view import ReportView
+from citewell_desktop.research_form import ResearchForm
 from citewell_desktop.runs import Run, Runs, Work
 from citewell_desktop.settings_dialog import SettingsDialog
 from citewell_desktop.sidebar import Sidebar
 from citewell_desktop.welcome import Welcome, is_sample_question
-from citewell_desktop.widgets import OneLine, set_state
+from citewell_desktop.widgets import OneLine, label, set_state
 from citewell_desktop.wording import dotted, report_title
 
 _Loaded: TypeAlias = tuple[str, Report, list[Event]]  # with the id as asked for, which may be a prefix
@@ -54,8 +58,10 @@ class Window(QMainWindow):
         self.view = ReportView(self.jobs, self.evidence)
         self.welcome = Welcome()
         self.research_form = ResearchForm(app)
+        self.plan_form = PlanForm(app, self.jobs)
         self.audit_form = AuditForm(app)
         self.services = OneLine("muted")
+        self.private = label("Private mode: nothing leaves this computer", "strong", wrap=False)
         self._blank = QWidget()
         self._middle = QStackedWidget()
         self._lay_out()
@@ -91,7 +97,14 @@ class Window(QMainWindow):
 
     def _lay_out(self) -> None:
         self.setWindowTitle("Citewell")
-        for page in (self._blank, self.welcome, self.research_form, self.audit_form, self.view):
+        for page in (
+            self._blank,
+            self.welcome,
+            self.research_form,
+            self.plan_form,
+            self.audit_form,
+            self.view,
+        ):
             self._middle.addWidget(page)
         self._middle.setMinimumWidth(440)
         panes = QSplitter(childrenCollapsible=False, handleWidth=1)
@@ -102,11 +115,14 @@ class Window(QMainWindow):
         self.setCentralWidget(panes)
         self.statusBar().setSizeGripEnabled(False)
         self.statusBar().addPermanentWidget(self.services, 1)
+        self.statusBar().addPermanentWidget(self.private)
+        self.private.hide()
         self.resize(self.screen().availableSize().boundedTo(QSize(1440, 860)))
 
     def _connect_commands(self) -> None:
         commands = self.commands
-        commands.research.triggered.connect(lambda: self._show_page(self.research_form))
+        commands.research.triggered.connect(lambda: self._ask(None))
+        commands.follow_up.triggered.connect(lambda: self._ask(self.view.report))
         commands.audit.triggered.connect(lambda: self._show_page(self.audit_form))
         commands.settings.triggered.connect(self.open_settings)
         commands.quit.triggered.connect(self.close)
@@ -123,13 +139,18 @@ class Window(QMainWindow):
     def _connect_views(self) -> None:
         self.welcome.sample_requested.connect(self.commands.sample.trigger)
         self.welcome.research_requested.connect(self.commands.research.trigger)
-        for form in (self.research_form, self.audit_form):
+        for form in (self.research_form, self.plan_form, self.audit_form):
             form.submitted.connect(partial(self._submit, form))
+        self.research_form.plan_requested.connect(self._edit_plan)
+        self.plan_form.left.connect(lambda: self._show_page(self.research_form))
+        self.plan_form.begun.connect(self.research_form.accept)
+        self.view.follow_up_requested.connect(self.commands.follow_up.trigger)
+        self.view.banner.resume_requested.connect(lambda: self._go_on(self._app.resume))
         self.sidebar.library.chosen.connect(self.open_report)
         self.sidebar.run_chosen.connect(self._open_run)
         self.view.changed.connect(self._enable_commands)
         self.view.progress.stop_requested.connect(self._stop_shown_run)
-        self.view.banner.review_requested.connect(self._review_again)
+        self.view.banner.review_requested.connect(lambda: self._go_on(self._app.review_again))
         self.view.banner.retry_requested.connect(self._retry)
         self.view.banner.settings_requested.connect(self.open_settings)
         self.runs.progressed.connect(self._show_progress)
@@ -157,6 +178,7 @@ class Window(QMainWindow):
     def _enable_commands(self) -> None:
         self.commands.next_claim.setEnabled(self.view.can_step)
         self.commands.previous_claim.setEnabled(self.view.can_step)
+        self.commands.follow_up.setEnabled(self.view.can_follow_up)
         self.commands.stop.setEnabled(self.view.run is not None)
 
     def _open_run(self, run: Run) -> None:
@@ -215,7 +237,7 @@ class Window(QMainWindow):
 
     def _refresh_services(self) -> None:
         self._services.request(self._app.services_in_use)
-        self.jobs.start(lambda: self._app.settings().search.provider != "none", self._offer_web)
+        self.jobs.start(self._app.settings, self._show_settings)
         self.jobs.start(
             lambda: sum(model.megabytes for model in self._app.missing_models()), self._show_download
         )
@@ -229,9 +251,10 @@ class Window(QMainWindow):
             )
             set_state(self.services, "trouble", False)
 
-    def _offer_web(self, outcome: Future[bool]) -> None:
+    def _show_settings(self, outcome: Future[Settings]) -> None:
         if not isinstance(outcome.exception(), CitewellError):  # the status bar reports broken settings
-            self.research_form.offer_web(outcome.result())
+            self.research_form.show_settings(outcome.result())
+            self.private.setVisible(outcome.result().privacy.private)
 
     def _show_download(self, outcome: Future[int]) -> None:
         if not isinstance(outcome.exception(), CitewellError):  # the status bar reports broken settings
@@ -254,12 +277,18 @@ class Window(QMainWindow):
         self._unanswered[run] = form
         self.runs.start(run, work, partial(self._show_run_error, run))
 
-    def _review_again(self) -> None:
+    def _ask(self, after: Report | None) -> None:
+        self.research_form.follow(after)
+        self._show_page(self.research_form)
+
+    def _edit_plan(self, question: str, depth: str, research: Callable[..., object]) -> None:
+        self._show_page(self.plan_form)
+        self.plan_form.propose(question, depth, research)
+
+    def _go_on(self, with_report: Callable[..., object]) -> None:
         report = self.view.report
         if report and not self.runs.of(report.id):
-            self._start(
-                Run(report_title(report.summary), report.id), partial(self._app.review_again, report.id)
-            )
+            self._start(Run(report_title(report.summary), report.id), partial(with_report, report.id))
 
     def _retry(self) -> None:
         report = self.view.report
@@ -267,7 +296,7 @@ class Window(QMainWindow):
             self.commands.sample.trigger()
         elif report and report.kind is ReportKind.RESEARCH:
             self.research_form.question.setPlainText(report.question)
-            self._show_page(self.research_form)
+            self._ask(None)
         else:
             self._show_page(self.audit_form)
 

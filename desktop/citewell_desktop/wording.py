@@ -13,6 +13,7 @@ STAGE_NAMES = {
     Stage.PLAN: "Plan",
     Stage.SEARCH: "Search",
     Stage.READ: "Read",
+    Stage.CRITIQUE: "Critique",
     Stage.WRITE: "Write",
     Stage.REVIEW: "Review",
     Stage.COVERAGE: "Coverage",
@@ -43,6 +44,12 @@ def one_line(text: str, limit: int) -> str:
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 
+def typed_number(text: str) -> float | None:
+    """None for "1,000" too, which could be a thousand or one."""
+    number = text.strip("$ ")
+    return float(number.replace(",", ".")) if re.fullmatch(r"\d+|\d*(?:\.\d+|,\d\d?)", number) else None
+
+
 def today() -> date:
     return datetime.now().astimezone().date()
 
@@ -55,6 +62,10 @@ def day(moment: datetime) -> str:
     if 0 < age < 7:
         return f"{then:%A}"
     return f"{then.day} {then:%b}" if then.year == now.year else f"{then.day} {then:%b %Y}"
+
+
+def clock(moment: datetime) -> str:
+    return f"{moment.astimezone():%H:%M:%S}"
 
 
 def day_and_time(moment: datetime) -> str:

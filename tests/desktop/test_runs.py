@@ -81,7 +81,7 @@ def test_a_repair_is_shown_before_and_after_and_the_timeline_has_every_stage(ana
     assert analyst.washed(view.repair, colour("unsupported_wash")) == world.invention
     assert "Bergen" in analyst.washed(view.repair, GREEN)
     view.tabs.setCurrentWidget(view.timeline)
-    model = view.timeline.model()
+    model = view.timeline.table.model()
     stages = {model.index(row, 1).data() for row in range(model.rowCount())}
     assert stages >= {"Plan", "Search", "Read", "Write", "Review", "Coverage", "Repair", "Finish"}
 
@@ -115,7 +115,7 @@ def test_the_arriving_draft_is_marked_and_cannot_colour_itself(analyst, world):
     assert analyst.view.text.isVisible()
 
 
-def test_stop_does_not_wait_for_the_reviewer_and_review_again_finishes_the_job(analyst, world):
+def test_stop_does_not_wait_for_the_reviewer_and_resume_finishes_the_job(analyst, world):
     release = world.hold(world.reviewer)
     analyst.launch()
     analyst.ask(world.question)
@@ -128,7 +128,7 @@ def test_stop_does_not_wait_for_the_reviewer_and_review_again_finishes_the_job(a
     analyst.until(lambda: "Stopped · today" in "".join(analyst.library()))
 
     release.set()
-    analyst.click(view.banner.review_again)
+    analyst.click(view.banner.resume)
     analyst.until(lambda: view.report.status is ReportStatus.NEEDS_REVIEW)
     assert analyst.washed(view.text, GREEN) == world.fact
 

@@ -14,6 +14,7 @@ from citewell.settings import (
     EscalationSettings,
     FetchSettings,
     ModelSettings,
+    Price,
     ReviewerSettings,
     SearchSettings,
     Settings,
@@ -150,6 +151,22 @@ def test_what_is_entered_is_saved_and_keys_go_only_to_the_keyring(qtbot, open_di
     )
     assert vault.keys == {"groq": "secret-1", "tavily": "secret-2", "systemone": "secret-3"}
     assert not any(b"secret" in path.read_bytes() for path in home.rglob("*") if path.is_file())
+
+
+def test_searxng_and_prices_are_saved_and_half_a_price_is_refused(open_dialog, save, app, vault):
+    dialog = open_dialog(Settings(WriterSettings("groq", "", "big"), prices={"old": Price(10, 0)}))
+    choose(dialog.search.provider, "searxng")
+    dialog.search.url.setText("http://127.0.0.1:9")
+    assert dialog.prices.value() == {"old": Price(10, 0)}
+    dialog.prices.rows[0].remove.click()
+    dialog.prices.add.click()
+    dialog.prices.rows[0].input.setText("0,5")
+    dialog.save.click()
+    assert "two amounts" in dialog.problem.text()
+    dialog.prices.rows[0].output.setText("$2")
+    save(dialog)
+    assert app.settings().search == SearchSettings("searxng", "http://127.0.0.1:9")
+    assert app.settings().prices == {"big": Price(0.5, 2)}
 
 
 def test_saving_untouched_changes_nothing(qtbot, open_dialog, save, app, vault):

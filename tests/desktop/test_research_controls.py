@@ -1,0 +1,159 @@
+"""What the analyst sets before a run, and sees of it afterwards, through the real pipeline."""
+
+import json
+from datetime import date
+
+import pytest
+from PySide6.QtCore import Qt
+
+from citewell.ports import Scope
+from citewell.report.events import Event, EventKind, Stage
+from citewell.report.reports import ReportStatus
+from citewell.research.request import Budget
+from citewell_desktop.settings_dialog import SettingsDialog
+from citewell_desktop.timeline_tab import rounds
+from servers.chat import asks_for_reply
+
+pytestmark = pytest.mark.qt_log_ignore(
+    "does not support propagateSizeHints"
+)  # said by the offscreen platform
+
+
+def queries(world):
+    return [request.json["query"] for request in world.search.requests if "query" in request.json]
+
+
+def open_form(analyst):
+    window = analyst.launch()
+    window.commands.research.trigger()
+    return window.research_form
+
+
+def test_the_edited_plan_is_the_one_that_runs(analyst, world):
+    form = open_form(analyst)
+    form.question.setPlainText(world.question)
+    analyst.click(form.edit_plan)
+    plan = analyst.window.plan_form
+    analyst.until(lambda: plan.cards and plan.cards[0].isVisible())
+    assert [line.text() for line in plan.cards[0].queries] == ["Norvik revenue"]
+    assert not world.search.requests
+
+    analyst.click(plan.cards[0].remove)
+    analyst.click(plan.start)
+    assert "empty" in plan.error.text()
+    analyst.click(plan.add)
+    plan.cards[0].text.setText("Where does Norvik Pumps have plants?")
+    plan.cards[0].queries[0].setText("Norvik Bergen plants")
+    analyst.click(plan.start)
+    report = analyst.finished_report()
+    assert queries(world)[0] == "Norvik Bergen plants"
+    assert [each.question for each in report.coverage] == ["Where does Norvik Pumps have plants?"]
+    assert form.question.toPlainText() == ""
+
+
+def test_options_are_read_as_typed_and_named_while_folded(analyst, world):
+    form = open_form(analyst)
+    options = form.options
+    assert not options.allow.isVisible()
+    analyst.click(options.toggle)
+    options.block.setText("a.example; b.example,")
+    options.since.setText("03/04/2025")
+    options.dollars.setText("$0,50")
+    options.minutes.setText("2")
+    analyst.ask(world.question)
+    assert "Published from" in form.error.text()
+
+    options.since.setText("2025-04-03")
+    assert options.scope() == Scope((), ("a.example", "b.example"), date(2025, 4, 3))
+    assert options.budget() == Budget(0.5, 120)
+    analyst.click(options.toggle)
+    assert options.in_use.text() == "In use: sites · dates · budget"
+
+
+def test_consent_is_asked_only_for_files_with_the_web_and_lasts_one_run(analyst, world, tmp_path):
+    (tmp_path / "notes.md").write_text(world.fact, encoding="utf-8")
+    form = open_form(analyst)
+    consent = form.options.share_own_words
+    analyst.click(form.options.toggle)
+    assert not consent.isVisible()
+    form.documents.add([tmp_path / "notes.md"])
+    assert consent.isVisible()
+    assert not consent.isChecked()
+    form.web.setChecked(False)
+    assert not consent.isVisible()
+    form.web.setChecked(True)
+    consent.setChecked(True)
+    analyst.ask(world.question)
+    analyst.finished_report()
+    assert not consent.isChecked()
+
+
+def test_a_stopped_run_shows_what_it_spent_and_resumes_without_writing_again(analyst, world):
+    def drafts():
+        asked = filter(asks_for_reply, world.writer.requests)
+        return sum("response_format" not in request.json for request in asked)
+
+    release = world.hold(world.reviewer, lambda request: "regatta" in json.dumps(request.json))
+    analyst.launch()
+    analyst.ask(world.question)
+    view = analyst.view
+    analyst.until(lambda: view.text.isVisible() and "Write" in view.progress.spending.text())
+    assert "unknown" in view.progress.spending.text()
+    analyst.click(view.progress.stop)
+    assert analyst.finished_report().status is ReportStatus.STOPPED
+    assert not view.banner.retry.isVisible()
+
+    release.set()
+    analyst.click(view.banner.resume)
+    analyst.until(lambda: view.report.status is ReportStatus.NEEDS_REVIEW)
+    assert drafts() == 1
+    assert "unknown" in view.meta.text()
+    assert "$0.00" not in view.meta.text()
+
+
+def test_a_report_lists_what_was_sent_and_a_follow_up_starts_from_its_sources(analyst, world):
+    window = analyst.launch()
+    analyst.ask(world.question)
+    first, view = analyst.finished_report(), analyst.view
+    view.tabs.setCurrentWidget(view.sent)
+    texts = []
+    for number in range(view.sent.table.model().rowCount()):
+        view.sent.table.selectRow(number)
+        texts.append(view.sent.text.toPlainText())
+    assert any("Norvik revenue" in text for text in texts)
+
+    analyst.click(view.follow_up)
+    form = window.research_form
+    assert world.question in form.followed.text()
+    form.web.setChecked(False)
+    form.question.setPlainText("Where are the plants of Norvik Pumps?")
+    analyst.qtbot.keyClick(form.question, Qt.Key.Key_Return)
+    analyst.until(lambda: view.report and view.report.id != first.id)
+    assert [source.url for source in analyst.finished_report().sources] == [world.url]
+
+
+def test_a_run_that_found_nothing_shows_its_searches(analyst, world):
+    form = open_form(analyst)
+    form.options.block.setText("127.0.0.1")
+    analyst.ask(world.question)
+    assert analyst.finished_report().status is ReportStatus.FAILED
+    assert "“Norvik revenue”" in analyst.view.no_text.toPlainText()
+
+
+def test_private_mode_shows_in_the_status_bar_and_turns_the_web_off(analyst, world):
+    form = open_form(analyst)
+    window = analyst.window
+    assert not window.private.isVisible()
+    window.commands.settings.trigger()
+    dialog = window.findChild(SettingsDialog)
+    dialog.privacy.private.setChecked(True)
+    analyst.click(dialog.save)
+    analyst.until(window.private.isVisible)
+    assert not form.web.isChecked()
+    assert "Private mode" in form.web_hint.text()
+
+
+def test_each_search_begins_a_round_and_a_resumed_run_counts_afresh():
+    names = "plan search read critique search critique write finish search read"
+    events = [Event("", Stage(name), EventKind.STAGE, "") for name in names.split()]
+    assert list(rounds(events)) == [0, 1, 1, 1, 2, 2, 0, 0, 1, 1]
