@@ -56,7 +56,8 @@ class World(ExitStack):
         self.plan = None  # None: one sub-question, the question itself
         self.draft = cited(REVENUE)
         self.repair = {"replacements": [], "answers": []}
-        self.asked = {"plan": [], "draft": [], "repair": []}
+        self.critic = lambda prompt: searching(re.search(r"Question 1: (.*)", prompt)[1])
+        self.asked = {"critic": [], "plan": [], "draft": [], "repair": []}
         self._settings = {
             "search": {"url": self.search.url},
             "reviewer": {"provider": "systemone", "url": self.judge.url},
@@ -107,6 +108,7 @@ class World(ExitStack):
         if fields & {"verdicts", "answered"}:
             return agreeable(body)
         step = "plan" if "sub_questions" in fields else "repair" if "replacements" in fields else "draft"
+        step = "critic" if "searches" in fields else step
         self.asked[step].append(prompt_text(body))
         script = getattr(self, step)
         if script is None:
@@ -135,6 +137,10 @@ def agreeable(body):
 
 def plan_of(*questions):
     return {"sub_questions": [{"question": each, "queries": [each]} for each in questions]}
+
+
+def searching(*queries):
+    return {"searches": [{"question": 1, "query": query} for query in queries]}
 
 
 def replacing(*texts):

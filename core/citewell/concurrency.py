@@ -34,6 +34,13 @@ def interruptibly(call: Callable[[], R], cancel: Cancel, seconds: float | None =
     return _take(finished, cancel, deadline).result()
 
 
+def in_background(call: Callable[[], R], cancel: Cancel) -> Callable[[], R]:
+    """Start `call` now. Calling what is returned, once, waits for its result."""
+    finished: queue.SimpleQueue[Future[R]] = queue.SimpleQueue()
+    threading.Thread(target=lambda: finished.put(_outcome(call)), daemon=True).start()
+    return lambda: _take(finished, cancel, None).result()
+
+
 def in_parallel(items: Sequence[T], work: Callable[[T], R], limit: int, cancel: Cancel) -> Iterator[R]:
     """Yield `work(item)` for each item as it finishes, with at most `limit` under way."""
     waiting: queue.SimpleQueue[T] = queue.SimpleQueue()

@@ -12,9 +12,9 @@ from citewell.report.events import Stage
 from citewell.report.importers.numbered import Imported, read_numbered
 from citewell.report.sources import Reading, Source, SourceState
 from citewell.research.reading import read_pages, save_reading
-from citewell.research.reviewing import review
+from citewell.research.reviewing import finish_review
 from citewell.research.run import Run
-from citewell.research.source_set import SourceSet
+from citewell.research.source_set import SourceSet, is_on_the_web
 from citewell.review.reviewer import Reviewer
 from citewell.sources.fetch import Fetcher
 from citewell.sources.own_documents import read_file, read_text_file
@@ -42,23 +42,24 @@ def save_import(run: Run, imported: Imported) -> None:
 
 
 def audit(run: Run, own_files: Sequence[Path], fetcher: Fetcher | None, reviewer: Reviewer) -> None:
-    """With no fetcher, no source is read, and only the citations are checked."""
+    """With no fetcher, no source is read, and only the citations are checked.
+
+    Called again on the same report, it goes on from where that stopped.
+    """
     in_hand = SourceSet(run, Ranker())
     if fetcher:
         run.begin(Stage.READ, "Reading pages")
         by_name: defaultdict[str, list[Path]] = defaultdict(list)
         for path in own_files:
             by_name[path.name.casefold()].append(path)
-        on_the_web = [
-            each for each in in_hand.sources if each.url.lower().startswith(("http://", "https://"))
-        ]
-        for source in in_hand.sources:
-            if source not in on_the_web:
+        waiting = [] if run.recall("pages tried") else [each for each in in_hand.sources if not each.sha256]
+        for source in waiting:
+            if not is_on_the_web(source.url):
                 save_reading(run, in_hand, source, _read_own_file(run, source, by_name))
-        read_pages(run, in_hand, on_the_web, fetcher)
+        read_pages(run, in_hand, [each for each in waiting if is_on_the_web(each.url)], fetcher, run.cancel)
+        run.remember("pages tried", True)
     run.begin(Stage.REVIEW, "Checking claims")
-    draft = run.report().draft
-    review(run, draft.claims, draft, in_hand, reviewer)
+    finish_review(run, in_hand, reviewer)
 
 
 def _read_own_file(run: Run, source: Source, by_name: defaultdict[str, list[Path]]) -> Reading:

@@ -1,75 +1,201 @@
-"""From sub-questions to saved sources."""
+"""From queries to saved sources. Asked again under the same name, a search picks the same sources."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from math import ceil
 
-from citewell.concurrency import in_parallel
-from citewell.errors import ServiceError
+from citewell.concurrency import in_background, in_parallel
+from citewell.errors import BudgetSpentError, ServiceError
 from citewell.ports import Hit, WebSearch
-from citewell.report.sources import Source
+from citewell.report.events import Stage
+from citewell.report.sources import Reading, Source, SourceState
+from citewell.research.budget import for_at_most, note_cut
 from citewell.research.own_files import OwnFiles
-from citewell.research.plans import SubQuestion
 from citewell.research.reading import read_pages, save_reading
-from citewell.research.request import Depth
+from citewell.research.request import Request
 from citewell.research.run import Run
-from citewell.research.source_set import SourceSet, in_turns
-from citewell.sources.fetch import Fetcher
+from citewell.research.searches import OWN_FILES, Query, Search, record_searches
+from citewell.research.source_set import SourceSet, in_turns, is_on_the_web
+from citewell.research.team import Team
+from citewell.sources.addresses import identity
+from citewell.sources.scope import admits_address, admits_date
 
-_SEARCHES_AT_ONCE = 8
+_SEARCHES_AT_ONCE = 16
+_TRIED = "pages tried"
+_OUT_OF_TIME = "The time budget ran out before it arrived."
 
 
-@dataclass
 class Gatherer:
-    run: Run
-    in_hand: SourceSet
-    depth: Depth
-    fetcher: Fetcher
-    web: WebSearch | None
-    own_files: OwnFiles | None
-    searched: dict[str, list[Hit] | ServiceError] = field(default_factory=dict)
+    def __init__(self, run: Run, request: Request, team: Team, in_hand: SourceSet) -> None:
+        self.in_hand = in_hand
+        self._run, self._request, self._team = run, request, team
+        # A run that could read nothing has nothing to lose by trying every page again.
+        self._tried: set[int] = set(run.recall(_TRIED) or ()) if in_hand.pages else set()
 
-    def search_own_files(self, queries: Sequence[str], limit: int) -> None:
-        if self.own_files is None:
+    def gather(self, name: str, queries: Sequence[Query], limit: int) -> None:
+        """Read up to `limit` new pages from the web, and as many from the analyst's files."""
+        run, own_key = self._run, f"{name}: own files"
+        wants_own = (self._request.docs or self._request.saved_pages) and not run.recall(f"{own_key} done")
+        own_results = in_background(lambda: self._search_own(queries) if wants_own else {}, run.cancel)
+        if self._team.web:
+            self._search_web(name, self._team.web, self._sendable(queries), limit)
+        self._read()
+        results = own_results()
+        if wants_own:
+            self._take_own(own_key, queries, results, limit)
+        self.in_hand.mark_reprints()
+
+    def _sendable(self, queries: Sequence[Query]) -> list[Query]:
+        """The one way to the web. Words from the analyst's files pass only with their consent."""
+        if self._request.share_own_words:
+            return list(queries)
+        own = self.in_hand.own_sources
+        for query in queries:
+            if query.drawn_from & own:
+                self._run.step(
+                    f"Kept “{query.text}” off the web: it may hold words from your files, "
+                    "so it searches only those.",
+                    query=query.text,
+                )
+        return [query for query in queries if not query.drawn_from & own]
+
+    def _search_web(self, name: str, web: WebSearch, queries: Sequence[Query], limit: int) -> None:
+        run, key = self._run, f"{name}: web"
+        picked = run.recall(key) or {"queries": [], "hits": []}
+        self._list(Hit(*each) for each in picked["hits"])
+        texts = list(dict.fromkeys(query.text for query in queries))
+        waiting = [text for text in texts if text not in picked["queries"]]
+        if not waiting:
             return
-        found = in_turns(self.own_files.search(query, self.depth.hits_a_query) for query in queries)
-        new = {reading.url: reading for reading in found if reading.url not in self.in_hand}
-        for reading in list(new.values())[:limit]:
-            save_reading(self.run, self.in_hand, self.in_hand.add(reading.url, reading.title), reading)
+        results = dict(self._results(web, waiting))
+        record_searches(
+            run,
+            (_outcome(query, web.name, results[query.text]) for query in queries if query.text in results),
+        )
+        found = {text: hits for text in waiting if isinstance(hits := results[text], list)}
+        share = ceil(limit * len(waiting) / len(texts))
+        new: dict[str, Hit] = {}
+        for hit in in_turns(found.values()):
+            if hit.url not in self.in_hand and admits_address(self._request.scope, hit.url):
+                new.setdefault(identity(hit.url), hit)
+        hits = list(new.values())[:share]
+        run.remember(
+            key,
+            {
+                "queries": [*picked["queries"], *found],
+                "hits": [*picked["hits"], *([hit.url, hit.title] for hit in hits)],
+            },
+        )
+        self._list(hits)
 
-    def search_web(self, queries: Sequence[str], limit: int) -> list[Source]:
-        """Up to `limit` new sources, not yet read. A query is sent once a run."""
-        new = [query for query in dict.fromkeys(queries) if query not in self.searched]
-        if self.web:
-            self._send(self.web, new)
-        results = (self.searched.get(query) for query in queries)
-        sources: list[Source] = []
-        for hit in in_turns(hits for hits in results if isinstance(hits, list)):
-            if len(sources) < limit and hit.url not in self.in_hand:
-                sources.append(self.in_hand.add(hit.url, hit.title))
-        return sources
+    def _results(
+        self, web: WebSearch, texts: Sequence[str]
+    ) -> Iterator[tuple[str, list[Hit] | ServiceError]]:
+        """A query that has been answered is not sent again."""
+        run = self._run
 
-    def read(self, sources: Sequence[Source]) -> None:
-        read_pages(self.run, self.in_hand, sources, self.fetcher, self.web)
-
-    def search_failure(self, question: SubQuestion) -> ServiceError | None:
-        """Why the web could not be searched for this at all."""
-        errors = [
-            error for query in question.queries if isinstance(error := self.searched.get(query), ServiceError)
-        ]
-        return errors[0] if len(errors) == len(question.queries) else None
-
-    def _send(self, web: WebSearch, queries: Sequence[str]) -> None:
-        def search(query: str) -> tuple[str, list[Hit] | ServiceError]:
+        def search(text: str) -> tuple[str, list[Hit] | ServiceError]:
+            if (known := run.recall(f"hits: {text}")) is not None:
+                return text, [Hit(*each) for each in known]
             try:
-                return query, web.search(query, self.depth.hits_a_query, self.run.cancel)
+                hits = web.search(text, self._request.depth.hits_a_query, run.cancel)
             except ServiceError as error:
-                return query, error
+                run.problem(f"The search for “{text}” failed. {error}", query=text)
+                if isinstance(error, BudgetSpentError):
+                    run.store.add_notice(run.id, "The budget ran out before every search was made.")
+                return text, error
+            run.remember(f"hits: {text}", [[hit.url, hit.title] for hit in hits])
+            outside = sum(not admits_address(self._request.scope, hit.url) for hit in hits)
+            left_out = f", {outside} of them outside the sites allowed" if outside else ""
+            run.step(f"Searched {web.name} for “{text}”: {len(hits)} found{left_out}", query=text)
+            return text, hits
 
-        results = in_parallel(queries, search, _SEARCHES_AT_ONCE, self.run.cancel)
-        for done, (query, result) in enumerate(results, 1):
-            self.searched[query] = result
-            if isinstance(result, ServiceError):
-                self.run.problem(f"The search for “{query}” failed. {result}", query=query)
-            else:
-                self.run.step(f"Searched {web.name} for “{query}”: {len(result)} found", query=query)
-            self.run.progress("Searching", done, len(queries))
+        for done, result in enumerate(in_parallel(texts, search, _SEARCHES_AT_ONCE, run.cancel), 1):
+            run.progress("Searching", done, len(texts))
+            yield result
+
+    def _list(self, hits: Iterable[Hit]) -> None:
+        for hit in hits:
+            if hit.url not in self.in_hand:
+                self.in_hand.add(hit.url, hit.title)
+
+    def _read(self) -> None:
+        run, team = self._run, self._team
+        wanted = [each for each in self.in_hand.sources if self._is_waiting(each)]
+        if not wanted:
+            return
+        if run.stage is Stage.SEARCH:
+            run.begin(Stage.READ, "Reading pages")
+        with suppress(BudgetSpentError), for_at_most(team.meter.seconds_for_digging(), run.cancel) as cancel:
+            read_pages(run, self.in_hand, wanted, team.fetcher, cancel, team.web, self._within_dates)
+        numbers = {each.number for each in wanted}
+        late = [
+            each
+            for each in self.in_hand.sources
+            if each.number in numbers and each.state is SourceState.NOT_FETCHED
+        ]
+        for source in late:
+            reading = Reading(source.url, source.title, SourceState.NOT_FETCHED, _OUT_OF_TIME)
+            save_reading(run, self.in_hand, source, reading)
+        if late:
+            note_cut(run, f"The time budget ran out with {len(late)} of {len(wanted)} pages still unread.")
+        self._tried |= numbers
+        run.remember(_TRIED, sorted(self._tried))
+
+    def _is_waiting(self, source: Source) -> bool:
+        unread = source.sha256 is None and source.state is not SourceState.REFUSED
+        return unread and is_on_the_web(source.url) and source.number not in self._tried
+
+    def _within_dates(self, reading: Reading) -> Reading:
+        added = identity(reading.url) in map(identity, self._request.addresses)
+        if added or not reading.page or admits_date(self._request.scope, reading.published):
+            return reading
+        reason = f"It is dated {reading.published}, outside the dates that you set, so it is not used."
+        return Reading(reading.url, reading.title, SourceState.REFUSED, reason, published=reading.published)
+
+    @cached_property
+    def _own_files(self) -> OwnFiles:
+        request, team = self._request, self._team
+        saved = self._run.store.saved_readings() if request.saved_pages else ()
+        in_scope = (each for each in saved if is_in_scope(request, each.url, each.published))
+        return OwnFiles(self._run, request.docs, team.ranker, team.own_index, saved=in_scope)
+
+    def _search_own(self, queries: Sequence[Query]) -> dict[str, list[Reading]]:
+        results: dict[str, list[Reading]] = {}
+        for text in dict.fromkeys(query.text for query in queries):
+            results[text] = self._own_files.search(text, self._request.depth.hits_a_query)
+            self._run.step(f"Searched {OWN_FILES} for “{text}”: {len(results[text])} found", query=text)
+        return results
+
+    def _take_own(
+        self, key: str, queries: Sequence[Query], results: dict[str, list[Reading]], limit: int
+    ) -> None:
+        run = self._run
+        record_searches(
+            run, (Search(each.text, each.question, OWN_FILES, len(results[each.text])) for each in queries)
+        )
+        found = {reading.url: reading for reading in in_turns(results.values())}
+        if (picked := run.recall(key)) is None:
+            picked = [url for url in found if self._lacks_page(url)][:limit]
+            run.remember(key, picked)
+        for reading in (found[url] for url in picked if url in found and self._lacks_page(url)):
+            source = self.in_hand.at(reading.url) or self.in_hand.add(reading.url, reading.title)
+            save_reading(run, self.in_hand, source, reading)
+        run.remember(f"{key} done", True)
+
+    def _lacks_page(self, url: str) -> bool:
+        source = self.in_hand.at(url)
+        return source is None or (source.sha256 is None and source.state is not SourceState.REFUSED)
+
+
+def is_in_scope(request: Request, url: str, published: str) -> bool:
+    """The scope binds the web, not the analyst's files."""
+    scope = request.scope
+    return not is_on_the_web(url) or (admits_address(scope, url) and admits_date(scope, published))
+
+
+def _outcome(query: Query, place: str, result: list[Hit] | ServiceError) -> Search:
+    if isinstance(result, ServiceError):
+        return Search(query.text, query.question, place, failure=str(result))
+    return Search(query.text, query.question, place, len(result))

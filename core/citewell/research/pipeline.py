@@ -1,115 +1,115 @@
-"""A research run, stage by stage."""
+"""A research run, stage by stage. Each stage leaves what it takes to go on from there."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from datetime import date
 
-from citewell.errors import CitewellError
-from citewell.ports import ChatModel, WebSearch
-from citewell.report.drafts import Draft
+from citewell.errors import BudgetSpentError, CitewellError
 from citewell.report.events import Stage
 from citewell.report.splitting import split_draft
+from citewell.research import follow_up
+from citewell.research.budget import ReviewerWithinBudget, note_cut
+from citewell.research.closing import close_again, closed
 from citewell.research.gathering import Gatherer
-from citewell.research.own_files import OwnFiles
+from citewell.research.loop import dig
 from citewell.research.planning import make_plan
 from citewell.research.plans import Plan
 from citewell.research.repair import repair
-from citewell.research.request import Request
-from citewell.research.reviewing import check_coverage, review, save_coverage
+from citewell.research.request import LONGEST_QUESTION, Request
+from citewell.research.reviewing import finish_coverage, finish_review
 from citewell.research.run import Run
+from citewell.research.searches import listed, search_gaps, searches_of
 from citewell.research.source_set import SourceSet
-from citewell.research.writer import Assignment, Writer
+from citewell.research.team import Team
+from citewell.research.writer import Assignment
 from citewell.review.reviewer import Reviewer
-from citewell.sources.fetch import Fetcher
 from citewell.sources.ranking import Ranker
 
-
-@dataclass(frozen=True)
-class Team:
-    planner: ChatModel | None
-    web: WebSearch | None
-    fetcher: Fetcher
-    ranker: Ranker
-    writer: Writer
-    reviewer: Reviewer
+__all__ = ["Team", "research", "review_again"]
 
 
 def research(run: Run, request: Request, team: Team, today: date) -> None:
-    plan = make_plan(run, request, team.planner, today)
-    gatherer = _gather(run, request, plan, team)
-    assignment = Assignment(run, request, plan, gatherer.in_hand)
-    draft = _write(assignment, team.writer)
+    """Called again on the same report, it goes on from where that stopped."""
+    if team.free_reviewer:
+        team = replace(
+            team, reviewer=ReviewerWithinBudget(run, team.meter, team.reviewer, team.free_reviewer)
+        )
+    request, plan = _plan(run, request, team, today)
+    in_hand = SourceSet(run, team.ranker)
+    gatherer = Gatherer(run, request, team, in_hand)
+    assignment = Assignment(run, request, plan, in_hand)
+    if not run.report().draft.claims:
+        _add_given_sources(run, request, in_hand)
+        assignment = replace(assignment, critique=dig(run, plan, request.depth, gatherer, team))
+        _write(assignment, team)
     run.begin(Stage.REVIEW, "Checking claims")
-    review(run, draft.claims, draft, gatherer.in_hand, team.reviewer)
-    run.begin(Stage.COVERAGE, "Checking what is answered")
-    questions = [each.text for each in plan.sub_questions]
-    save_coverage(run, check_coverage(run, questions, draft, gatherer.in_hand, team.reviewer))
-    repair(assignment, gatherer, team.writer, team.reviewer)
+    finish_review(run, in_hand, team.reviewer)
+    finish_coverage(run, plan, in_hand, team.reviewer)
+    if team.repairs:
+        repair(assignment, gatherer, team)
+    close_again(run)
+    _name_search_gaps(run)
 
 
 def review_again(run: Run, ranker: Ranker, reviewer: Reviewer) -> None:
     """Finish a review that the reviewer, the escalation or Stop left undone. It never repairs."""
     run.begin(Stage.REVIEW, "Checking claims again")
-    report, in_hand = run.report(), SourceSet(run, ranker)
-    review(
-        run,
-        [
-            claim
-            for claim in report.draft.claims
-            if (verdict := report.verdict(claim)).score is None or verdict.escalation_failure
-        ],
-        report.draft,
-        in_hand,
-        reviewer,
-    )
+    in_hand = SourceSet(run, ranker)
+    finish_review(run, in_hand, reviewer)
     if plan := run.store.plan(run.id):
-        run.begin(Stage.COVERAGE, "Checking what is answered")
-        checked = {each.question for each in report.coverage if each.probability is not None}
-        questions = [each.text for each in Plan.from_json(plan).sub_questions if each.text not in checked]
-        save_coverage(run, check_coverage(run, questions, report.draft, in_hand, reviewer))
+        finish_coverage(run, Plan.from_json(plan), in_hand, reviewer)
+    close_again(run)
+    _name_search_gaps(run)
 
 
-def _gather(run: Run, request: Request, plan: Plan, team: Team) -> Gatherer:
-    run.begin(Stage.SEARCH, "Searching")
-    own_files = OwnFiles(run, request.docs, team.ranker) if request.docs else None
-    gatherer = Gatherer(run, SourceSet(run, team.ranker), request.depth, team.fetcher, team.web, own_files)
-    queries = [query for each in plan.sub_questions for query in each.queries]
-    gatherer.search_own_files(queries, request.depth.pages)
-    found = gatherer.search_web(queries, request.depth.pages)
-    for each in plan.sub_questions:
-        if error := gatherer.search_failure(each):
-            run.store.add_failed_step(run.id, f"The web could not be searched for “{each.text}” {error}")
-    if found:
-        run.begin(Stage.READ, "Reading pages")
-        gatherer.read(found)
-    if not gatherer.in_hand.pages:
-        raise _no_evidence(run)
-    return gatherer
+def _plan(run: Run, request: Request, team: Team, today: date) -> tuple[Request, Plan]:
+    """The plan, and the request with a follow-up's question spelled out."""
+    planner = team.planner
+    if request.follows and (earlier := follow_up.earlier_question(run, request)):
+        request = replace(request, question=follow_up.in_full(request.question, earlier)[:LONGEST_QUESTION])
+        planner = planner and follow_up.WithEarlierQuestion(planner, earlier)
+        run.remember(follow_up.IN_FULL, request.question)
+        run.step(f"Following “{earlier}”, the question is read as “{request.question}”")
+    if stored := run.store.plan(run.id):
+        run.step("Going on from where the run stopped")
+        return request, Plan.from_json(stored)
+    return request, make_plan(run, request, planner, team.classifier, today)
 
 
-def _write(assignment: Assignment, writer: Writer) -> Draft:
-    run = assignment.run
+def _add_given_sources(run: Run, request: Request, in_hand: SourceSet) -> None:
+    for address in request.addresses:
+        if address not in in_hand:
+            in_hand.add(address, "")
+    if request.follows:
+        follow_up.take_over_sources(run, request, in_hand)
+
+
+def _write(assignment: Assignment, team: Team) -> None:
+    run, writer = assignment.run, team.writer
     run.begin(Stage.WRITE, "Writing")
-    markdown = writer.write(assignment)
+    try:
+        markdown = writer.write(assignment)
+    except BudgetSpentError as error:
+        if not team.free_writer:
+            raise
+        note_cut(
+            run, f"The budget ran out, so “{team.free_writer.name}” wrote in place of {writer.name}. {error}"
+        )
+        writer = team.free_writer
+        markdown = writer.write(assignment)
     if not markdown:
         raise CitewellError(
             "No report: nothing in the sources that were read speaks to the question. "
-            "Reword it, or add files that cover it."
+            f"{listed(searches_of(run))} Reword it, or add files that cover it."
         )
     draft = split_draft(markdown)
     if not draft.claims:
         raise CitewellError(
             f"No report: {writer.name} wrote no claim. Try again, or choose another model in Settings."
         )
-    run.store.save_draft(run.id, draft)
-    return draft
+    run.store.save_draft(run.id, closed(draft, assignment))
 
 
-def _no_evidence(run: Run) -> CitewellError:
-    report = run.report()
-    if report.sources:
-        cause = f"none of the {len(report.sources)} pages found could be read. {report.sources[0].reason}"
-    elif report.failed_steps:
-        return CitewellError(f"No report: there is no evidence. {report.failed_steps[0]}")
-    else:
-        cause = " ".join(["the search found nothing.", *report.problems[-1:]])
-    return CitewellError(f"No report: {cause} Reword the question, or add files that cover it.")
+def _name_search_gaps(run: Run) -> None:
+    """Last of all, because until then a failed search may still be made good."""
+    for gap in search_gaps(run):
+        run.store.add_failed_step(run.id, gap)

@@ -1,9 +1,10 @@
 """Fetching a run's web sources, and saving each as it arrives."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from citewell.concurrency import Cancel
 from citewell.errors import ServiceError
 from citewell.ports import WebSearch
 from citewell.report.sources import Reading, Source, SourceState
@@ -14,29 +15,35 @@ from citewell.sources.stand_ins import stand_in
 
 
 def read_pages(
-    run: Run, in_hand: SourceSet, wanted: Sequence[Source], fetcher: Fetcher, copies: WebSearch | None = None
+    run: Run,
+    in_hand: SourceSet,
+    wanted: Sequence[Source],
+    fetcher: Fetcher,
+    cancel: Cancel,
+    copies: WebSearch | None = None,
+    admitted: Callable[[Reading], Reading] = lambda reading: reading,
 ) -> None:
-    """`copies` is asked for the pages that our own fetch could not get."""
+    """`copies` is asked for the pages that our own fetch could not get. `admitted` may refuse a page."""
     by_url: defaultdict[str, list[Source]] = defaultdict(list)
     for source in wanted:
         by_url[source.url].append(source)
     failed: list[Reading] = []
-    for done, reading in enumerate(fetcher.read_all(list(by_url), run.cancel), 1):
+    for done, reading in enumerate(fetcher.read_all(list(by_url), cancel), 1):
         for source in by_url[reading.url]:
-            save_reading(run, in_hand, source, reading)
+            save_reading(run, in_hand, source, admitted(reading))
         if fetcher.may_stand_in(reading):
             failed.append(reading)
         run.progress("Reading pages", done, len(by_url))
     if copies and failed:
-        for reading in _stand_ins(run, failed, copies):
+        for reading in _stand_ins(run, sorted(failed, key=lambda each: each.url), copies, cancel):
             for source in by_url[reading.url]:
-                save_reading(run, in_hand, source, reading)
+                save_reading(run, in_hand, source, admitted(reading))
 
 
 def save_reading(run: Run, in_hand: SourceSet, source: Source, reading: Reading) -> None:
     if reading.page is None or reading.title in ("", reading.url):
         reading = replace(reading, title=source.title)  # not "Just a moment…"
-    in_hand.save(source.number, reading)
+    saved = in_hand.save(source.number, reading)
     name = f"source {source.number}, {reading.url if reading.url.startswith('http') else reading.title}"
     if reading.state is SourceState.READ:
         run.step(
@@ -45,11 +52,13 @@ def save_reading(run: Run, in_hand: SourceSet, source: Source, reading: Reading)
     else:
         extent = "Read only part of" if reading.page else "Could not read"
         run.problem(f"{extent} {name}: {reading.reason}", source=source.number)
+    if saved.held_back:
+        run.step(f"Screened source {source.number}: {saved.held_back}", source=source.number)
 
 
-def _stand_ins(run: Run, failed: Sequence[Reading], copies: WebSearch) -> list[Reading]:
+def _stand_ins(run: Run, failed: Sequence[Reading], copies: WebSearch, cancel: Cancel) -> list[Reading]:
     try:
-        texts = copies.full_texts([reading.url for reading in failed], run.cancel)
+        texts = copies.full_texts([reading.url for reading in failed], cancel)
     except ServiceError as error:
         run.problem(f"No copies of the unread pages could be had. {error}")
         return []

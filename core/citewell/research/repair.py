@@ -1,17 +1,23 @@
 """The one repair. It can only improve a report: whatever goes wrong, the reviewed draft stands."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
-from citewell.errors import CitewellError
+from citewell.errors import BudgetSpentError, CitewellError
 from citewell.report.drafts import Claim, Draft
 from citewell.report.events import Stage
 from citewell.report.markup import escape
 from citewell.report.reports import Repair, Report
 from citewell.report.revising import revise
-from citewell.report.verdicts import WORST_FIRST, Status, Verdict
+from citewell.report.verdicts import WORST_FIRST, Coverage, Status, Verdict
+from citewell.research.budget import note_cut
 from citewell.research.gathering import Gatherer
 from citewell.research.reviewing import check_coverage, review, save_coverage
+from citewell.research.run import Run
+from citewell.research.searches import Query
+from citewell.research.source_set import SourceSet
+from citewell.research.team import Team
 from citewell.research.writer import Assignment, Faults, Proposal, Writer
 from citewell.review.claims import review_claims
 from citewell.review.reviewer import Reviewer
@@ -20,6 +26,9 @@ from citewell.review.statements import statement_of
 _MOST_SEARCHES = 4
 _MOST_NEW_SOURCES = 4
 _OPEN_QUESTION = "The evidence does not answer it."
+_SKIPPED = "The budget ran out, so the repair was skipped."
+_PROPOSAL = "repair: proposal"
+_LANDING = "repair: landing"  # what is left to save once the mended draft is the current one
 
 
 @dataclass(frozen=True)
@@ -45,24 +54,44 @@ class _Change:
         )
 
 
-def repair(assignment: Assignment, gatherer: Gatherer, writer: Writer, reviewer: Reviewer) -> None:
+def repair(assignment: Assignment, gatherer: Gatherer, team: Team) -> None:
     run = assignment.run
     report = run.report()
-    faults = _faults(report, writer)
+    if report.repairs:
+        return
+    if (landing := run.recall(_LANDING)) and landing["claims"] == [claim.id for claim in report.draft.claims]:
+        save_coverage(run, [Coverage(**each) for each in landing["coverage"]])
+        _finish(run, [_restored(each) for each in landing["records"]])
+        return
+    faults = _faults(report, team.writer)
     # With the reviewer down, nothing that the writer proposed could be checked.
     if not (faults.claims or faults.questions) or (not report.summary.judged and report.reviewer_failure):
+        return
+    if why := team.meter.exhausted():
+        note_cut(run, f"{_SKIPPED} {why}")
         return
     run.begin(Stage.REPAIR, "Repairing")
     run.step(f"Failed claims: {len(faults.claims)}. Open questions: {len(faults.questions)}.")
     try:
-        _search_again(gatherer, faults)
-        changes = _changes(faults, writer.repair(assignment, faults))
-        records = _try_changes(assignment, faults, changes, reviewer)
+        changes = _changes(faults, _proposal(assignment, faults, gatherer, team))
+        records = _try_changes(assignment, faults, changes, team.reviewer)
+    except BudgetSpentError as error:
+        note_cut(run, f"{_SKIPPED} {error}")
+        return
     except CitewellError as error:
         run.problem(f"The repair failed, so the reviewed draft stands. {error}")
         records = [change.record("The repair failed.") for change in _changes(faults, Proposal({}, {}))]
+    _finish(run, records)
+
+
+def _finish(run: Run, records: Sequence[Repair]) -> None:
     run.store.save_repairs(run.id, records)
     run.step(f"The repair mended {sum(record.taken for record in records)} of {len(records)}")
+
+
+def _restored(record: Mapping[str, Any]) -> Repair:
+    statuses = {name: record[name] and Status(record[name]) for name in ("status_before", "status_after")}
+    return Repair(**{**record, **statuses})
 
 
 def _faults(report: Report, writer: Writer) -> Faults:
@@ -78,13 +107,25 @@ def _faults(report: Report, writer: Writer) -> Faults:
     )
 
 
-def _search_again(gatherer: Gatherer, faults: Faults) -> None:
-    unsourced = [claim.text for claim, verdict in faults.claims if verdict.status is not Status.CONTRADICTED]
-    queries = [*faults.questions, *unsourced][:_MOST_SEARCHES]
-    gatherer.search_own_files(queries, _MOST_NEW_SOURCES)
-    if gatherer.own_files:  # a claim may hold words from them, which must not go to a search engine
-        queries = [query for query in queries if query in faults.questions]
-    gatherer.read(gatherer.search_web(queries, _MOST_NEW_SOURCES))
+def _proposal(assignment: Assignment, faults: Faults, gatherer: Gatherer, team: Team) -> Proposal:
+    run = assignment.run
+    if stored := run.recall(_PROPOSAL):
+        return Proposal(**stored)
+    if team.meter.digging_allowed():
+        gatherer.gather("repair", _queries(faults, assignment.in_hand), _MOST_NEW_SOURCES)
+    proposal = team.writer.repair(assignment, faults)
+    run.remember(_PROPOSAL, {"replacements": dict(proposal.replacements), "answers": dict(proposal.answers)})
+    return proposal
+
+
+def _queries(faults: Faults, in_hand: SourceSet) -> list[Query]:
+    # Whatever a claim cites, its words may come from any source that the writer saw.
+    seen = frozenset(source.number for source in in_hand.sources if source.sha256)
+    unsourced = [claim for claim, verdict in faults.claims if verdict.status is not Status.CONTRADICTED]
+    return [
+        *(Query(question, question) for question in faults.questions),
+        *(Query(claim.text, drawn_from=seen) for claim in unsourced),
+    ][:_MOST_SEARCHES]
 
 
 def _changes(faults: Faults, proposal: Proposal) -> list[_Change]:
@@ -138,8 +179,15 @@ def _try_changes(
         again = review_claims(shifted, final, in_hand.sources, in_hand.pages, reviewer, run.cancel)
         carried |= {claim.id: verdict for claim, verdict in again}
         coverage = check_coverage(run, faults.questions, final, in_hand, reviewer)
+        coverage = [each for each in coverage if each.probability is not None]
+        landing = {
+            "claims": [claim.id for claim in final.claims],
+            "coverage": [asdict(each) for each in coverage],
+            "records": [asdict(records[position]) for position in range(len(changes))],
+        }
+        run.remember(_LANDING, landing)
         run.store.save_draft(run.id, final, carried)
-        save_coverage(run, [each for each in coverage if each.probability is not None])
+        save_coverage(run, coverage)
     return [records[position] for position in range(len(changes))]
 
 

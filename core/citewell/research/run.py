@@ -53,6 +53,19 @@ class Run:
     def problem(self, message: str, **data: Any) -> None:
         self._tell(EventKind.PROBLEM, message, data=data)
 
+    def spent(self, message: str = "", **data: Any) -> None:
+        self._tell(EventKind.SPENT, message, data=data)
+
+    def sent(self, message: str = "", **data: Any) -> None:
+        self._tell(EventKind.SENT, message, data=data)
+
+    def remember(self, key: str, value: Any) -> None:
+        """A checkpoint, in plain JSON values, for the day that this run is resumed."""
+        self.store.remember(self.id, key, value)
+
+    def recall(self, key: str) -> Any:
+        return self.store.recall(self.id, key)
+
     def progress(self, message: str, done: int, total: int) -> None:
         self._tell(EventKind.PROGRESS, message, done=done, total=total)
 

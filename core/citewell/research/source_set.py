@@ -1,12 +1,15 @@
 """The sources that one run has in hand."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 from typing import TypeVar
 
+from citewell import screening
 from citewell.report.sources import Page, Reading, Source
 from citewell.research.run import Run
 from citewell.sources.addresses import identity
+from citewell.sources.origins import reprints
 from citewell.sources.ranking import Match, PassageIndex, Ranker
 
 T = TypeVar("T")
@@ -17,15 +20,20 @@ def in_turns(lists: Iterable[Sequence[T]]) -> list[T]:
     return [item for turn in zip_longest(*lists) for item in turn if item is not None]
 
 
+def is_on_the_web(url: str) -> bool:
+    return url.lower().startswith(("http://", "https://"))
+
+
 class SourceSet:
     def __init__(self, run: Run, ranker: Ranker) -> None:
         self.ranker = ranker
         self.pages: dict[str, Page] = {}
         self._run = run
         self._sources: dict[int, Source] = {}
-        self._addresses: set[str] = set()
+        self._numbers: dict[str, int] = {}  # by address
+        self._compared = 0  # how many pages there were when reprints were last looked for
         self._index = PassageIndex()
-        self._unindexed: list[tuple[Source, Page]] = []
+        self._unindexed: set[str] = set()
         for source in run.report().sources:
             self._keep(source, run.store.page(source.sha256) if source.sha256 else None)
 
@@ -33,8 +41,19 @@ class SourceSet:
     def sources(self) -> list[Source]:
         return [self._sources[number] for number in sorted(self._sources)]
 
+    @property
+    def own_sources(self) -> frozenset[int]:
+        """The analyst's files, however they came into this run."""
+        return frozenset(each.number for each in self._sources.values() if not is_on_the_web(each.url))
+
     def __contains__(self, url: str) -> bool:
-        return identity(url) in self._addresses
+        return identity(url) in self._numbers
+
+    def at(self, url: str) -> Source | None:
+        return self._sources.get(self._numbers.get(identity(url), 0))
+
+    def origin(self, number: int) -> int:
+        return self._sources[number].reprint_of or number
 
     def add(self, url: str, title: str) -> Source:
         """Give an address the next number. A number never changes its meaning."""
@@ -43,13 +62,33 @@ class SourceSet:
         self._keep(source, None)
         return source
 
-    def save(self, number: int, reading: Reading) -> None:
-        self._keep(self._run.store.save_reading(self._run.id, number, reading), reading.page)
+    def save(self, number: int, reading: Reading) -> Source:
+        held_back = screening.summary(reading.page) if reading.page else ""
+        source = self._run.store.save_reading(self._run.id, number, reading)
+        if held_back:
+            source = replace(source, held_back=held_back)
+            self._run.store.save_source(self._run.id, source)
+        self._keep(source, reading.page)
+        return source
+
+    def mark_reprints(self) -> None:
+        pages = {each.number: self.pages[each.sha256] for each in self.sources if each.sha256}
+        if len(pages) == self._compared:
+            return
+        self._compared, origins = len(pages), reprints(pages)
+        for source in self.sources:
+            if (origin := origins.get(source.number)) != source.reprint_of:
+                self._sources[source.number] = replace(source, reprint_of=origin)
+                self._run.store.save_source(self._run.id, self._sources[source.number])
+                if origin:
+                    self._run.step(f"Source {source.number} reprints source {origin}", source=source.number)
 
     def best(self, query: str, limit: int, among: Collection[int] | None = None) -> list[Match]:
-        while self._unindexed:  # late, because an audit never searches
-            source, page = self._unindexed.pop(0)
-            self._index.add(source.number, source.title, page)
+        # Late, because an audit never searches. By number, so that the order of arrival changes no result.
+        for source in self.sources if self._unindexed else ():
+            if source.sha256 in self._unindexed:
+                self._unindexed.remove(source.sha256)
+                self._index.add(source.number, screening.safe_title(source.title), self.pages[source.sha256])
         return self.ranker.best(self._index, query, limit, self._run.cancel, among)
 
     def best_for_each(self, queries: Iterable[str], limit: int) -> list[Match]:
@@ -58,7 +97,7 @@ class SourceSet:
 
     def _keep(self, source: Source, page: Page | None) -> None:
         self._sources[source.number] = source
-        self._addresses.add(identity(source.url))
+        self._numbers.setdefault(identity(source.url), source.number)
         if page and page.sha256 not in self.pages:  # the same text at a second address adds nothing
             self.pages[page.sha256] = page
-            self._unindexed.append((source, page))
+            self._unindexed.add(page.sha256)

@@ -42,7 +42,7 @@ def test_stages_come_in_order_and_the_draft_is_shown_as_it_arrives(world):
     world.publish_norvik()
     report = world.research()
     stages = [event.stage for event in world.app.events(report.id) if event.kind is EventKind.STAGE]
-    assert stages == ["plan", "search", "read", "write", "review", "coverage", "finish"]
+    assert stages == ["plan", "search", "read", "critique", "write", "review", "coverage", "finish"]
     texts = [event.message for event in world.events if event.kind is EventKind.TEXT]
     assert len(texts) > 1
     assert texts[-1] == world.draft

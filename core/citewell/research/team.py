@@ -1,0 +1,29 @@
+"""Who does the work of a run."""
+
+from dataclasses import dataclass, field
+
+from citewell.ports import ChatModel, SystemOne, WebSearch
+from citewell.research.budget import Meter, NoBudget
+from citewell.research.writer import Writer
+from citewell.review.reviewer import Reviewer
+from citewell.sources.fetch import Fetcher
+from citewell.sources.own_index import OwnIndex
+from citewell.sources.ranking import Ranker
+
+
+@dataclass(frozen=True)
+class Team:
+    planner: ChatModel | None
+    web: WebSearch | None
+    fetcher: Fetcher
+    ranker: Ranker
+    writer: Writer
+    reviewer: Reviewer
+    own_index: OwnIndex
+    classifier: SystemOne | None = None
+    critic: ChatModel | None = None
+    meter: Meter = field(default_factory=NoBudget)
+    free_writer: Writer | None = None  # these two take over when the budget is spent
+    free_reviewer: Reviewer | None = None
+    digs: bool = True  # the benchmark turns these two off, to show what each adds
+    repairs: bool = True
