@@ -143,9 +143,9 @@ def save_settings(home: Path, settings: Settings) -> None:
         document = tomlkit.parse(_text_to_keep(path))
         _drop_mistakes(document)
         for section, values in wanted.items():
-            if not values:
-                continue
             table = document.setdefault(section, tomlkit.table())
+            for name in set(table) - set(values):  # an unknown name, or a price that was removed
+                del table[name]
             for name, value in values.items():
                 written = list(value) if isinstance(value, tuple) else value
                 if table.get(name) != written or isinstance(table.get(name), bool) != isinstance(value, bool):
@@ -309,18 +309,8 @@ def _drop_mistakes(document: MutableMapping[str, Any]) -> None:
             del document[section]
             continue
         for name in list(table):
-            if not _belongs(section, name, table) or any(_secret_places({name: table[name]})):
+            if any(_secret_places({name: table[name]})):
                 del table[name]
-
-
-def _belongs(section: str, name: str, table: Any) -> bool:
-    if section != "prices":
-        return section not in _SECTIONS or name in get_type_hints(_SECTIONS[section])
-    try:
-        _price(table.unwrap()[name])
-    except _Mistake:
-        return False
-    return True
 
 
 def _replace(path: Path, text: str) -> None:

@@ -195,7 +195,8 @@ class Wiring:
             request.docs or request.addresses or request.saved_pages or request.follows
         ):
             raise CitewellError(
-                "Private mode is on, so the web cannot be searched. Add files or a folder, or turn it off in Settings."
+                "Private mode is on, so the web cannot be searched. "
+                "Add files or a folder, or turn it off in Settings."
             )
 
     def _writer_with(self, model: str) -> ChatChoice:

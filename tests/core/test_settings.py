@@ -57,7 +57,7 @@ MISTAKES = {
     f'TAVILY_API_KEY = "{SECRET}"': "keyring",
     f'[escalation]\nkey = "{SECRET}"': "keyring",
     f'[search]\nurl = "https://me:{SECRET}@search.example"': "keyring",
-    f'[search]\nprovider = "{SECRET}"': "Use one of: tavily, none",
+    f'[search]\nprovider = "{SECRET}"': "Use one of: tavily, searxng, none",
     f"[search]\nkey = {SECRET}": "line 2",
 }
 

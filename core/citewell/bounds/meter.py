@@ -65,9 +65,10 @@ class Meter:
         self._run = run
         self.journal = Journal(run.store, run.id, events)
         self.allowance.start(total(events).known_dollars, self.journal.restart())
-        if not events:
-            for notice in self.notices:
+        for notice in self.notices:
+            if not run.store.recall(run.id, notice):
                 run.store.add_notice(run.id, notice)
+                run.store.remember(run.id, notice, True)
 
     @property
     def stage(self) -> Stage:

@@ -4,6 +4,7 @@ import json
 from bisect import bisect_right
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any, Protocol
 
 from citewell.bounds.meter import Charge, Meter, Permit
@@ -27,7 +28,7 @@ class ChatService(Protocol):
         prompt: Prompt,
         cancel: Cancel,
         on_text: Callable[[str], None] | None,
-        on_waste: Callable[[Reply], None],
+        on_waste: Callable[[Reply, bool], None],
     ) -> Reply: ...
 
 
@@ -75,20 +76,17 @@ class _ChatCall:
         self._tariff = tariff
         self._meter = meter
         self._on_text = on_text
-        self._schema = json.dumps(prompt.schema) if prompt.schema else ""
-        self._read = estimate_tokens(prompt.system + prompt.user + self._schema)
+        schema = json.dumps(prompt.schema) if prompt.schema else ""
+        self._read = estimate_tokens(prompt.system + prompt.user + schema)
+        self._most_read = _most_tokens(
+            prompt.system + prompt.user + 2 * schema
+        )  # in the prompt and beside it
         self._written = ""
         self._wasted: Reply | None = None
         self._over = False
 
     def worst(self, cap: int) -> float:
-        """A schema is sent twice: in the prompt, and beside it."""
-        return (
-            self._tariff.dollars(
-                _most_tokens(self._prompt.system + self._prompt.user + 2 * self._schema), cap
-            )
-            or 0.0
-        )
+        return self._tariff.dollars(self._most_read, cap) or 0.0
 
     def charge_for(self, reply: Reply) -> Charge:
         return _charge(self._tariff, reply, self._read, estimate_tokens(reply.text))
@@ -101,7 +99,7 @@ class _ChatCall:
                 replace(self._prompt, max_tokens=cap),
                 permit.cancel,
                 self._show if self._on_text else None,
-                lambda reply: self._waste(reply, permit),
+                partial(self._waste, permit),
             )
         except (Stopped, ServiceError) as error:
             self._over = True
@@ -118,12 +116,12 @@ class _ChatCall:
         if self._on_text:
             self._on_text(text)
 
-    def _waste(self, reply: Reply, permit: Permit) -> None:
+    def _waste(self, permit: Permit, reply: Reply, may_retry: bool) -> None:
         if self._over:  # the call was abandoned, and is charged
             return
         self._wasted, self._written = reply, ""
         self._fail(self.charge_for(reply))
-        if permit.dollars and self._meter.allowance.is_overdrawn(permit.share):
+        if may_retry and permit.dollars and self._meter.allowance.is_overdrawn(permit.share):
             raise self._meter.allowance.refusal(permit.share)
 
     def _fail(self, charge: Charge) -> None:

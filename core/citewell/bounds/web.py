@@ -94,7 +94,9 @@ class BoundedFetcher(Fetcher):
         try:
             with self._meter.in_time(cancel) as deadline:
                 return super().read(url, deadline)
-        except (BudgetSpentError, PrivateModeError) as refusal:
+        except BudgetSpentError as refusal:
+            return Unreadable(SourceState.NOT_FETCHED, str(refusal)).as_reading(url, url)
+        except PrivateModeError as refusal:
             return Unreadable(SourceState.REFUSED, str(refusal)).as_reading(url, url)
 
     def _on_hop(self, url: str, proxy: str) -> None:

@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from citewell.concurrency import Cancel
-from citewell.errors import PromptTooLongError, ServiceError
+from citewell.errors import PassingServiceError, PromptTooLongError, ServiceError
 from citewell.ports import Prompt, Reply, estimate_tokens
 from citewell.services.chat.answers import answer, was_cut, without_reasoning
 from citewell.services.chat.endpoint import Endpoint
@@ -56,9 +56,9 @@ class Chat:
         prompt: Prompt,
         cancel: Cancel,
         on_text: Callable[[str], None] | None = None,
-        on_waste: Callable[[Reply], None] = lambda reply: None,
+        on_waste: Callable[[Reply, bool], None] = lambda reply, may_retry: None,
     ) -> Reply:
-        """`on_waste` gets what the model wrote in each try that failed. It raises to prevent another."""
+        """`on_waste` gets each failed try's reply, and whether another may follow: it can raise to say no."""
         return self._call(partial(self._negotiate, prompt, on_text, on_waste), cancel, REPLY_SECONDS)
 
     def _call(self, work: Callable[[Shape, threading.Event], R], cancel: Cancel, seconds: float) -> R:
@@ -89,7 +89,7 @@ class Chat:
         self,
         prompt: Prompt,
         on_text: Callable[[str], None] | None,
-        on_waste: Callable[[Reply], None],
+        on_waste: Callable[[Reply, bool], None],
         shape: Shape,
         abandoned: threading.Event,
     ) -> Reply:
@@ -120,8 +120,8 @@ class Chat:
         )
         try:
             text = self._judged(prompt, sent, completion)
-        except ServiceError:
-            on_waste(reply)
+        except ServiceError as error:
+            on_waste(reply, isinstance(error, PassingServiceError))
             raise
         if show:
             show(text)
@@ -164,12 +164,12 @@ class _Preview:
 
 
 @contextmanager
-def _noting_a_break(show: _Preview | None, on_waste: Callable[[Reply], None]) -> Iterator[None]:
+def _noting_a_break(show: _Preview | None, on_waste: Callable[[Reply, bool], None]) -> Iterator[None]:
     try:
         yield
     except Exception:
         if show and show.written:
-            on_waste(Reply(show.written, ""))
+            on_waste(Reply(show.written, ""), True)
         raise
 
 
