@@ -1,5 +1,6 @@
 import pytest
 
+from citewell.cli import run
 from world import World
 
 
@@ -7,3 +8,15 @@ from world import World
 def world(home):
     with World(home) as world:
         yield world
+
+
+@pytest.fixture
+def citewell(capsys, monkeypatch):
+    monkeypatch.delenv("DISPLAY", raising=False)
+    monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
+
+    def call(*arguments):
+        code = run([str(argument) for argument in arguments])
+        return code, *capsys.readouterr()
+
+    return call

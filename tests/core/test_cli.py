@@ -7,21 +7,8 @@ import threading
 
 import pytest
 
-from citewell.cli import run
 from servers import base
 from world import PLANTS, QUESTION, REVENUE, cited
-
-
-@pytest.fixture
-def citewell(capsys, monkeypatch):
-    monkeypatch.delenv("DISPLAY", raising=False)
-    monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
-
-    def call(*arguments):
-        code = run([str(argument) for argument in arguments])
-        return code, *capsys.readouterr()
-
-    return call
 
 
 def test_research_prints_the_promised_json_and_show_and_list_find_it_again(world, citewell):

@@ -22,6 +22,10 @@ def _words(value):
     return set(re.findall(r"\w+", str(value).lower()))
 
 
+def _classifies(question):
+    return "look_up" in (question.get("criteria") or ())
+
+
 def _has_claim(state):
     return isinstance(state, dict) and "claim" in state
 
@@ -39,7 +43,8 @@ class SystemOneServer(Server):
         super().__init__()
         self.key = key
         self.longest_state = 32_000 * 4  # characters
-        self.states = []
+        self.states = []  # of reviews
+        self.kinds = {"look_up": 0.9, "news": 0.1}  # its answer when asked to classify a question
 
     def choose(self, state):
         return SUPPORTS if _has_claim(state) and _claim_is_in_the_rest(state) else SAYS_NOTHING
@@ -66,7 +71,8 @@ class SystemOneServer(Server):
         )
 
     def reply(self, body):
-        self.states.append(body["state"])
+        if not any(map(_classifies, body["questions"].values())):
+            self.states.append(body["state"])
         return {
             "model": MODELS[0] if body["model"] in ("jev-latest", "jev-preview") else body["model"],
             "usage": {"input_tokens": 260 + len(json.dumps(body)) // 4, "output_tokens": 20},
@@ -94,7 +100,7 @@ class SystemOneServer(Server):
             return {"type": "noul", "noul": self.noul(state)}
         if question["type"] != "choice":
             return {"type": "refusal"}  # Citewell asks no other kind
-        given = self.choose(state)
+        given = self.kinds if _classifies(question) else self.choose(state)
         probabilities = {option: given.get(option, 0.0) for option in question["criteria"]}
         choice = max(probabilities, key=probabilities.get)
         even = 1 / len(probabilities)

@@ -70,8 +70,7 @@ class _Row(Shape):
 
 
 class _Planned(Shape):
-    """The schema is strict, but a bad kind or a bad row is read as None and costs only itself."""
-
+    # The schema is strict, but a bad kind or a bad row is read as None and costs only itself.
     kind: Annotated[
         QuestionKind,
         WrapValidator(_or_none),

@@ -20,6 +20,8 @@ _VERSUS = r" (?:vs\.?|versus|compared (?:to|with)) "
 _CHECK = r"(?:due[ -]diligence|background check|company profile)(?: report| review)?"
 _SURVEY = r"(?:(?:literature|systematic) (?:review|survey)|review of the literature|state of the art)"
 _RECENT = r"(?:the )?(?:latest|recent|current)"
+_STUDIES = r"(?:the )?(?:research|literature|evidence|science|studies|papers)"
+_WHAT_IS = r"(?:what(?: is| are|'s) )?"
 
 
 def _forms(*patterns: str) -> tuple[re.Pattern[str], ...]:
@@ -28,7 +30,7 @@ def _forms(*patterns: str) -> tuple[re.Pattern[str], ...]:
 
 _COMPARISONS = _forms(
     rf"(?:compare(?: and contrast)?:? |comparison(?:{_ON}| between ))(.+)",
-    r"(?:what(?: is| are|'s) )?(?:the )?(?:main |key )?(?:differences?|similarities) between (.+)",
+    rf"{_WHAT_IS}(?:the )?(?:main |key )?(?:differences?|similarities) between (.+)",
     r"how (?:does|do) (.+ (?:compare|differ)\b.*)",
     r"(.+?): (?:a )?comparison",
     rf"([^:]+{_VERSUS}[^:]+): (?:which|what|how)\b.*(?:better|best|choose|compare|differ)\w*",
@@ -39,12 +41,12 @@ _COMPANIES = _forms(
     r"should (?:we|i) (?:invest in|acquire|partner with) (.+)",
 )
 _FIELDS = _forms(
-    rf"(?:what is the )?(?:{_SURVEY}|(?:{_RECENT} )?(?:literature|research|studies|papers)(?= on| about)){_ON}(.+)",
-    r"what (?:does|do) (?:the )?(?:research|literature|evidence|science|studies) (?:say|show) (?:about|on) (.+)",
+    rf"{_WHAT_IS}(?:(?:the )?{_SURVEY}|(?:{_RECENT} )?{_STUDIES}(?= on| about)){_ON}(.+)",
+    rf"what (?:does|do) {_STUDIES} (?:say|show) (?:about|on) (.+)",
     rf"(.+?){_THEN}{_SURVEY}",
 )
 _STORIES = _forms(
-    rf"(?:what(?: is| are|'s) )?(?:{_RECENT}(?: news| developments| updates)|(?:the )?latest(?= on)){_ON}(.+)",
+    rf"{_WHAT_IS}(?:{_RECENT}(?: news| developments| updates)|(?:the )?latest(?= on)){_ON}(.+)",
     rf"(?:news(?= on| about|:)|what(?: is|'s) (?:new|happening)){_ON}(.+)",
     rf"(.+?){_THEN}(?:{_RECENT} (?:news|developments)|(?-i:news))",
 )

@@ -58,6 +58,9 @@ class Tavily:
             raise retry.malformed(_SERVICE, "none of its results has a web address")
         return list(hits.values())[:limit]
 
+    def lacks_copy(self, url: str) -> bool:
+        return not self._copies.get(url)
+
     def full_texts(self, urls: Sequence[str], cancel: Cancel) -> dict[str, str]:
         """Copies that came with a search cost nothing more; the rest are asked for."""
         texts = {url: text for url in urls if (text := self._copies.get(url))}

@@ -1,7 +1,9 @@
+from datetime import date
+
 import pytest
 
 from citewell.errors import ServiceError, Stopped
-from citewell.ports import Hit
+from citewell.ports import Hit, Scope
 from citewell.services import tavily
 from citewell.services.tavily import Tavily
 from servers.base import json_response, status
@@ -155,3 +157,16 @@ def test_a_forgotten_copy_is_asked_for_again(server, search, cancel, monkeypatch
     search.search("deal", 5, cancel)
     assert search.full_texts([DEAL], cancel) == {DEAL: PAGE}
     assert server.extracted == [DEAL]
+
+
+def test_the_scope_goes_with_each_search(server, cancel):
+    scope = Scope(("news.example",), ("blog.example",), date(2030, 1, 1), date(2030, 6, 30))
+    Tavily(server.url, KEY, scope).search("Norvik", 5, cancel)
+    Tavily(server.url, KEY).search("Norvik", 5, cancel)
+    scoped, plain = (request.json for request in server.requests)
+    assert {name: value for name, value in scoped.items() if name not in plain} == {
+        "include_domains": ["news.example"],
+        "exclude_domains": ["blog.example"],
+        "start_date": "2030-01-01",
+        "end_date": "2030-06-30",
+    }
