@@ -150,6 +150,11 @@ def test_merged_headers_and_labels_reach_each_of_their_cells():
     assert lines(",2023,,2024,\nRegion,Sales,Costs,Sales,Costs\nNorth,1,2,3,4")[0] == header
 
 
+def test_a_row_of_units_joins_the_header():
+    text = "Site;Sales;Staff\n;EUR m;\nOslo;4,5-;1 234"
+    assert lines(text) == ["| Site | Sales (EUR m) | Staff |", "| Oslo | -4.5 | 1,234 |"]
+
+
 def test_tables_side_by_side_are_read_apart():
     assert lines("Site,Staff,,Product,Price\nOslo,40,,Pump,9\nBergen,12,,,") == [
         *["| Site | Staff |", "| Oslo | 40 |", "| Bergen | 12 |", ""],

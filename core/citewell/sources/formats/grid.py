@@ -172,7 +172,9 @@ def _groups_columns(upper: _Row, lower: _Row) -> bool:
     if len(upper.cells) == 1:
         return bool(upper.reach) and min(upper.cells) > min(lower.cells)
     repeats = len(set(lower.cells.values())) < len(lower.cells)
-    return bool(upper.reach) or (repeats and len(upper.cells) < len(lower.cells))
+    is_sparse = len(upper.cells) < len(lower.cells) and (repeats or max(upper.cells) < max(lower.cells))
+    is_run = max(upper.cells) - min(upper.cells) < len(upper.cells)  # as "Exported: | 3 May" is
+    return bool(upper.reach) or (is_sparse and (repeats or not is_run))
 
 
 def _table(rows: list[_Row]) -> Iterator[str]:
@@ -188,9 +190,19 @@ def _table(rows: list[_Row]) -> Iterator[str]:
     while depth < min(_HEADER_ROWS, len(rows) - 1) and _groups_columns(rows[depth - 1], rows[depth]):
         depth += 1
     tiers = [_spread(row, columns, row is not rows[depth - 1]) for row in rows[:depth]]
+    if depth + 1 < len(rows) and _gives_units(rows[depth], rows[depth + 1], columns):
+        units = (rows[depth].cells.get(at, "").strip("()[]-") for at in columns)
+        tiers.append([unit and f"({unit})" for unit in units])
+        depth += 1
     yield table_row(" ".join(dict.fromkeys(labels)) for labels in zip(*tiers, strict=True))
     for row in rows[depth:]:
         yield table_row(row.cells.get(at, "") for at in columns)
+
+
+def _gives_units(row: _Row, below: _Row, columns: list[int]) -> bool:
+    """A row such as "| | EUR m | % |" between the header and the figures."""
+    is_unnamed = columns[0] not in row.cells and columns[0] in below.cells
+    return is_unnamed and not row.figures and row.cells.keys() <= below.figures
 
 
 def _spread(row: _Row, columns: list[int], is_upper: bool) -> list[str]:

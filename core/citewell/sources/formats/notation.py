@@ -18,6 +18,7 @@ FIGURE = re.compile(
 _WITH_COMMA = re.compile(r"(?:[1-9]\d{0,2}(?:[. '’]\d{3})+|\d+)(?:,\d+)?")
 _WITH_POINT = re.compile(r"(?:[1-9]\d{0,2}(?:[, '’]\d{3})+|\d\d?(?:,\d\d)+,\d{3}|\d+)(?:\.\d+)?")
 _NETWORK_ADDRESS = re.compile(r"(?:[12]\d\d\.){3}[12]\d\d")
+_LAST_MINUS = re.compile(r"^(\d[\d.,]*(?<=\d))-$")  # as accounting systems export a loss
 _DATE = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4})")
 _TO_POINT = str.maketrans(",. '’", ".,,,,")
 _TO_COMMAS = str.maketrans(" '’", ",,,")
@@ -38,7 +39,7 @@ def in_one_notation(cells: Cells, doubtful: str) -> tuple[Cells, str]:
         shown = marks[number] or everywhere
         orders = {_day_first(match) for text in column.values() if (match := _DATE.fullmatch(text))} - {None}
         for place, text in column.items():
-            written = _figure(text, shown, doubtful)
+            written = _figure(_LAST_MINUS.sub(r"-\1", text), shown, doubtful)
             if written is None and not note:
                 note = (
                     f"In row {place[0]}, the mark in {text} may stand for decimals or for thousands. "
@@ -65,8 +66,8 @@ def _figure(text: str, shown: set[str], doubtful: str) -> str | None:
     if not (match := FIGURE.fullmatch(text)) or not (marks := _readings(digits := match["digits"])):
         return text
     if len(marks) == 2:
-        if not (mark := digits.strip("0123456789 '’")):
-            return text
+        if not (mark := digits.strip("0123456789 '’")):  # a whole number, unless it is a telephone's
+            return text if text.startswith("+") else text.replace(digits, digits.translate(_TO_COMMAS))
         if len(shown) == 2 or (not shown and mark in doubtful):
             return None
         marks = shown
