@@ -5,11 +5,16 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from citewell.report.words import terms
-from citewell.research.leads import is_named, new_names, starting_points, what_is_left
+from citewell.research.leads import (
+    CANDIDATES,
+    is_named,
+    named_titles,
+    new_names,
+    starting_points,
+    what_is_left,
+)
 from citewell.research.source_set import SourceSet
 from citewell.sources.ranking import Match
-
-_CANDIDATES = 24
 
 
 @dataclass(frozen=True)
@@ -22,21 +27,22 @@ class Link:
 
 
 def odds(probability: float) -> float:
-    """As a logarithm, because anything on the topic has a probability near 1."""
+    """As a logarithm: anything on the topic has a probability near 1."""
     return math.log((probability + 1e-5) / (1.00001 - probability))
 
 
 def find_links(question: str, in_hand: SourceSet, among: Collection[int] | None = None) -> list[Link]:
-    """Best first. A weight is 0 for the best direct match, and falls by about 1 for each third of the odds."""
-    matches = in_hand.best(question, _CANDIDATES, among)
+    """Best first. A weight is in log-odds below the best direct match."""
+    matches = in_hand.best(question, CANDIDATES, among)
     if not matches:
         return []
     strength = _strengths(matches, in_hand)
+    asked_about = named_titles(question, matches)
     links = {
-        match.passage: Link(match, min(strength[at] + 4 * is_named(match.title, question), 0), question)
+        match.passage: Link(match, min(strength[at] + 4 * (match.title in asked_about), 0), question)
         for at, match in enumerate(matches)
     }
-    for place, start in enumerate(starting_points(question, matches[:8])):
+    for place, start in enumerate(starting_points(question, matches)):
         rest, names = what_is_left(question, start), new_names(question, start)
         wanted = set(terms(rest))
         for at, match in enumerate(matches):

@@ -10,10 +10,12 @@ from citewell.report.words import WORD, term_of, terms
 from citewell.research.source_set import SourceSet
 from citewell.sources.ranking import Match
 
+CANDIDATES = 24
 _STARTING_POINTS = 2
 _NAMES_A_START = 5
 _MOST_LEADS = 8
 _FEWEST_LEFT = 2
+_NATIONALITY = re.compile(r"\w+(?:ian|can|ese|ish)|French|German|Dutch")
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Lead:
 
 def follow_up_queries(question: str, in_hand: SourceSet, cancel: Cancel) -> list[Lead]:
     """Best first."""
-    starts = starting_points(question, in_hand.best(question, 8))
+    starts = starting_points(question, in_hand.best(question, CANDIDATES))
     titles = [set(terms(source.title)) for source in in_hand.sources]
     unread = [
         name
@@ -42,14 +44,26 @@ def follow_up_queries(question: str, in_hand: SourceSet, cancel: Cancel) -> list
 def starting_points(question: str, matches: list[Match]) -> list[Match]:
     """The best passage of the pages that the question names, or else of those that best match it."""
     firsts: dict[int, Match] = {}
-    for match in sorted(matches, key=lambda match: not is_named(match.title, question)):
+    named = named_titles(question, matches)
+    for match in sorted(matches, key=lambda match: match.title not in named):
         firsts.setdefault(match.passage.source, match)
     return list(firsts.values())[:_STARTING_POINTS]
 
 
+def named_titles(question: str, matches: list[Match]) -> set[str]:
+    """A question about "Jump for Glory" does not name "Glory"."""
+    subjects = {each.title: set(_subject(each.title)) for each in matches if is_named(each.title, question)}
+    return {title for title, own in subjects.items() if not any(own < other for other in subjects.values())}
+
+
+def _subject(title: str) -> list[str]:
+    """ "Knott (village)" and "Knott, Cumbria" are about Knott."""
+    return terms(re.split(r" [(|–—-]|, ", title)[0])
+
+
 def is_named(title: str, text: str) -> bool:
-    """Whether the text names what the title is about. "Knott (village)" and "Knott, Cumbria" are about Knott."""
-    subject = terms(re.split(r" [(|–—-]|, ", title)[0])
+    """Whether the text names what the title is about."""
+    subject = _subject(title)
     written = [term for word in WORD.findall(text) if not word.islower() and (term := term_of(word))]
     return (
         bool(subject) and subject[0] in written and f" {' '.join(subject)} " in f" {' '.join(terms(text))} "
@@ -67,7 +81,7 @@ def what_is_left(question: str, start: Match) -> str:
 
 def new_names(question: str, start: Match) -> list[str]:
     """The passage's names that the question lacks, those nearest to its words first."""
-    known = set(terms(f"{question} {start.title}"))
+    known = {*terms(question), *_subject(start.title)}
     asked = set(terms(question)) - set(terms(start.title))
     text = start.passage.text
     nearness: dict[str, float] = {}
@@ -75,10 +89,11 @@ def new_names(question: str, start: Match) -> list[str]:
         sentence = text[first:last]
         for name in names_in(sentence):
             own = set(terms(name))
-            if own <= known or (not place and own & set(terms(start.title)) and sentence.startswith(name)):
+            if own <= known or (not place and own & set(_subject(start.title)) and sentence.startswith(name)):
                 continue  # the subject's own, fuller name
             before, _, after = sentence.partition(name)
             close = asked.intersection(terms(before)[-4:] + terms(after)[:2])
             score = 1.5 * len(close) + 0.5 * len(asked.intersection(terms(sentence))) - 0.3 * place
-            nearness[name] = max(nearness.get(name, score), score + 0.5 * (" " in name))
+            score += 0.5 * (" " in name) - 2 * bool(_NATIONALITY.fullmatch(name))
+            nearness[name] = max(nearness.get(name, score), score)
     return sorted(nearness, key=lambda name: -nearness[name])

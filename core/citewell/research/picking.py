@@ -61,11 +61,11 @@ def pick_quotes(
     for quote in sorted(candidates, key=lambda quote: -quote.score):
         if picks.total() >= depth.quotes_a_question or quote.score < _WEAKEST_SENTENCE:
             break
-        if (quote.source in picks or len(picks) < depth.quoted_sources) and _is_usable(quote, used):
+        if (quote.source in picks or len(picks) < depth.quoted_sources) and is_usable(quote, used):
             lead_in = quote.lead_in
             group = (
                 [replace(lead_in, score=quote.score), quote]
-                if lead_in and _is_usable(lead_in, used)
+                if lead_in and is_usable(lead_in, used)
                 else [quote]
             )
             chosen += group
@@ -111,7 +111,7 @@ def _scored(
     return scored
 
 
-def _is_usable(quote: Quote, used: Sequence[str]) -> bool:
+def is_usable(quote: Quote, used: Sequence[str]) -> bool:
     return _is_new(quote.text, used) and [each.sources for each in split_draft(quote.markdown).claims] == [
         (quote.source,)
     ]

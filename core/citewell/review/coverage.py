@@ -6,9 +6,11 @@ for the kind of answer that it asks for.
 
 import re
 from collections.abc import Sequence
+from itertools import combinations_with_replacement
 
 from citewell.concurrency import Cancel
 from citewell.ports import Relevance
+from citewell.report.names import names_in
 from citewell.report.sources import Passage
 from citewell.report.words import WORD, term_of, terms
 from citewell.review.quantities.amounts import Amount
@@ -29,7 +31,13 @@ _DATE = re.compile(
     r"\d|\b(?:January|February|March|April|May|June|July|August|September|October|November|December"
     r"|century|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day)\b"
 )
+_TWO_STEPS = re.compile(r"\bthe (?:\w+ ){1,3}(?:where|who|that|which|whose)\b|\bof the \w+ of\b")
 _LONGEST_INITIALS = 3
+_MIDDLE_NAMES = 2
+_IN_OWN_WORDS = 0.65  # the share of the question's other words that the passages must have
+_SHORT = 1  # a single word may well have been reworded
+_PLAUSIBLE = 0.15
+_WORTH_DIGGING = 0.7  # answered, but not so plainly that the search should end
 _LACKING = 0.25  # what is left of the probability when something that the question needs is absent
 _ON_THE_POINT = 0.0015  # scores fall steeply without the names; unrelated text gets a tenth of this
 
@@ -49,19 +57,43 @@ def judge_coverage(
     relevance = max(reranker.score(question, texts + joined, cancel))
 
     everything = "\n".join(texts)
-    present = set(terms(everything))
     names = _names(question)
-    if absent := [name for name in names if not _mentioned(name, present)]:
+    if absent := [name for name in names if not _mentioned(name, everything)]:
         return relevance * _LACKING, f"The passages that were found do not mention {', '.join(absent)}."
     if not _has_kind_of_answer(question, everything):
         return relevance * _LACKING, "The passages that were found give no figure or date for it."
     point = _without([name for name in names if not name.isdecimal()], question)
     wanted = set(terms(point)) - _ASKING
+    sources = [" ".join(group) for group in by_source.values()]
+    share = max(_share(wanted, f"{one} {other}") for one, other in _linked_pairs(sources, names))
     # A shared name alone scores high. The rest of the question must be there too, in its own words or others.
-    in_own_words = not wanted or len(wanted & present) > len(wanted) / 2
-    if not in_own_words and max(reranker.score(point, texts, cancel)) < _ON_THE_POINT:
+    if share < _IN_OWN_WORDS and (
+        len(wanted) > _SHORT or max(reranker.score(point, texts, cancel)) < _ON_THE_POINT
+    ):
         return relevance * _LACKING, "The passages that were found are near the topic, but do not answer it."
-    return relevance, "" if relevance > 0.5 else "No passage that was found answers it."
+    if share == 1 and relevance > _PLAUSIBLE:
+        relevance = max(relevance, _WORTH_DIGGING)  # the reranker undervalues an answer in two steps
+    if relevance <= 0.5:
+        return relevance, "No passage that was found answers it."
+    in_one_source = any(_share(wanted, text) == 1 for text in sources)
+    return relevance if in_one_source and not _TWO_STEPS.search(question) else min(
+        relevance, _WORTH_DIGGING
+    ), ""
+
+
+def _share(wanted: set[str], text: str) -> float:
+    return len(wanted.intersection(terms(text))) / len(wanted) if wanted else 1.0
+
+
+def _linked_pairs(sources: Sequence[str], names: Sequence[str]) -> list[tuple[str, str]]:
+    """Words count together only in one source, or in two that share a name or hold the question's names."""
+    named = [{name.casefold() for name in names_in(text)} for text in sources]
+    about = [not names or any(_mentioned(name, text) for name in names) for text in sources]
+    return [
+        (sources[one], sources[other])
+        for one, other in combinations_with_replacement(range(len(sources)), 2)
+        if one == other or (about[one] and about[other]) or named[one] & named[other]
+    ]
 
 
 def _names(question: str) -> list[str]:
@@ -83,9 +115,14 @@ def _without(names: Sequence[str], question: str) -> str:
     return question
 
 
-def _mentioned(name: str, present: set[str]) -> bool:
-    first, *rest = terms(name)
-    return first in present or (len(rest) > 1 and present.issuperset(rest))  # names get shortened
+def _mentioned(name: str, text: str) -> bool:
+    """In full, or shortened by a word. "Mark Twain" does not mention Mark King."""
+    parts, present = terms(name), terms(text)
+    places = (at for at, term in enumerate(present) if term == parts[0])
+    if any(set(parts) <= set(present[at : at + len(parts) + _MIDDLE_NAMES]) for at in places):
+        return True
+    shortened = [parts[:-1], parts[1:]] if len(parts) > 2 else [parts[:1]]
+    return any(terms(other) in shortened for other in names_in(f" {text}"))
 
 
 def _has_kind_of_answer(question: str, text: str) -> bool:

@@ -12,7 +12,7 @@ from citewell.sources.passage_index import Match, PassageIndex, Vector
 __all__ = ["Match", "PassageIndex", "Ranker", "fuse"]
 
 _FUSED = 40  # from each of the two rankings
-_RERANKED = 24  # the cross-encoder is a thousand times slower than BM25, so it sees only the best
+_RERANKED = 12  # the cross-encoder is a thousand times slower than BM25, so it sees only the best
 _FUSION_K = 60
 
 
