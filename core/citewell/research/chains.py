@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from citewell.report.names import names_in
 from citewell.report.words import terms
 from citewell.research.leads import (
     CANDIDATES,
@@ -38,6 +39,10 @@ def find_links(question: str, in_hand: SourceSet, among: Collection[int] | None 
         return []
     strength = _strengths(matches, in_hand)
     asked_about = named_titles(question, matches)
+    if asked_about:  # with the subject's own page in hand, a passage that never names it is about another
+        names = [*asked_about, *names_in(question)]
+        for at, match in enumerate(matches):
+            strength[at] -= 3 * (not any(is_named(name, match.text_with_title) for name in names))
     links = {
         match.passage: Link(match, min(strength[at] + 4 * (match.title in asked_about), 0), question)
         for at, match in enumerate(matches)
@@ -53,7 +58,7 @@ def find_links(question: str, in_hand: SourceSet, among: Collection[int] | None 
             if not (named or shared or is_named(start.title, match.passage.text)):
                 continue
             answers = len(wanted.intersection(terms(match.text_with_title))) / max(len(wanted), 1)
-            weight = -5 + 3.5 * named + 4 * answers + 0.12 * strength[at] - 1.5 * place
+            weight = -4.2 + 3.2 * named + 4 * answers + 0.12 * strength[at] - 1.5 * place
             if weight > links[match.passage].weight:
                 name = match.title if named else shared[0] if shared else start.title
                 links[match.passage] = Link(match, min(weight, 0), f"{name} {rest}", start, name)

@@ -45,7 +45,7 @@ def starting_points(question: str, matches: list[Match]) -> list[Match]:
     """The best passage of the pages that the question names, or else of those that best match it."""
     firsts: dict[int, Match] = {}
     named = named_titles(question, matches)
-    for match in sorted(matches, key=lambda match: match.title not in named):
+    for match in [each for each in matches if each.title in named] or matches:
         firsts.setdefault(match.passage.source, match)
     return list(firsts.values())[:_STARTING_POINTS]
 

@@ -43,7 +43,7 @@ DEPTHS = {
         hits_a_query=8,
         pages=16,
         passages_a_question=10,
-        quotes_a_question=6,
+        quotes_a_question=8,
         quoted_sources=8,
         words=600,
     ),
