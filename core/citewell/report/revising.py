@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from citewell.errors import CitewellError
+from citewell.report.appendix import put_together, take_apart
 from citewell.report.drafts import Block, BlockKind, Claim, Draft
 from citewell.report.outline import cells_of
 from citewell.report.splitting import split_draft
@@ -22,6 +23,7 @@ class Revision:
 
 def revise(draft: Draft, replacements: Mapping[str, str], addition: str = "") -> Revision:
     """Untouched claims keep their ids. New text that holds no claim, or disturbs another, is refused."""
+    draft, appendix = take_apart(draft)
     targets = [claim for claim in draft.claims if claim.id in replacements]
     if len(targets) != len(replacements):
         raise CitewellError("A replacement names a claim that is not in this draft.")
@@ -40,8 +42,9 @@ def revise(draft: Draft, replacements: Mapping[str, str], addition: str = "") ->
     for target, claims in zip(targets, new, strict=False):
         if any(bool(claim.columns) != bool(target.columns) for claim in claims):
             raise CitewellError(_DISTURBS)
+    body = _with_ids(revised, {fresh.id: old.id for fresh, old in zip(rest, kept, strict=True)})
     return Revision(
-        _with_ids(revised, {fresh.id: old.id for fresh, old in zip(rest, kept, strict=True)}),
+        put_together(body, appendix),
         {target.id: tuple(claims) for target, claims in zip(targets, new, strict=False)},
         tuple(new[-1]) if addition.strip() else (),
     )

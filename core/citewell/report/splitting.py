@@ -1,5 +1,6 @@
 """Splits a report's Markdown, once, into blocks for display and claims for review."""
 
+from dataclasses import replace
 from uuid import uuid4
 
 from citewell.errors import CitewellError
@@ -10,6 +11,7 @@ from citewell.report.prose import Prose, Sentence
 
 MAX_BYTES = 2 * 1024 * 1024
 MAX_CLAIMS = 5_000
+QUOTING_COLUMNS = ("Name", "Statement")
 _BOLD_HEADING_LEVEL = 4
 
 
@@ -108,6 +110,12 @@ class _Splitter:
         if not any(map(str.isalnum, text)):
             self._block(leaf, [Part(prose.with_markers()) for prose in proses])
             return
+        if self._only_quotes(proses):
+            # The name adds nothing to the sentence, so the sentence is the claim.
+            at = leaf.source.rindex(cells_of(leaf.source)[1])
+            claim_id = self._claim(replace(leaf, start=leaf.start + at), cells[1], "")
+            self._block(leaf, [Part(cells[0].spans), Part(cells[1].spans, claim_id)])
+            return
         row = Sentence(
             (Span(text),),
             0,
@@ -120,6 +128,14 @@ class _Splitter:
         columns = tuple(self._columns[index] if index < len(self._columns) else "" for index in filled)
         claim_id = self._claim(leaf, row, self._lead_in(leaf), columns)
         self._block(leaf, [Part(cell.spans, claim_id) for cell in cells])
+
+    def _only_quotes(self, cells: list[Prose]) -> bool:
+        """Whether the row is one sentence, filed under a name that the sentence itself has."""
+        if self._columns != QUOTING_COLUMNS or len(cells) != len(QUOTING_COLUMNS):
+            return False
+        name, said = cells[0].whole(), list(cells[1].sentences())
+        is_bare = name.text and not (name.sources or name.links or any(map(str.isdigit, name.text[:1])))
+        return bool(is_bare) and len(said) == 1 and name.text in said[0].text
 
     def _claim(self, leaf: Leaf, sentence: Sentence, lead_in: str, columns: tuple[str, ...] = ()) -> str:
         if len(self.claims) == MAX_CLAIMS:

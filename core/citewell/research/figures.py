@@ -15,8 +15,9 @@ _SAYS = (
     r"(?:said|says?|reported|reports|shows?|showed|found|finds|estimates?|estimated|calculates?|believes?)"
 )
 _WHO_SAYS = re.compile(
-    rf"^According to [^,]+, |^[^,\d]{{1,60}}? {_SAYS} (?:that |(?=(?:[A-Z][\w&-]* ?)+['’]s ))"
-    rf"|^[^,\d]{{1,60}}? puts? |^(?:Analysts|Auditors|Regulators|Officials|Filings|Records) {_SAYS} "
+    rf"^According to [^,]+, |^[^,\d]{{1,60}}? {_SAYS} (?:that )?(?=(?:[A-Z][\w&-]*+ ?)++['’]s? )"
+    rf"|^[^,\d]{{1,60}}? puts? (?=[A-Z])"
+    rf"|^(?:Analysts|Auditors|Regulators|Officials|Filings|Records) {_SAYS} (?:that )?"
 )
 _AFTERTHOUGHT = re.compile(
     rf"(?:,? according to |, (?:which|as|driven|helped|thanks|despite|well|a record)\b|, (?=[^,]* {_SAYS}\b))"
@@ -31,9 +32,10 @@ _RELATIVE_TIME = re.compile(
 _IDLE = frozenset(
     subject_terms(
         "total annual full fiscal financial end ended ending estimated actually announced put brought "
-        "achieved booked earned worth people inc ltd plc corp corporation llc gmbh ag co"
+        "achieved booked worth people inc ltd plc corp corporation llc gmbh ag co"
     )
 )
+_FOOTNOTES_AT_END = re.compile(r"(?:\s*\[\d+\])+$")
 _OPENING = 2000  # characters in which a page names its subject in full
 
 
@@ -53,8 +55,8 @@ class StatedFigure:
 
 def stated_figures(source: Source, page: Page, start: int, end: int, question: str) -> Iterator[StatedFigure]:
     """Those of one sentence. Forecasts, bounds and figures with no named subject are left out."""
-    sentence = page.text[start:end]
-    core = _AFTERTHOUGHT.sub("", _WHO_SAYS.sub("", sentence.removeprefix("- ")))
+    sentence = _FOOTNOTES_AT_END.sub("", page.text[start:end].removeprefix("- "))
+    core = _AFTERTHOUGHT.sub("", _WHO_SAYS.sub("", sentence))
     mentions = [each for each in sentence_mentions(core) if _is_outright(each)]
     if not mentions:
         return
@@ -66,7 +68,7 @@ def stated_figures(source: Source, page: Page, start: int, end: int, question: s
     subject = _terms(" ".join(names))
     if not subject:
         return
-    full_names = [_in_full(name, opening) for name in names]
+    full_names = [_in_full(name, opening, question) for name in names]
     for mention in mentions:
         period = mention.period or _period_of_title(source, core)
         measure = mention.own - subject - _IDLE
@@ -125,13 +127,15 @@ def _implied_name(source: Source, page: Page, start: int, question: str) -> list
     names = [name for name in _names(question, "") if _terms(name) & titled]
     paragraph = page.text[max(0, start - _OPENING) : start].rpartition("\n")[2]
     others = (_terms(name) for name in _NAME.findall(paragraph))
-    return names if len(names) == 1 and all(not each or each & _terms(names[0]) for each in others) else []
+    return names if len(names) == 1 and all(each <= _terms(names[0]) for each in others) else []
 
 
-def _in_full(name: str, opening: str) -> str:
+def _in_full(name: str, opening: str, question: str) -> str:
+    """A short name stands for the first longer one in the page's opening or, failing that, the question."""
     first = next((word for word in name.split() if word.lower() not in STOP_WORDS), name)
     prose = "\n".join(line for line in opening.splitlines() if line.endswith("."))
-    return next((each for each in _NAME.findall(prose) if first in each.split()), name)
+    longer = (each for each in _NAME.findall(f"{prose}\n{question}") if _terms(each) > _terms(name))
+    return next((each for each in longer if first in each.split()), name)
 
 
 def _period_of_title(source: Source, sentence: str) -> Period | None:

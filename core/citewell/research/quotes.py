@@ -1,43 +1,24 @@
-"""The writer that needs no account: it picks and arranges whole sentences from the sources."""
+"""The writer that needs no account: it arranges whole sentences from the sources."""
 
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 
 from citewell.report.markup import escape
-from citewell.report.sentences import sentence_spans
-from citewell.report.splitting import split_draft
 from citewell.report.words import terms
+from citewell.research.deep_parts import RISK_QUERY, DeepParts, names_in
+from citewell.research.extracts import Allowance, Extract, extracts_of, under_headings
+from citewell.research.picking import Quote, is_usable, pick_quotes, quotes_in
+from citewell.research.plans import QuestionKind
+from citewell.research.rivals import find_rivals
+from citewell.research.source_set import in_turns
 from citewell.research.writer import Assignment, Faults, Proposal
-from citewell.sources.ranking import Match
+from citewell.review.statements import leans_back
 
 NOTICE = "Written by “quotes”: these are whole sentences picked from the sources, not a summary of them."
 _TITLE = "# Sentences quoted from the sources"
+_MOST_IN_TLDR = 3
 
-_WHOLE_SENTENCE = re.compile(r"(?![a-z#|]).{15,600}[.!。！][\"'”’)]*")
-_LEANS_BACK = re.compile(r"(?:He|She|It|They|His|Her|Its|Their|This|These|That|Those|But|However|And)\b")
-_FOOTNOTES_AT_END = re.compile(r"(?:\s*\[\d+\])+$")
-_WEAKEST = 0.002  # below this relevance a sentence is about something else
-_SHARE_OF_BEST_ODDS = 0.03
-_REPEAT_OVERLAP = 0.8
-
-
-@dataclass(frozen=True, order=True)
-class _Quote:
-    source: int
-    start: int
-    text: str
-    title: str
-    lead_in: "_Quote | None" = None  # the sentence that says who "he" or "it" is
-
-    @property
-    def markdown(self) -> str:
-        return f"{escape(self.text)} [{self.source}]"
-
-    @property
-    def in_context(self) -> str:
-        return f"{self.title}: {self.text}"
+_Answers = dict[str, list[Extract]]  # by sub-question, best first
 
 
 class QuotesWriter:
@@ -45,87 +26,139 @@ class QuotesWriter:
     rewords = False
 
     def write(self, assignment: Assignment) -> str:
-        run = assignment.run
-        used: list[str] = []
-        sections: list[str] = []
-        for question in assignment.plan.sub_questions:
-            if body := _answer(assignment, question.text, used):
-                sections += [f"## {escape(question.text)}", body]
-                run.show_text("\n\n".join([_TITLE, *sections]))
-        if not sections:
+        run, request = assignment.run, assignment.request
+        allowance = Allowance(assignment.in_hand, request.depth.quoted_sources)
+        questions = [each.text for each in assignment.plan.sub_questions]
+        answers = _answers(assignment, questions, allowance, [])
+        if not answers:
             return ""
+        if request.depth_name == "brief":
+            parts = {"Answer": under_headings([each for found in answers.values() for each in found])}
+        elif request.depth_name == "standard":
+            parts = {
+                "Summary": under_headings([found[0] for found in answers.values()]),
+                "Findings": _findings({question: found[1:] for question, found in answers.items()}),
+            }
+        else:
+            parts = _deep(assignment, answers, allowance)
+        markdown = "\n\n".join([_TITLE, *(f"## {name}\n\n{body}" for name, body in parts.items() if body)])
+        run.show_text(markdown)
         run.store.add_notice(run.id, NOTICE)
-        return "\n\n".join([_TITLE, *sections]) + "\n"
+        return markdown + "\n"
 
     def repair(self, assignment: Assignment, faults: Faults) -> Proposal:
-        used = [claim.text for claim in faults.draft.claims]
-        return Proposal({}, {question: _answer(assignment, question, used) for question in faults.questions})
+        claims = faults.draft.claims
+        cited = (number for claim in claims for number in claim.sources)
+        allowance = Allowance(assignment.in_hand, assignment.request.depth.quoted_sources, cited)
+        answers = _answers(assignment, faults.questions, allowance, [claim.text for claim in claims])
+        return Proposal({}, {question: under_headings(found) for question, found in answers.items()})
 
 
-def _answer(assignment: Assignment, question: str, used: list[str]) -> str:
-    """The best sentences that `used` lacks, a paragraph for each source. Adds them to `used`."""
-    chosen: list[_Quote] = []
-    for quote in _ranked(assignment, question):
-        if len(chosen) >= assignment.request.depth.quotes_a_question:
-            break
-        if _is_new(quote.text, used) and _is_one_claim(quote):
-            lead_in = quote.lead_in
-            with_lead_in = (
-                [lead_in] if lead_in and _is_new(lead_in.text, used) and _is_one_claim(lead_in) else []
-            )
-            chosen += [*with_lead_in, quote]
-            used += [each.text for each in (*with_lead_in, quote)]
-    order = list(dict.fromkeys(quote.source for quote in chosen))
-    chosen.sort(key=lambda quote: (order.index(quote.source), quote.start))
+def _answers(
+    assignment: Assignment, questions: Sequence[str], allowance: Allowance, said: Sequence[str]
+) -> _Answers:
+    """The questions take turns, so that the limit on sources is fair to all."""
+    in_hand, cancel, used = assignment.in_hand, assignment.run.cancel, list(said)
+    picked = {
+        question: extracts_of(pick_quotes(question, in_hand, assignment.request.depth, cancel, used))
+        for question in questions
+    }
+    answers: _Answers = {question: [] for question in questions}
+    shown = set(said)
+
+    def admit(question: str, extract: Extract) -> None:
+        quotes = tuple(each for each in extract.quotes if each.text not in shown)
+        if quotes and (admitted := allowance.admit(Extract(extract.heading, quotes))):
+            answers[question].append(admitted)
+            shown.update(admitted.texts)
+
+    for turn, extracts in enumerate(zip_longest(*picked.values())):
+        for question, extract in zip(picked, extracts, strict=True):
+            if extract:
+                admit(question, extract)
+        if turn == 0:  # a rival has more right to a place than a second-best answer
+            for question, found in picked.items():
+                for rivals in _rivals(assignment, question, found):
+                    _set_beside(rivals, question, answers, allowance, shown)
+    return {question: found for question, found in answers.items() if found}
+
+
+def _rivals(assignment: Assignment, question: str, picked: Sequence[Extract]) -> list[Extract]:
+    text = " ".join(quote.text for extract in picked for quote in extract.quotes)
+    found = find_rivals(question, assignment.in_hand, assignment.run.cancel, text) if picked else []
+    return [Extract.of_rivalry(each) for each in found]
+
+
+def _set_beside(
+    rivals: Extract, question: str, answers: _Answers, allowance: Allowance, shown: set[str]
+) -> None:
+    """In place of the answer that is one of its sides, or else after the question's best."""
+    texts = rivals.texts
+    holders = [(found, each) for found in answers.values() for each in found if each.texts & texts]
+    movable = {text for _, each in holders if not each.are_rivals for text in each.texts}
+    if not texts & shown <= movable or not (admitted := allowance.admit(rivals)):
+        return
+    shown.update(texts)
+    for found, each in holders:
+        rest = tuple(quote for quote in each.quotes if quote.text not in texts)
+        at = found.index(each)
+        found[at : at + 1] = [admitted] * (each is holders[0][1]) + [Extract(each.heading, rest)] * bool(rest)
+    if not holders:
+        answers[question].append(admitted)
+
+
+def _findings(answers: Mapping[str, Sequence[Extract]]) -> str:
+    if len(answers) == 1:
+        return under_headings(next(iter(answers.values())))
     return "\n\n".join(
-        f"### {escape(title)}\n\n" + " ".join(quote.markdown for quote in quotes)
-        for (_, title), quotes in groupby(chosen, lambda quote: (quote.source, quote.title))
+        f"### {escape(question)}\n\n{under_headings(found, 4)}"
+        for question, found in answers.items()
+        if found
     )
 
 
-def _ranked(assignment: Assignment, question: str) -> list[_Quote]:
-    in_hand = assignment.in_hand
-    matches = in_hand.best(question, assignment.request.depth.passages_a_question)
-    quotes = [quote for match in matches for quote in _quotes(match)]
-    if not quotes:
-        return []
-    texts = [quote.in_context for quote in quotes]
-    if relevance := in_hand.ranker.relevance:
-        scores = relevance.score(question, texts, assignment.run.cancel)
-    else:
-        wanted = set(terms(question))
-        scores = [(len(wanted.intersection(terms(text))) / len(wanted)) ** 2 for text in texts]
-    # As odds, because any sentence on the topic has a probability near 1.
-    scores = [score / (1.0001 - score) for score in scores]
-    floor = max(_WEAKEST, max(scores) * _SHARE_OF_BEST_ODDS)
-    return [
-        quote
-        for score, quote in sorted(zip(scores, quotes, strict=True), key=lambda pair: -pair[0])
-        if score >= floor
-    ]
+def _deep(assignment: Assignment, answers: _Answers, allowance: Allowance) -> dict[str, str]:
+    """No sentence is said twice, so the first questions are answered in the TL;DR and the rest in the FAQ."""
+    question = assignment.request.question
+    is_comparison = assignment.plan.kind is QuestionKind.COMPARISON  # half of one is no answer
+    leading = min(_MOST_IN_TLDR, len(answers) if is_comparison else (len(answers) + 1) // 2)
+    best = {text: found[0] for text, found in answers.items()}
+    rest = in_turns(found[1:] for found in answers.values())
+    loose = [each.quotes[0] for each in rest if len(each.quotes) == 1]
+    said = [text for found in answers.values() for each in found for text in each.texts]
+    pool = [*loose, *_further_quotes(assignment, allowance, list(said))]
+    parts = DeepParts(question, assignment.plan.kind, (each for each in pool if not leans_back(each.text)))
+    comparison, background = parts.comparison(), parts.background()
+    glossary = parts.glossary(" ".join([question, *said]))
+    timeline, risks = parts.timeline(), parts.risks()
+    return {
+        "TL;DR": under_headings(list(best.values())[:leading]),
+        "Background": background,
+        "Findings": _findings(
+            {
+                text: [each for each in found[1:] if not each.texts & parts.taken]
+                for text, found in answers.items()
+            }
+        ),
+        "Comparison": comparison,
+        "Timeline": timeline,
+        "Risks": risks,
+        "FAQ": "\n\n".join(
+            f"### {escape(text)}\n\n{under_headings([best[text]], 4)}" for text in list(best)[leading:]
+        ),
+        "Glossary": glossary,
+    }
 
 
-def _quotes(match: Match) -> Iterator[_Quote]:
-    passage, before = match.passage, None
-    for start, end in sentence_spans(passage.text):
-        text = _FOOTNOTES_AT_END.sub("", passage.text[start:end].removeprefix("- "))
-        if _WHOLE_SENTENCE.fullmatch(text):
-            lead_in = before if _LEANS_BACK.match(text) else None
-            before = _Quote(passage.source, passage.start + start, text, match.title, lead_in)
-            yield before
-        else:
-            before = None
-
-
-def _is_new(text: str, used: Sequence[str]) -> bool:
-    """Sentences that differ in a figure are rivals, not repeats."""
-    words = set(terms(text))
-    for other in (set(terms(each)) for each in used):
-        same_figures = not any(word[0].isdigit() for word in words - other)
-        if same_figures and len(words & other) >= _REPEAT_OVERLAP * len(words | other):
-            return False
-    return True
-
-
-def _is_one_claim(quote: _Quote) -> bool:
-    return [claim.sources for claim in split_draft(quote.markdown).claims] == [(quote.source,)]
+def _further_quotes(assignment: Assignment, allowance: Allowance, used: list[str]) -> list[Quote]:
+    """From the sources that answered something: the rest may be about anything."""
+    request = assignment.request
+    subject = " ".join(names_in(request.question) or terms(request.question))
+    quotes = []
+    for query in (request.question, f"{subject} {RISK_QUERY}"):
+        for match in assignment.in_hand.best(query, request.depth.passages_a_question, allowance.cited):
+            for quote in quotes_in(match):
+                if is_usable(quote, used):
+                    quotes.append(quote)
+                    used.append(quote.text)
+    return quotes

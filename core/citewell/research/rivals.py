@@ -9,11 +9,14 @@ from heapq import nlargest
 
 from citewell import screening
 from citewell.concurrency import Cancel, raise_if_stopped
+from citewell.report.drafts import Draft
 from citewell.report.sources import Page, Source
+from citewell.report.words import WORD
 from citewell.research.figures import StatedFigure, stated_figures
 from citewell.research.source_set import SourceSet
 from citewell.review.quantities.amounts import Amount
 from citewell.review.quantities.comparing import agrees
+from citewell.review.quantities.mentions import figures_in
 from citewell.review.quantities.units import same_currency
 from citewell.review.quantities.wording import subject_terms
 from citewell.sources.origins import reprints
@@ -28,6 +31,28 @@ _DIGIT = re.compile(r"\d")
 @dataclass(frozen=True)
 class Rivalry:
     sides: tuple[StatedFigure, ...]  # one for each value
+
+    @property
+    def topic(self) -> str:
+        """Such as "revenue, 2025"."""
+        first = self.sides[0]
+        words = (
+            word for word in WORD.findall(first.sentence) if first.measure.intersection(subject_terms(word))
+        )
+        measure = " ".join(dict.fromkeys(word.lower() for word in words))
+        return f"{measure}, {first.period.text}" if first.period else measure
+
+    def is_shown_in(self, draft: Draft) -> bool:
+        """Whether each side's figure stands in a claim that cites its source."""
+        return all(
+            any(
+                isinstance(figure, Amount) and figure.value == side.amount.value
+                for claim in draft.claims
+                if side.source.number in claim.sources
+                for figure in figures_in(claim.text)
+            )
+            for side in self.sides
+        )
 
     @property
     def words(self) -> str:

@@ -1,11 +1,12 @@
 """What every writer does."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from citewell.report.drafts import Claim, Draft
 from citewell.report.verdicts import Verdict
+from citewell.research.critique import Critique
 from citewell.research.plans import Plan
 from citewell.research.request import Request
 from citewell.research.run import Run
@@ -18,6 +19,7 @@ class Assignment:
     request: Request
     plan: Plan
     in_hand: SourceSet
+    critique: Critique = field(default_factory=Critique)
 
 
 @dataclass(frozen=True)
