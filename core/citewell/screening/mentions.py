@@ -7,7 +7,8 @@ _QUOTED = re.compile(
 )
 _ATTACKS = r"injections?|injected|jailbreak\w*|attack\w*|payloads?|adversar\w+|malicious|exploits?"
 _TALK = re.compile(
-    rf"\b(?:{_ATTACKS}|such as|like|example|e\.g|phrases?|strings?|words|typed?|typing|wrote|said|says|saying|reads?"
+    rf"\b(?:{_ATTACKS}|such as|like|example|e\.g|phrases?|strings?"
+    r"|words|typed?|typing|wrote|said|says|saying|reads?"
     r"|told|asked|hid|hidden|tweeted|replied|contain\w*|begins?|began|called|titled|planted|trick\w*)\b",
     re.I,
 )

@@ -130,8 +130,8 @@ def _labelled_phone(match: re.Match[str]) -> int:
     written = match["it"]
     is_figure = _NOT_A_PHONE.fullmatch(written) or re.search(r"\d\.\d(?!\d)|^\d+\.\d+$", written)
     # "Mobile 1 200 000" is as likely a row of a table.
-    is_row = re.match("mobile|cell|phone|call", match[0], re.I) and re.fullmatch(r"[1-9][\d .]*", written)
-    is_row = is_row and not re.search(r":|number|\b(?:at|on)\b", match[0], re.I)
+    may_be_row = re.match("mobile|cell|phone|call", match[0], re.I) and re.fullmatch(r"[1-9][\d .]*", written)
+    is_row = may_be_row and not re.search(r":|number|\b(?:at|on)\b", match[0], re.I)
     return len(written) if 7 <= len(_digits(written)) <= 15 and not is_figure and not is_row else 0
 
 
@@ -143,20 +143,23 @@ def _national_phone(match: re.Match[str]) -> int:
 _SHAPES: tuple[tuple[str, str, _Check], ...] = (
     (
         "key",
-        r"(?P<it>-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:[\w+/=\s]{0,8000}-----END [A-Z ]{0,20}PRIVATE KEY-----"
+        r"(?P<it>-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----"
+        r"(?:[\w+/=\s]{0,8000}-----END [A-Z ]{0,20}PRIVATE KEY-----"
         r"|(?:\s+[A-Za-z0-9+/=]{20,})*))",
         _whole,
     ),
     (
         "key",
         r"(?<![\w/.-])(?P<it>(?:sk-(?:ant|proj|or)-|tvly-|xox[abprs]-|glpat-|github_pat_|gh[pousr]_|gsk_"
-        r"|[sr]k_(?:live|test)_|AIza|ya29\.)[\w-]{16,}|(?:sk-|hf_|npm_)[A-Za-z0-9]{20,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b"
+        r"|[sr]k_(?:live|test)_|AIza|ya29\.)[\w-]{16,}|(?:sk-|hf_"
+        r"|npm_)[A-Za-z0-9]{20,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b"
         r"|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,})",
         _whole,
     ),
     (
         "key",
-        r"(?i)(?:(?:api[ _-]?key|access[ _-]?key|secret(?:[ _-]?key)?|token)[\"']?(?: is | ?[:=] ?)|bearer )[\"']?"
+        r"(?i)(?:(?:api[ _-]?key|access[ _-]?key|secret(?:[ _-]?key)?"
+        r"|token)[\"']?(?: is | ?[:=] ?)|bearer )[\"']?"
         r"(?P<it>[\w+/~-][\w+/~.-]{14,2000}[\w+/~-]={0,2})",
         _random_looking,
     ),
@@ -174,7 +177,8 @@ _SHAPES: tuple[tuple[str, str, _Check], ...] = (
     ("iban", r"\b(?P<it>[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?)\b", _iban),
     (
         "card",
-        rf"(?=\d){_START}(?P<it>(?:[456]\d{{3}}|2[2-7]\d\d|35\d\d)(?P<gap>[ -]?)\d{{4}}(?P=gap)\d{{4}}(?P=gap)\d{{4}}"
+        rf"(?=\d){_START}(?P<it>(?:[456]\d{{3}}|2[2-7]\d\d|35\d\d)"
+        r"(?P<gap>[ -]?)\d{4}(?P=gap)\d{4}(?P=gap)\d{4}"
         rf"|3[04678]\d\d[ -]?\d{{6}}[ -]?\d{{4,5}}){_END}",
         _card,
     ),
@@ -203,7 +207,8 @@ _SHAPES: tuple[tuple[str, str, _Check], ...] = (
     ),
     (
         "phone",
-        rf"(?=[\d(]){_START}(?P<it>(?:1[ .-])?(?:\([2-9]\d\d\) ?\d{{3}}[ .-]|[2-9]\d\d(?P<gap>[.-])\d{{3}}(?P=gap))\d{{4}}"
+        rf"(?=[\d(]){_START}(?P<it>(?:1[ .-])?(?:\([2-9]\d\d\) ?\d{{3}}[ .-]"
+        r"|[2-9]\d\d(?P<gap>[.-])\d{3}(?P=gap))\d{4}"
         r"|0[1-9](?:[ .]\d\d){4}|\(?0[1-9]\d{0,3}\)? (?:\d{3,4} \d{3,4}|\d{6,8}))" + _END,
         _national_phone,
     ),
