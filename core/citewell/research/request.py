@@ -108,7 +108,8 @@ class Request:
 
     def as_json(self) -> dict[str, Any]:
         """With whole paths, since a run may be resumed from another folder."""
-        stored = asdict(self) | {"docs": [str(path.expanduser().absolute()) for path in self.docs]}
+        stored = asdict(self)
+        stored["docs"] = [str(path.expanduser().absolute()) for path in self.docs]
         for name in ("since", "until"):
             stored["scope"][name] = day.isoformat() if (day := stored["scope"][name]) else None
         return stored

@@ -35,7 +35,8 @@ class Searxng:
             raise ServiceError("SearXNG has no address. Give it one in Settings.")
         query = trimmed(_COMMAND.sub("", query))
         if len(self._scope.allow_sites) <= _MOST_SITES_IN_A_QUERY:
-            query = f"{query} {' OR '.join(f'site:{site}' for site in self._scope.allow_sites)}".strip()
+            sites = " OR ".join(f"site:{site.removeprefix('*.')}" for site in self._scope.allow_sites)
+            query = f"{query} {sites}".strip()
         rows = retry.with_retries(partial(self._try, query), cancel, service=_SERVICE, seconds=SECONDS)
         usable = [row for row in rows if text_of(row, "url").lower().startswith(("http://", "https://"))]
         if rows and not usable:

@@ -14,6 +14,7 @@ MOST_SITES = 150  # as many as Tavily takes
 MOST_ADDRESSES = 200
 
 _SEPARATORS = re.compile(r"[\s,;]+")
+_WWW = re.compile(r"^(?:www\.)+(?=.+\.)")
 _HOST = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*|[0-9a-f]*:[0-9a-f:]+")
 _BARE_ADDRESS = re.compile(r"[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:[/?#]|$)")
 
@@ -73,13 +74,12 @@ def _sites(typed: Iterable[str]) -> tuple[str, ...]:
 def _site(typed: str) -> str:
     bare = typed.lower().removeprefix("site:")
     host = _host(bare if "//" in bare else f"//{bare.lstrip('*.')}")
-    # "reuters" would match nothing, and so block nothing, without a word. An ending is typed ".gov".
-    is_name = host.isalpha() and not bare.startswith((".", "*.")) and host != "localhost"
-    if not host or is_name:
-        raise CitewellError(
-            f"“{typed[:200]}” is not a site. Type one like example.com, or an ending like .gov."
-        )
-    return host.removeprefix("www.") if host.count(".") > 1 else host
+    if "." in host:
+        return _WWW.sub("", host)
+    if host.isalpha() and bare.startswith((".", "*.")):
+        return f"*.{host}"
+    # A bare name such as "reuters" would match nothing, and so block nothing, without a word.
+    raise CitewellError(f"“{typed[:200]}” is not a site. Type one like example.com, or an ending like .gov.")
 
 
 def _host(url: str) -> str:
@@ -92,4 +92,4 @@ def _host(url: str) -> str:
 
 
 def _is_on(host: str, sites: Iterable[str]) -> bool:
-    return any(host == site or host.endswith(f".{site}") for site in sites)
+    return any(f".{host}".endswith(f".{site.removeprefix('*.')}") for site in sites)
