@@ -64,7 +64,9 @@ class ReportView(QFrame):
         self.tabs.addTab(self._body, "Report")
         for tab in (self.claims, self.sources, self.repair, self.timeline, self.sent):
             self.tabs.addTab(tab, tab.accessibleName())
-        self.tabs.setCornerWidget(boxed(row(self.follow_up)))
+        corner = boxed(row(self.follow_up))
+        corner.setContentsMargins(0, 0, 0, 6)  # level with the tabs' names
+        self.tabs.setCornerWidget(corner)
 
         layout = column(column(self.title, self.meta, spacing=3), self.progress, self.banner, self.tabs)
         layout.setStretchFactor(self.tabs, 1)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 from citewell.report.spending import Sent
 from citewell_desktop.table import Cell, Table
 from citewell_desktop.widgets import column, label
-from citewell_desktop.wording import STAGE_NAMES, clock, day_and_time, dotted
+from citewell_desktop.wording import STAGE_NAMES, clock, day_and_time, dotted, one_line
 
 _RECIPIENTS_NAMED = 4
 
@@ -21,7 +21,7 @@ class SentTab(QWidget):
         self.summary = label(look="muted")
         self.table = Table(
             "What was sent",
-            {"Time": "00:00:00", "Stage": "Coverage", "To": "A recipient's longer name", "What": ""},
+            {"Time": "00:00:00", "Stage": "Coverage", "To": "api.provider.example", "What": ""},
         )
         self.text = QPlainTextEdit(
             readOnly=True, placeholderText="Choose a line to see the text that was sent."
@@ -72,5 +72,5 @@ def _cells(sent: Sent) -> tuple[Cell, ...]:
         Cell(clock(sent.at), "muted", day_and_time(sent.at)),
         Cell(STAGE_NAMES[sent.stage], "muted"),
         Cell(sent.recipient, tip=sent.recipient),
-        Cell(sent.what),
+        Cell(one_line(f"{sent.what[:1].upper()}{sent.what[1:]}: {sent.text[:400]}", 90).rstrip(":")),
     )

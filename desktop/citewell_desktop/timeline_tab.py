@@ -22,7 +22,7 @@ class TimelineTab(QWidget):
         columns = {"Time": "00:00:00", "Stage": "Download", "Round": "Round", "What happened": ""}
         self.table = Table("Timeline", columns)
         self.table.setSelectionMode(Table.SelectionMode.NoSelection)
-        self.spending.setContentsMargins(7, 8, 0, 2)
+        self.spending.setContentsMargins(7, 8, 0, 8)
         self.setLayout(column(self.spending, self.table, spacing=0))
 
     def show_events(self, events: Sequence[Event], *, with_spending: bool) -> None:
