@@ -42,7 +42,9 @@ def find_links(question: str, in_hand: SourceSet, among: Collection[int] | None 
     if asked_about:  # with the subject's own page in hand, a passage that never names it is about another
         names = [*asked_about, *names_in(question)]
         for at, match in enumerate(matches):
-            strength[at] -= 3 * (not any(is_named(name, match.text_with_title) for name in names))
+            strength[at] -= 5 * (not any(is_named(name, match.text_with_title) for name in names))
+        best = max(strength)
+        strength = [each - best for each in strength]
     links = {
         match.passage: Link(match, min(strength[at] + 4 * (match.title in asked_about), 0), question)
         for at, match in enumerate(matches)

@@ -34,7 +34,7 @@ _DATE = re.compile(
 _TWO_STEPS = re.compile(r"\bthe (?:\w+ ){1,3}(?:where|who|that|which|whose)\b|\bof the \w+ of\b")
 _LONGEST_INITIALS = 3
 _MIDDLE_NAMES = 2
-_IN_OWN_WORDS = 0.65  # the share of the question's other words that the passages must have
+_IN_OWN_WORDS = 0.6  # the share of the question's other words that the passages must have
 _SHORT = 1  # a single word may well have been reworded
 _PLAUSIBLE = 0.15
 _WORTH_DIGGING = 0.7  # answered, but not so plainly that the search should end
@@ -62,10 +62,11 @@ def judge_coverage(
         return relevance * _LACKING, f"The passages that were found do not mention {', '.join(absent)}."
     if not _has_kind_of_answer(question, everything):
         return relevance * _LACKING, "The passages that were found give no figure or date for it."
-    point = _without([name for name in names if not name.isdecimal()], question)
+    subjects = [name for name in names if not name.isdecimal()]
+    point = _without(subjects, question)
     wanted = set(terms(point)) - _ASKING
-    sources = [" ".join(group) for group in by_source.values()]
-    share = max(_share(wanted, f"{one} {other}") for one, other in _linked_pairs(sources, names))
+    pairs = _linked_pairs([" ".join(group) for group in by_source.values()], subjects)
+    share = max((_share(wanted, f"{one} {other}") for one, other in pairs), default=0.0)
     # A shared name alone scores high. The rest of the question must be there too, in its own words or others.
     if share < _IN_OWN_WORDS and (
         len(wanted) > _SHORT or max(reranker.score(point, texts, cancel)) < _ON_THE_POINT
@@ -75,7 +76,7 @@ def judge_coverage(
         relevance = max(relevance, _WORTH_DIGGING)  # the reranker undervalues an answer in two steps
     if relevance <= 0.5:
         return relevance, "No passage that was found answers it."
-    in_one_source = any(_share(wanted, text) == 1 for text in sources)
+    in_one_source = any(_share(wanted, one) == 1 for one, other in pairs if one is other)
     return relevance if in_one_source and not _TWO_STEPS.search(question) else min(
         relevance, _WORTH_DIGGING
     ), ""
@@ -86,13 +87,13 @@ def _share(wanted: set[str], text: str) -> float:
 
 
 def _linked_pairs(sources: Sequence[str], names: Sequence[str]) -> list[tuple[str, str]]:
-    """Words count together only in one source, or in two that share a name or hold the question's names."""
+    """The sources whose words count: those about the question's names, and those sharing a name with one."""
     named = [{name.casefold() for name in names_in(text)} for text in sources]
     about = [not names or any(_mentioned(name, text) for name in names) for text in sources]
     return [
         (sources[one], sources[other])
         for one, other in combinations_with_replacement(range(len(sources)), 2)
-        if one == other or (about[one] and about[other]) or named[one] & named[other]
+        if (about[one] and about[other]) or ((about[one] or about[other]) and named[one] & named[other])
     ]
 
 

@@ -19,7 +19,10 @@ _BLOCKS = {
     *("ul", "ol", "dl", "dt", "dd", "list", "blockquote", "quote", "pre", "figure", "figcaption", "hr"),
     *("table", "caption", "tr", "row", "td", "th", "cell", "details", "summary", "form", "fieldset"),
 }
-_HIDDEN_STYLE = re.compile(r"(?<![\w-])(display\s*:\s*none|visibility\s*:\s*hidden|left\s*:\s*-\d{4})", re.I)
+_HIDDEN_STYLE = re.compile(
+    r"(?<![\w-])(display\s*:\s*none|visibility\s*:\s*hidden|(left|top|text-indent)\s*:\s*-(\d{4}|\d{3}r?em))",
+    re.I,
+)
 _NO_SIZE = re.compile(r"font-size\s*:\s*0(\.0+)?[a-z%]*\s*(;|!|$)", re.I)
 
 
