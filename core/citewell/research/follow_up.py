@@ -16,8 +16,7 @@ from citewell.research.run import Run
 from citewell.research.source_set import SourceSet
 from citewell.research.topics import names
 
-IN_FULL = "question in full"
-
+_IN_FULL = "question in full"
 _CARRIES_ON = re.compile(r"(?:(?:and|also|so|then|what about|how about)\b[\s,]*)+", re.IGNORECASE)
 _PRONOUN = re.compile(r"\b(?:(its|their|his|her)|it|they|them|he|she|the (?:company|firm|group))\b", re.I)
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
@@ -28,7 +27,13 @@ def earlier_question(run: Run, request: Request) -> str:
     if earlier.kind is ReportKind.AUDIT and request.web and not request.share_own_words:
         run.step("The audit's title comes from your file, so it is not used to plan web searches.")
         return ""
-    return str(run.store.recall(earlier.id, IN_FULL) or earlier.question)
+    return str(run.store.recall(earlier.id, _IN_FULL) or earlier.question)
+
+
+def remember_in_full(run: Run, request: Request) -> None:
+    """For the next follow-up, unless that would hand it an audit's title without consent."""
+    if run.store.report(request.follows).kind is not ReportKind.AUDIT:
+        run.remember(_IN_FULL, request.question)
 
 
 def in_full(question: str, earlier: str) -> str:

@@ -67,7 +67,7 @@ def _plan(run: Run, request: Request, team: Team, today: date) -> tuple[Request,
     if request.follows and (earlier := follow_up.earlier_question(run, request)):
         request = replace(request, question=follow_up.in_full(request.question, earlier)[:LONGEST_QUESTION])
         planner = planner and follow_up.WithEarlierQuestion(planner, earlier)
-        run.remember(follow_up.IN_FULL, request.question)
+        follow_up.remember_in_full(run, request)
         run.step(f"Following “{earlier}”, the question is read as “{request.question}”")
     if stored := run.store.plan(run.id):
         run.step("Going on from where the run stopped")

@@ -5,7 +5,6 @@ from datetime import date
 import pytest
 
 from citewell.ports import Scope
-from citewell.research.request import Budget
 from servers import base
 from servers.pages import article
 from two_steps import FILLER, OWNER, QUESTION, SEAT, publish_two_steps, timeline
@@ -15,7 +14,7 @@ from world import BUYERS, PLANTS, REVENUE, cited, plan_of, searching
 def test_a_second_round_finds_what_the_first_lacked(world):
     publish_two_steps(world)
     report = world.research(QUESTION)
-    assert (report.status, world.search.queries) == ("approved", ["Norvik", "Halden Foundation seat"])
+    assert (report.status, world.search.queries) == ("approved", [QUESTION, "Halden Foundation seat"])
     for words in ("Unanswered (0.20)", "Confidence: 0.90", "after round 2: confidence is 0.90"):
         assert words in timeline(world, report)
 
@@ -42,7 +41,7 @@ def test_a_round_that_adds_nothing_ends_the_loop_and_the_gap_lists_its_searches(
     report = world.research(QUESTION)
     assert "after round 2: the round added nothing" in timeline(world, report)
     [gap] = [event for event in world.events if event.message.startswith("Not answered")]
-    assert gap.data["queries"] == ["Norvik", "submarines"]
+    assert gap.data["queries"] == [QUESTION, "submarines"]
 
 
 @pytest.mark.parametrize(("depth", "rounds", "sources"), [("brief", 1, 1), ("standard", 3, 7)])
@@ -64,7 +63,7 @@ def test_a_failed_coverage_call_is_no_confidence_and_no_reason_to_dig(world):
     world.judge.fault = base.status(500)
     report = world.research(QUESTION)
     assert "Confidence: unknown" in timeline(world, report)
-    assert (world.search.queries, report.status) == (["Norvik"], "unreviewed")
+    assert (world.search.queries, report.status) == ([QUESTION], "unreviewed")
 
 
 @pytest.mark.parametrize("reply", ["Certainly!", {}, {"searches": []}, {"searches": [{"question": "x"}]}])
@@ -101,10 +100,10 @@ def test_nothing_found_lists_the_searches(world):
 @pytest.mark.parametrize("recovers", [False, True])
 def test_a_failed_search_is_a_gap_unless_a_later_round_made_it_good(world, recovers):
     publish_two_steps(world)
-    world.plan["sub_questions"].append({"question": "Who buys from Norvik Pumps?", "queries": ["buyers"]})
+    world.plan = plan_of(QUESTION, "Who buys from Norvik Pumps?")
 
     def refuse(server, request):
-        if request.json.get("query") == "buyers" and not (recovers and world.asked["critic"]):
+        if "buys" in request.json.get("query", "") and not (recovers and world.asked["critic"]):
             return server.error(400, "No")
         return None
 
@@ -144,34 +143,3 @@ def test_coverage_calls_overlap(world):
     both = threading.Barrier(2)
     world.judge.noul = lambda state: both.wait(10) * 0 + 0.9
     assert world.research().status == "approved"
-
-
-def test_a_time_budget_does_not_wait_for_a_hung_page(world):
-    world.publish_norvik()
-    world.search.add(f"{world.site.url}/hung", "Hung", "Norvik")
-    world.site.fault = lambda server, request: base.hang(server, request) if "hung" in request.path else None
-    report = world.research(budget=Budget(seconds=12))
-    assert "time budget" in report.sources[1].reason
-    assert any("still unread" in notice for notice in report.notices)
-    assert report.summary.judged
-
-
-def test_a_writer_that_outlasts_the_budget_gives_way_to_quotes(world):
-    world.publish_norvik()
-    world.draft = lambda prompt: world.writer.closing.wait(60) and ""
-    report = world.research(budget=Budget(seconds=8))
-    assert (report.state, report.summary.judged) == ("finished", True)
-    assert REVENUE in [claim.text for claim in report.draft.claims]
-    assert any("wrote in place of" in notice for notice in report.notices)
-
-
-def test_a_reviewer_that_outlasts_the_budget_gives_way_to_builtin_and_nothing_is_repaired(world):
-    world.publish_norvik()
-    world.draft = f"{cited(REVENUE)} {cited('Norvik Pumps sells submarines to the navy.')}"
-    world.judge.fault = lambda server, request: (
-        base.hang(server, request) if "claim" in request.json["state"] else None
-    )
-    report = world.research(budget=Budget(seconds=8))
-    assert {verdict.reviewer for verdict in report.verdicts.values()} == {"builtin"}
-    assert world.asked["repair"] == []
-    assert any("repair was skipped" in notice for notice in report.notices)

@@ -119,7 +119,7 @@ def test_an_open_question_is_searched_for_answered_and_checked_again(world):
         0.1 if "owns" in state["question"] and owner not in state["passage"] else 0.9
     )
     world.repair = {"replacements": [], "answers": [{"question": 1, "text": cited(owner, "[2]")}]}
-    report = world.research()
+    report = world.research(depth="brief")
     assert world.search.queries == ["Norvik", "Who owns shares?"]
     assert (report.status, [claim.text for claim in report.draft.claims]) == ("approved", [REVENUE, owner])
 
