@@ -114,7 +114,7 @@ class _Splitter:
             # The name adds nothing to the sentence, so the sentence is the claim.
             at = leaf.source.rindex(cells_of(leaf.source)[1])
             claim_id = self._claim(replace(leaf, start=leaf.start + at), cells[1], "")
-            self._block(leaf, [Part(cells[0].spans), Part(cells[1].spans, claim_id)])
+            self._block(leaf, [Part(cell.spans, claim_id) for cell in cells])
             return
         row = Sentence(
             (Span(text),),

@@ -34,13 +34,13 @@ class Rivalry:
 
     @property
     def topic(self) -> str:
-        """Such as "revenue, 2025"."""
+        """Such as "Acme revenue, 2025"."""
         first = self.sides[0]
-        words = (
-            word for word in WORD.findall(first.sentence) if first.measure.intersection(subject_terms(word))
-        )
-        measure = " ".join(dict.fromkeys(word.lower() for word in words))
-        return f"{measure}, {first.period.text}" if first.period else measure
+        words = dict.fromkeys(WORD.findall(first.sentence))
+        names = [word for word in words if first.subject.intersection(subject_terms(word))]
+        measure = [word.lower() for word in words if first.measure.intersection(subject_terms(word))]
+        topic = " ".join(dict.fromkeys(names + measure))
+        return f"{topic}, {first.period.text}" if first.period else topic
 
     def is_shown_in(self, draft: Draft) -> bool:
         """Whether each side's figure stands in a claim that cites its source."""

@@ -122,7 +122,7 @@ def test_quotes_sets_rivals_side_by_side_and_cites_no_reprint(world, tmp_path, d
     texts = [claim.text for claim in report.draft.claims]
     assert set(texts[:2]) == {REVENUE, RIVAL}
     assert len(set(texts)) == len(texts)
-    assert "Sources differ: revenue, 2025" in report.draft.markdown
+    assert "Sources differ: Norvik Pumps revenue, 2025" in report.draft.markdown
     assert len(cited_sources(report)) == 2
 
 
@@ -142,7 +142,8 @@ def test_a_deep_report_by_quotes_has_each_part_that_the_sources_fill(world, tmp_
         "Norvik bought a foundry in May 2023. Norvik won a prize in April 2024. "
         "A shortage of compressors is the main risk to Norvik. A foundry is a workshop that casts metal."
     ).replace("Norvik Pumps", "Norvik")
-    halden = "Halden had revenue of 95 million euros in 2025. Halden employs 300 people. Halden owes 4 million euros."
+    halden = "Halden had revenue of 95 million euros in 2025. Halden employs 300 people. "
+    halden += "Halden owes 4 million euros."
     asked = [
         "What did Norvik earn in euros in 2025?",
         "What was Halden's revenue?",
