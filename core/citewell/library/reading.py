@@ -48,7 +48,8 @@ def report(db: Connection, report_id: str, abandoned: Collection[str]) -> Report
         (report_id, EventKind.PROBLEM),
     )
     spent = db.execute(
-        "SELECT * FROM events WHERE report_id = ? AND kind = ? ORDER BY id", (report_id, EventKind.SPENT)
+        "SELECT stage, data FROM events WHERE report_id = ? AND kind = ? ORDER BY id",
+        (report_id, EventKind.SPENT),
     ).fetchall()
     sources = db.execute("SELECT * FROM sources WHERE report_id = ? ORDER BY number", (report_id,))
     coverage = {each["question"]: _coverage(each) for each in _rows_of(db, "coverage", report_id)}
@@ -69,7 +70,10 @@ def report(db: Connection, report_id: str, abandoned: Collection[str]) -> Report
         notices=tuple(each["text"] for each in remarks if each["kind"] == NOTICE),
         problems=tuple(each["message"] for each in problems),
         repairs=tuple(map(_repair, _rows_of(db, "repairs", report_id))),
-        spent_events=lambda: map(_event, spent),
+        spent_events=lambda: (
+            Event(report_id, Stage(stage), EventKind.SPENT, "", data=json.loads(data))
+            for stage, data in spent
+        ),
     )
     # Derived rather than stored, so that it goes once the claims have been reviewed again.
     return replace(report, notices=(*report.notices, _UNESCALATED)) if report.escalation_failure else report
