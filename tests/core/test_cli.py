@@ -145,8 +145,14 @@ def test_the_demo_answers_its_question_and_catches_every_planted_mistake(world, 
 def test_an_interrupted_process_leaves_a_stopped_run_with_its_pages(world, how):
     world.publish_norvik()
     reviewing = threading.Event()
-    world.judge.next_faults.append(None)  # it classifies the question first
-    world.judge.fault = lambda server, request: reviewing.set() or base.hang(server, request)
+
+    def hang_on_a_claim(server, request):
+        if "claim" in request.json["state"]:
+            reviewing.set()
+            return base.hang(server, request)
+        return None
+
+    world.judge.fault = hang_on_a_claim
     command = [sys.executable, "-m", "citewell", "research", QUESTION]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         assert reviewing.wait(120)
