@@ -101,7 +101,9 @@ class MoreOptions(QWidget):
             "Also read": row(self.addresses),
             "Stop after": limits,
         }
-        grid = QGridLayout(horizontalSpacing=14, verticalSpacing=6)
+        grid = QGridLayout()
+        grid.setHorizontalSpacing(14)
+        grid.setVerticalSpacing(6)
         for number, (title, fields) in enumerate(rows.items()):
             grid.addWidget(label(title, wrap=False), number, 0)
             grid.addLayout(fields, number, 1)

@@ -77,6 +77,10 @@ class World:
         server.fault = wait
         return release
 
+    def hold_review(self):
+        """The reviewer still classifies and weighs evidence, but checks no claim."""
+        return self.hold(self.reviewer, lambda request: '"claim":' in json.dumps(request.json["state"]))
+
     def stop(self):
         for server in self.servers:
             server.stop()

@@ -116,11 +116,11 @@ def test_the_arriving_draft_is_marked_and_cannot_colour_itself(analyst, world):
 
 
 def test_stop_does_not_wait_for_the_reviewer_and_resume_finishes_the_job(analyst, world):
-    release = world.hold(world.reviewer)
+    release = world.hold_review()
     analyst.launch()
     analyst.ask(world.question)
     view = analyst.view
-    analyst.until(lambda: world.reviewer.requests and view.text.isVisible())
+    analyst.until(view.text.isVisible)
     analyst.click(view.progress.stop)
     assert view.progress.activity.text() == "Stopping…"
     assert analyst.finished_report().status is ReportStatus.STOPPED
@@ -134,7 +134,7 @@ def test_stop_does_not_wait_for_the_reviewer_and_resume_finishes_the_job(analyst
 
 
 def test_two_runs_go_on_at_once_and_stop_apart(analyst, world):
-    release = world.hold(world.reviewer)
+    release = world.hold_review()
     window = analyst.launch()
     analyst.ask("First: what is the revenue of Norvik Pumps?")
     analyst.ask("Second: what is the revenue of Norvik Pumps?")
@@ -154,7 +154,7 @@ def test_two_runs_go_on_at_once_and_stop_apart(analyst, world):
 
 
 def test_closing_mid_run_keeps_the_sources_the_draft_and_the_verdicts_so_far(analyst, world):
-    world.hold(world.reviewer, lambda request: "regatta" in json.dumps(request.json["state"].get("claim")))
+    world.hold(world.reviewer, lambda request: "regatta" in json.dumps(request.json["state"]))
     window = analyst.launch()
     analyst.ask(world.question)
     analyst.until(lambda: analyst.washed(analyst.view.text, GREEN) == world.fact)
