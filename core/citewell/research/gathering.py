@@ -37,7 +37,7 @@ class Gatherer:
         """Read up to `limit` new pages from the web, and as many from the analyst's files."""
         run, own_key = self._run, f"{name}: own files"
         wants_own = (self._request.docs or self._request.saved_pages) and not run.recall(f"{own_key} done")
-        own_results = in_background(lambda: self._search_own(queries) if wants_own else {}, run.cancel)
+        own_results = in_background(lambda: self._search_own(queries, limit) if wants_own else {}, run.cancel)
         if self._team.web:
             self._search_web(name, self._team.web, self._sendable(queries), limit)
         self._read()
@@ -161,10 +161,12 @@ class Gatherer:
         in_scope = (each for each in saved if is_in_scope(request, each.url, each.published))
         return OwnFiles(self._run, request.docs, team.ranker, team.own_index, saved=in_scope)
 
-    def _search_own(self, queries: Sequence[Query]) -> dict[str, list[Reading]]:
+    def _search_own(self, queries: Sequence[Query], limit: int) -> dict[str, list[Reading]]:
         results: dict[str, list[Reading]] = {}
+        # Ranking is the slow part, so a query asks for little more than its share of the round.
+        wanted = min(self._request.depth.hits_a_query, limit // max(len(queries), 1) + 2)
         for text in dict.fromkeys(query.text for query in queries):
-            results[text] = self._own_files.search(text, self._request.depth.hits_a_query)
+            results[text] = self._own_files.search(text, wanted)
             self._run.step(f"Searched {OWN_FILES} for “{text}”: {len(results[text])} found", query=text)
         return results
 

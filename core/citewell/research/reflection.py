@@ -11,7 +11,7 @@ from citewell.research.run import Run
 from citewell.research.searches import Query, searches_of
 from citewell.research.source_set import SourceSet, in_turns
 
-_QUERIES_A_QUESTION = 3
+_QUERIES_A_QUESTION = 4
 _MOST_QUERIES = 8
 
 
