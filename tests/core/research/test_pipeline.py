@@ -153,7 +153,9 @@ def test_stop_ends_a_hanging_call_and_keeps_what_was_read(world):
 
 def test_a_run_stopped_in_review_can_be_reviewed_to_its_end(world):
     world.publish_norvik()
-    world.judge.fault = lambda server, request: world.cancel.set() or base.hang(server, request)
+    world.judge.fault = lambda server, request: (
+        (world.cancel.set() or base.hang(server, request)) if "claim" in request.json["state"] else None
+    )
     report = world.research()
     assert (report.status, statuses(report)) == ("stopped", ["unreviewed"])
     world.judge.fault = None
