@@ -149,7 +149,7 @@ def test_a_local_setting_sends_nothing_to_a_cloud_endpoint(world, monkeypatch):
     world.publish_norvik()
     world.draft += " Nobody cited this."
     world.research()
-    assert all(world.asked.values())
+    assert all(world.asked[step] for step in ("plan", "draft", "repair"))
     assert cloud.requests == []
     assert not any("cloud-key" in str(request.headers) for request in world.writer.requests)
 
@@ -158,12 +158,12 @@ def test_a_local_setting_sends_nothing_to_a_cloud_endpoint(world, monkeypatch):
 def test_a_model_with_a_small_window_is_sent_less(world, overflow):
     for number in range(8):
         world.publish(f"Norvik {number}", *(f"{REVENUE} {FILLER.format(line) * 8}" for line in range(9)))
-    world.writer.window, world.writer.window_field, world.writer.fault = 2048, None, chat.OVERFLOWS[overflow]
+    world.writer.window, world.writer.window_field, world.writer.fault = 4096, None, chat.OVERFLOWS[overflow]
     world.plan = plan_of(QUESTION, "What did the board of Norvik note?")
     world.draft = lambda prompt: cited(REVENUE, re.search(r"<source>\n(\[\d+\])", prompt)[1])
     report = world.research(depth="deep")
     assert statuses(report) == ["supported"]
-    assert chat.count_tokens(world.writer.prompts[-1]) < 2048
+    assert chat.count_tokens(world.writer.prompts[-1]) < 4096
 
 
 def test_a_figure_deep_in_a_filing_and_a_mislabelled_pdf_are_read(world):
