@@ -5,6 +5,7 @@ for the kind of answer that it asks for.
 """
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations_with_replacement
 
@@ -32,9 +33,10 @@ _DATE = re.compile(
     r"|century|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day)\b"
 )
 _TWO_STEPS = re.compile(r"\bthe (?:\w+ ){1,3}(?:where|who|that|which|whose)\b|\bof the \w+ of\b")
+_INSIDE_A_NAME = (" ", "-", ".", ". ", " & ", " to the ")
 _LONGEST_INITIALS = 3
 _MIDDLE_NAMES = 2
-_IN_OWN_WORDS = 0.6  # the share of the question's other words that the passages must have
+_IN_OWN_WORDS = 0.65  # the share of the question's other words that the passages must have
 _SHORT = 1  # a single word may well have been reworded
 _PLAUSIBLE = 0.15
 _WORTH_DIGGING = 0.7  # answered, but not so plainly that the search should end
@@ -102,7 +104,9 @@ def _names(question: str) -> list[str]:
     runs: list[tuple[int, int]] = []
     for word in WORD.finditer(question):
         if word[0][0].isupper() and term_of(word[0]) and term_of(word[0]) not in _ASKING:
-            continues = runs and question[runs[-1][1] : word.start()] in (" ", "-", ".", ". ")
+            gap = question[runs[-1][1] : word.start()] if runs else ""
+            in_quotes = len(re.findall('["“”]', question[: word.start()])) % 2
+            continues = gap in _INSIDE_A_NAME or (in_quotes and re.fullmatch(r"[a-z ]+", gap))
             runs.append((runs.pop()[0] if continues else word.start(), word.end()))
     years = [figure.text for figure in figures_in(question) if figure.is_year]
     names = [question[start:end] for start, end in runs]
@@ -120,8 +124,10 @@ def _mentioned(name: str, text: str) -> bool:
     """In full, or shortened by a word. "Mark Twain" does not mention Mark King."""
     parts, present = terms(name), terms(text)
     places = (at for at, term in enumerate(present) if term == parts[0])
-    if any(set(parts) <= set(present[at : at + len(parts) + _MIDDLE_NAMES]) for at in places):
+    if any(Counter(parts) <= Counter(present[at : at + len(parts) + _MIDDLE_NAMES]) for at in places):
         return True
+    if not all(word[0].isupper() for word in name.split()):
+        return False  # a title is not shortened as a company's name is
     shortened = [parts[:-1], parts[1:]] if len(parts) > 2 else [parts[:1]]
     return any(terms(other) in shortened for other in names_in(f" {text}"))
 
