@@ -136,3 +136,25 @@ def test_a_bad_budget_or_date_is_a_wrong_call_with_an_example(world, citewell, c
     with pytest.raises(SystemExit, match="2"):
         citewell("research", QUESTION, flag)
     assert "like 2" in capsys.readouterr().err
+
+
+def test_a_run_whose_every_result_is_blocked_blames_the_sites_and_not_the_wording(world, citewell):
+    world.publish_norvik()
+    code, _, said = citewell("research", QUESTION, "--block-site", "127.0.0.1")
+    assert code == 1
+    assert "1 found, 1 outside the sites allowed). Allow more sites" in said
+
+
+def test_a_budget_too_small_for_any_call_is_not_called_spent(world, citewell):
+    world.publish_norvik()
+    world.configure("prices", large={"input": 100.0, "output": 300.0})
+    report = json.loads(citewell("research", QUESTION, "--max-cost", "0.05", "--json")[1])
+    assert report["spending"]["dollars"] == 0
+    assert "The next call could pass the budget of $0.05" in " ".join(report["notices"])
+
+
+def test_finding_nothing_is_not_blamed_on_an_earlier_step_that_failed(world):
+    world.plan = "not a plan"
+    report = world.research()
+    assert any("planner failed" in problem for problem in report.problems)
+    assert "the search found nothing. Searched for" in report.failure

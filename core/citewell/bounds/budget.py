@@ -99,13 +99,20 @@ class Allowance:
         return _spent(f"The time budget of {self.seconds:g} seconds", share)
 
     def _out_of_money(self, share: float) -> str:
+        if self._spent + _ROUNDING < self.dollars * share:
+            kept = f", less {_kept(share)}" if share < 1 else ""
+            return f"The next call could pass the budget of {money(self.dollars)}{kept}."
         return _spent(f"The budget of {money(self.dollars)}", share)
 
 
 def _spent(budget: str, share: float) -> str:
     if share == 1:
         return f"{budget} is spent."
-    return f"{budget} is spent, but for what is kept for {'writing and ' if share == DIGGING else ''}review."
+    return f"{budget} is spent, but for {_kept(share)}."
+
+
+def _kept(share: float) -> str:
+    return f"what is kept for {'writing and ' if share == DIGGING else ''}review"
 
 
 class Deadline(threading.Event):

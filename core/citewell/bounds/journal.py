@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Any, Protocol
 
 from citewell.report.events import Event, EventKind, Stage
+from citewell.report.reports import RunState
 
 _STARTS = "meter starts"
 
@@ -24,7 +25,7 @@ class Journal:
         self._report_id = report_id
         self._events = events
         self._refusals = _refusals(events)
-        self._endings = sum(_ends(event, "Finished") for event in events)
+        self._endings = sum(_ends(event, RunState.FINISHED) for event in events)
         self._used: set[str] = set()
 
     def restart(self) -> float:
@@ -63,8 +64,8 @@ def _key(request: object) -> str:
     return "call " + hashlib.sha256(json.dumps(request, default=str).encode()).hexdigest()
 
 
-def _ends(event: Event, how: str) -> bool:
-    return event.stage is Stage.FINISH and event.kind is EventKind.STAGE and event.message.startswith(how)
+def _ends(event: Event, how: RunState) -> bool:
+    return event.data.get("ended") == how
 
 
 def _refusals(events: Sequence[Event]) -> Counter[Stage]:
@@ -72,7 +73,7 @@ def _refusals(events: Sequence[Event]) -> Counter[Stage]:
     refusals: Counter[Stage] = Counter()
     stage, call_failed = Stage.PLAN, False
     for event in events:
-        if _ends(event, "Failed") and not call_failed:
+        if _ends(event, RunState.FAILED) and not call_failed:
             refusals[stage] += 1
         if event.kind is EventKind.STAGE:
             stage, call_failed = event.stage, False

@@ -7,6 +7,7 @@ from argparse import Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 
+from citewell import screening
 from citewell.app import App
 from citewell.cli.pairs_file import read_pairs
 from citewell.cli.report_text import report_text, sent_text, status_words
@@ -106,11 +107,15 @@ def list_reports(call: Call) -> Exit:
 
 def read(call: Call) -> Exit:
     reading = call.app.read(call.options.target, call.cancel)
-    text = reading.page.text if reading.page else ""
+    text = screening.readable(reading.page).text if reading.page else ""
+    held_back = screening.summary(reading.page) if reading.page else ""
     if call.options.json:
-        show_json({"title": reading.title, "state": reading.state, "reason": reading.reason, "text": text})
+        outcome = {"state": reading.state, "reason": reading.reason, "held_back": held_back or None}
+        show_json({"title": screening.safe_title(reading.title), **outcome, "text": text})
     elif text:
         show(text)
+    if held_back:
+        say(f"citewell: {call.options.target}: {held_back}")
     if reading.state is not SourceState.READ:
         say(f"citewell: {call.options.target}: {reading.reason}")
     return call.exit(reading.state is SourceState.READ) if text else Exit.FAILED

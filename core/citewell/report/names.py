@@ -4,8 +4,9 @@ import re
 
 from citewell.report.words import STOP_WORDS, terms
 
-_CAPITAL = r"(?:[A-ZÀ-ÖØ-Þ]\.|[A-ZÀ-ÖØ-Þ][\w-]*(?:['’](?!s\b)\w+)?)"
+_CAPITAL = r"(?:[A-ZÀ-ÖØ-Þ]\.|[A-ZÀ-ÖØ-Þ][\w&-]*(?:['’](?!s\b)\w+)?)"
 _NAME = re.compile(rf"(?<![\w-]){_CAPITAL}(?: (?:(?:of|of the|de|van|von|&) )?{_CAPITAL})*")
+_REQUEST = re.compile(r"^(?:Compare|Tell|Explain)\b")
 _CALENDAR = frozenset(
     terms(
         "January February March April May June July August September October November December "
@@ -25,3 +26,8 @@ def names_in(sentence: str) -> list[str]:
         if set(terms(name)) - _CALENDAR and (found.start() or " " in found[0]):
             names.append(name)
     return list(dict.fromkeys(names))
+
+
+def subjects_of(question: str) -> list[str]:
+    """Its names, with a lone first word too: "Norvik: due diligence"."""
+    return names_in(f" {_REQUEST.sub('', question)}")

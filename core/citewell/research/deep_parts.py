@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from citewell.report.markup import escape
+from citewell.report.names import subjects_of
 from citewell.report.splitting import QUOTING_COLUMNS
-from citewell.report.words import STOP_WORDS, terms
+from citewell.report.words import terms
 from citewell.research.extracts import Extract, items
 from citewell.research.picking import Quote
 from citewell.research.plans import QuestionKind
@@ -14,8 +15,8 @@ from citewell.review.quantities.periods import Period, periods_in
 from citewell.review.quantities.wording import subject_terms
 
 RISK_QUERY = "risks, dependence, uncertainty and limitations"
+names_in = subjects_of  # as quotes.py imports it
 
-_NAME = re.compile(r"\b[A-Z][\w&-]*(?: [A-Z][\w&-]*)*")
 _RISK = re.compile(
     r"\b(?:risks?|threat\w*|endanger\w*|uncertain\w*|lawsuits?|litigation|warn(?:ed|s|ings?)|vulnerab\w+"
     r"|weakness\w*|limitations?|adverse\w*|shortages?|concerns|single supplier|depends (?:heavily )?on a)\b",
@@ -36,24 +37,12 @@ _FEWEST_EVENTS, _MOST_EVENTS = 3, 10
 _MOST_MEASURES = 3
 
 
-def names_in(question: str) -> list[str]:
-    names = []
-    for found in _NAME.finditer(question):
-        words = found[0].split()
-        if words[0].lower() in STOP_WORDS or (
-            not found.start() and words[0] in ("Compare", "Tell", "Explain")
-        ):
-            words = words[1:]
-        names += [" ".join(words)] if words else []
-    return list(dict.fromkeys(names))
-
-
 class DeepParts:
     """Each part takes its sentences out of the pool, so none is said twice. One that does not fit is ""."""
 
     def __init__(self, question: str, kind: QuestionKind, pool: Iterable[Quote]) -> None:
         self.taken: set[str] = set()
-        self._names = names_in(question)
+        self._names = subjects_of(question)
         self._kind = kind
         self._pool = list(pool)
 

@@ -7,7 +7,7 @@ from math import ceil
 
 from citewell.concurrency import in_background, in_parallel
 from citewell.errors import BudgetSpentError, ServiceError
-from citewell.ports import Hit, WebSearch
+from citewell.ports import Hit, Scope, WebSearch
 from citewell.report.events import Stage
 from citewell.report.sources import Reading, Source, SourceState
 from citewell.research.budget import for_at_most, note_cut
@@ -71,7 +71,11 @@ class Gatherer:
         results = dict(self._results(web, waiting))
         record_searches(
             run,
-            (_outcome(query, web.name, results[query.text]) for query in queries if query.text in results),
+            (
+                _outcome(query, web.name, results[query.text], self._request.scope)
+                for query in queries
+                if query.text in results
+            ),
         )
         found = {text: hits for text in waiting if isinstance(hits := results[text], list)}
         share = ceil(limit * len(waiting) / len(texts))
@@ -106,7 +110,7 @@ class Gatherer:
                     run.store.add_notice(run.id, "The budget ran out before every search was made.")
                 return text, error
             run.remember(f"hits: {text}", [[hit.url, hit.title] for hit in hits])
-            outside = sum(not admits_address(self._request.scope, hit.url) for hit in hits)
+            outside = _outside(hits, self._request.scope)
             left_out = f", {outside} of them outside the sites allowed" if outside else ""
             run.step(f"Searched {web.name} for “{text}”: {len(hits)} found{left_out}", query=text)
             return text, hits
@@ -197,7 +201,11 @@ def is_in_scope(request: Request, url: str, published: str) -> bool:
     return not is_on_the_web(url) or (admits_address(scope, url) and admits_date(scope, published))
 
 
-def _outcome(query: Query, place: str, result: list[Hit] | ServiceError) -> Search:
+def _outcome(query: Query, place: str, result: list[Hit] | ServiceError, scope: Scope) -> Search:
     if isinstance(result, ServiceError):
         return Search(query.text, query.question, place, failure=str(result))
-    return Search(query.text, query.question, place, len(result))
+    return Search(query.text, query.question, place, len(result), outside=_outside(result, scope))
+
+
+def _outside(hits: Iterable[Hit], scope: Scope) -> int:
+    return sum(not admits_address(scope, hit.url) for hit in hits)

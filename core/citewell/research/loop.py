@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from citewell.errors import CitewellError
-from citewell.report.events import Stage
+from citewell.report.events import EventKind, Stage
 from citewell.research.budget import note_cut
 from citewell.research.critique import ENOUGH, Critique, criticise
 from citewell.research.gathering import Gatherer
@@ -98,6 +98,16 @@ def _no_evidence(run: Run) -> CitewellError:
         cause = f"none of the {len(report.sources)} pages found could be read. {report.sources[0].reason}"
     elif gaps := search_gaps(run):
         return CitewellError(f"No report: there is no evidence. {gaps[0]} {searches}")
+    elif any(each.outside for each in searches_of(run)):
+        return CitewellError(
+            f"No report: all that was found is outside the sites allowed. {searches} "
+            "Allow more sites, or reword the question."
+        )
     else:
-        cause = " ".join(["the search found nothing.", *report.problems[-1:]])
+        problems = [
+            event.message
+            for event in run.store.events(run.id)
+            if event.kind is EventKind.PROBLEM and event.stage in (Stage.SEARCH, Stage.READ)
+        ]
+        cause = " ".join(["the search found nothing.", *problems[-1:]])
     return CitewellError(f"No report: {cause} {searches} Reword the question, or add files that cover it.")

@@ -77,7 +77,7 @@ class Run:
         self._tell(EventKind.VERDICT, "Checking claims", done=done, total=total, data={"claim": claim_id})
 
     def _end(self, state: RunState, message: str, failure: str = "") -> None:
-        event = Event(self.id, Stage.FINISH, EventKind.STAGE, message)
+        event = Event(self.id, Stage.FINISH, EventKind.STAGE, message, data={"ended": state.value})
         try:
             self.store.add_event(event)
         finally:

@@ -31,10 +31,14 @@ class Search:
     place: str  # the search service's name, or OWN_FILES
     found: int = 0
     failure: str = ""
+    outside: int = 0  # of those found, how many are outside the sites allowed
 
     @property
     def words(self) -> str:
-        return f"“{self.query}” ({self.place}: {'failed' if self.failure else f'{self.found} found'})"
+        found = f"{self.found} found" + (
+            f", {self.outside} outside the sites allowed" if self.outside else ""
+        )
+        return f"“{self.query}” ({self.place}: {'failed' if self.failure else found})"
 
 
 def searches_of(run: Run, question: str | None = None) -> list[Search]:

@@ -25,12 +25,18 @@ def read_documents(paths: Sequence[Path], cancel: Cancel) -> Iterator[Reading]:
     named = {path.expanduser() for path in paths}
     for path in interruptibly(lambda: find_documents(paths), cancel):
         raise_if_stopped(cancel)
-        if path not in named and path.suffix.lower() not in SUFFIXES and not os.path.isdir(path):  # noqa: PTH112
-            yield unknown_type().as_reading(_address(path), _name(path))
+        if path not in named and (skipped := skipped_for_its_type(path)):
+            yield skipped
         elif _is_small(path):
             yield _read(path, cancel)
         else:
             yield interruptibly(partial(_read, path, cancel), cancel)
+
+
+def skipped_for_its_type(path: Path) -> Reading | None:
+    if path.suffix.lower() in SUFFIXES or os.path.isdir(path):  # noqa: PTH112
+        return None
+    return unknown_type().as_reading(address_of(path), name_of(path))
 
 
 def find_documents(paths: Sequence[Path]) -> list[Path]:
@@ -78,17 +84,17 @@ def read_text_file(path: Path, limit_bytes: int) -> str:
 
 
 def _read(path: Path, cancel: Cancel) -> Reading:
-    url = _address(path)
+    url = address_of(path)
     try:
         with _regular(path).open("rb") as file:
             head = file.read(HEAD_BYTES)
             check_size(head, os.fstat(file.fileno()).st_size)
             content = head + file.read()
-        return extract(content, url, "", cancel).as_reading(url, _name(path))
+        return extract(content, url, "", cancel).as_reading(url, name_of(path))
     except OSError as error:
-        return _not_opened(error).as_reading(url, _name(path))
+        return _not_opened(error).as_reading(url, name_of(path))
     except Unreadable as failure:
-        return failure.as_reading(url, _name(path))
+        return failure.as_reading(url, name_of(path))
 
 
 def _regular(path: Path) -> Path:
@@ -109,9 +115,9 @@ def _not_opened(error: OSError) -> Unreadable:
     return Unreadable(SourceState.DEAD, f"{error.strerror}. Check the path, and that you may open it.")
 
 
-def _address(path: Path) -> str:
+def address_of(path: Path) -> str:
     return Path(os.path.realpath(path)).as_uri()
 
 
-def _name(path: Path) -> str:
+def name_of(path: Path) -> str:
     return os.fsencode(path.name).decode(errors="replace")

@@ -18,10 +18,9 @@ from citewell.ports import Embedder
 from citewell.report.sources import Page, Reading, SourceState
 from citewell.report.words import terms
 from citewell.sources.cutting import Cut, cut_page, with_context
-from citewell.sources.formats import SUFFIXES, unknown_type
 from citewell.sources.index_file import IndexFile, key_of
 from citewell.sources.limits import PDF_BYTES
-from citewell.sources.own_documents import read_documents
+from citewell.sources.own_documents import address_of, name_of, read_documents, skipped_for_its_type
 from citewell.sources.passage_index import Vector
 
 FILE_NAME = "own-index.sqlite"
@@ -74,9 +73,9 @@ class Indexer:
     def document(self, path: Path, named: bool) -> Indexed:
         """`named`: by the analyst, who may know better than the file's ending."""
         real = Path(os.path.realpath(path))
-        url, name = real.as_uri(), os.fsencode(path.name).decode(errors="replace")
-        if not named and path.suffix.lower() not in SUFFIXES and not os.path.isdir(path):  # noqa: PTH112
-            return Indexed(unknown_type().as_reading(url, name))
+        url, name = address_of(path), name_of(path)
+        if not named and (skipped := skipped_for_its_type(path)):
+            return Indexed(skipped)
         stamp = _stamp(real)
         digest = self._content_hash(real, stamp) if stamp else None
         key = key_of("document", EXTRACTOR, digest, real.suffix.lower())  # the ending can choose the reader

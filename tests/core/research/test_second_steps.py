@@ -2,7 +2,7 @@
 
 import pytest
 
-from citewell.report.names import names_in
+from citewell.report.names import names_in, subjects_of
 
 QUESTION = "In which town was the founder of Norvik Pumps born?"
 PAGES = {
@@ -64,3 +64,15 @@ def test_pages_about_other_companies_do_not_answer_it(research):
 )
 def test_names_are_told_from_first_words_and_months(sentence, names):
     assert names_in(sentence) == names
+
+
+@pytest.mark.parametrize(
+    ("question", "names"),
+    [
+        ("Norvik: due diligence", ["Norvik"]),
+        ("Compare Norvik Pumps and P&G", ["Norvik Pumps", "P&G"]),
+        ("What did the Bank of Sulvik earn in March?", ["Bank of Sulvik"]),
+    ],
+)
+def test_a_question_may_begin_with_its_subject(question, names):
+    assert subjects_of(question) == names
