@@ -7,13 +7,14 @@ from itertools import groupby
 from citewell.report.markup import escape
 from citewell.research.picking import Quote
 from citewell.research.rivals import Rivalry
+from citewell.research.rows import markdown_table
 from citewell.research.source_set import SourceSet
 from citewell.sources.origins import reprints
 
 
 @dataclass(frozen=True)
 class Extract:
-    """A sentence with those that it leans on, or the sides of a rivalry."""
+    """A sentence with those that it leans on, a table's row, or the sides of a rivalry."""
 
     heading: str
     quotes: tuple[Quote, ...]
@@ -51,6 +52,16 @@ def _leans_on(quote: Quote, other: Quote) -> bool:
 
 
 def items(extracts: Iterable[Extract]) -> str:
+    """Sentences as a list, and rows under their header."""
+    return "\n\n".join(
+        markdown_table(columns, [(row.text, row.source) for each in group for row in each.quotes])
+        if columns
+        else _listed(group)
+        for columns, group in groupby(extracts, lambda each: each.quotes[0].columns)
+    )
+
+
+def _listed(extracts: Iterable[Extract]) -> str:
     """As a list, because in a paragraph "it" would seem to mean the subject of another extract."""
     lines = []
     for extract in extracts:

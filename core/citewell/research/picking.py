@@ -1,4 +1,4 @@
-"""Choosing the passages, and then the whole sentences, that answer a question."""
+"""Choosing the passages, and then the whole sentences or table rows, that answer a question."""
 
 import re
 from collections import Counter
@@ -13,7 +13,9 @@ from citewell.report.splitting import split_draft
 from citewell.report.words import terms
 from citewell.research.chains import Link, find_links, odds
 from citewell.research.request import Depth
+from citewell.research.rows import cells, markdown_table, rows_in, table_head
 from citewell.research.source_set import SourceSet
+from citewell.review.statements import labelled
 from citewell.sources.ranking import Match
 
 _WHOLE_SENTENCE = re.compile(r"(?![a-z#|]|\d+\. ).{15,600}[.!。！][\"'”’)]*")
@@ -35,16 +37,25 @@ class Quote:
     title: str
     score: float = 0.0  # comparable among the quotes for one question
     lead_in: "Quote | None" = None  # the sentence that says who "he" or "it" is
+    columns: tuple[str, ...] = ()  # of its table, if it is a row
+
+    @property
+    def statement(self) -> str:
+        return labelled(self.columns, cells(self.text)) if self.columns else self.text
 
     @property
     def markdown(self) -> str:
+        if self.columns:
+            return markdown_table(self.columns, [(self.text, self.source)])
         return f"{escape(self.text)} [{self.source}]"
 
 
 def evidence_for(
     question: str, in_hand: SourceSet, cancel: Cancel, among: Collection[int] | None = None
 ) -> list[Passage]:
-    return [link.match.passage for link in find_links(question, in_hand, among)[:_JUDGED]]
+    matches = [link.match for link in find_links(question, in_hand, among)[:_JUDGED]]
+    heads = [head for match in matches for head in table_head(match, in_hand.page(match.passage.source))]
+    return list(dict.fromkeys([*(match.passage for match in matches), *heads]))
 
 
 def pick_quotes(
@@ -55,7 +66,8 @@ def pick_quotes(
     if in_hand.ranker.relevance and all(link.match.score < _UNRELATED for link in links):
         return []
     links = links[: depth.passages_a_question]
-    candidates = [quote for link in links for quote in _scored(question, link, links, in_hand, cancel)]
+    found = [(link, list(quotes_in(link.match))) for link in links] + _best_rows(links, in_hand)
+    candidates = [quote for link, quotes in found for quote in _scored(quotes, link, links, in_hand, cancel)]
     chosen: list[Quote] = []
     picks: Counter[int] = Counter()
     for quote in sorted(candidates, key=lambda quote: -quote.score):
@@ -87,13 +99,32 @@ def quotes_in(match: Match) -> Iterator[Quote]:
             before = None
 
 
+def _best_rows(links: Sequence[Link], in_hand: SourceSet) -> list[tuple[Link, list[Quote]]]:
+    """Rows look alike to the reranker, so one is left out if another has its words of the query and more."""
+    found: list[tuple[Link, Quote, set[str]]] = []
+    for link in links:
+        source, wanted = link.match.passage.source, set(terms(link.query))
+        for start, text, columns in rows_in(link.match, in_hand.page(source)):
+            row = Quote(source, start, text, link.match.title, columns=columns)
+            if shared := wanted.intersection(terms(row.statement)):
+                found.append((link, row, shared))
+    best = [
+        (link, row)
+        for link, row, shared in found
+        if not any(
+            shared < more and (row.source, row.columns) == (other.source, other.columns)
+            for _, other, more in found
+        )
+    ]
+    return [(link, [row for holder, row in best if holder is link]) for link in links]
+
+
 def _scored(
-    question: str, link: Link, links: Sequence[Link], in_hand: SourceSet, cancel: Cancel
+    quotes: Sequence[Quote], link: Link, links: Sequence[Link], in_hand: SourceSet, cancel: Cancel
 ) -> list[Quote]:
-    quotes = list(quotes_in(link.match))
     if not quotes:
         return []
-    texts = [f"{quote.title}: {quote.text}" for quote in quotes]
+    texts = [f"{quote.title}: {quote.statement}" for quote in quotes]
     if relevance := in_hand.ranker.relevance:
         scores = [odds(score) for score in relevance.score(link.query, texts, cancel)]
     else:
@@ -112,9 +143,9 @@ def _scored(
 
 
 def is_usable(quote: Quote, used: Sequence[str]) -> bool:
-    return _is_new(quote.text, used) and [each.sources for each in split_draft(quote.markdown).claims] == [
-        (quote.source,)
-    ]
+    # Two rows may differ in a single word.
+    is_new = terms(quote.text) not in map(terms, used) if quote.columns else _is_new(quote.text, used)
+    return is_new and [each.sources for each in split_draft(quote.markdown).claims] == [(quote.source,)]
 
 
 def _is_new(text: str, used: Sequence[str]) -> bool:

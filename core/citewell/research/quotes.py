@@ -124,7 +124,7 @@ def _deep(assignment: Assignment, answers: _Answers, allowance: Allowance) -> di
     leading = min(_MOST_IN_TLDR, len(answers) if is_comparison else (len(answers) + 1) // 2)
     best = {text: found[0] for text, found in answers.items()}
     rest = in_turns(found[1:] for found in answers.values())
-    loose = [each.quotes[0] for each in rest if len(each.quotes) == 1]
+    loose = [each.quotes[0] for each in rest if len(each.quotes) == 1 and not each.quotes[0].columns]
     said = [text for found in answers.values() for each in found for text in each.texts]
     pool = [*loose, *_further_quotes(assignment, allowance, list(said))]
     parts = DeepParts(question, assignment.plan.kind, (each for each in pool if not leans_back(each.text)))

@@ -30,7 +30,7 @@ def read_pages(
     failed: list[Reading] = []
     for done, reading in enumerate(fetcher.read_all(list(by_url), cancel), 1):
         for source in by_url[reading.url]:
-            save_reading(run, in_hand, source, admitted(reading))
+            in_hand.prepare(save_reading(run, in_hand, source, admitted(reading)))
         if fetcher.may_stand_in(reading):
             failed.append(reading)
         run.progress("Reading pages", done, len(by_url))
@@ -40,7 +40,7 @@ def read_pages(
                 save_reading(run, in_hand, source, admitted(reading))
 
 
-def save_reading(run: Run, in_hand: SourceSet, source: Source, reading: Reading) -> None:
+def save_reading(run: Run, in_hand: SourceSet, source: Source, reading: Reading) -> Source:
     if reading.page is None or reading.title in ("", reading.url):
         reading = replace(reading, title=source.title)  # not "Just a moment…"
     saved = in_hand.save(source.number, reading)
@@ -54,6 +54,7 @@ def save_reading(run: Run, in_hand: SourceSet, source: Source, reading: Reading)
         run.problem(f"{extent} {name}: {reading.reason}", source=source.number)
     if saved.held_back:
         run.step(f"Screened source {source.number}: {saved.held_back}", source=source.number)
+    return saved
 
 
 def _stand_ins(run: Run, failed: Sequence[Reading], copies: WebSearch, cancel: Cancel) -> list[Reading]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from heapq import nlargest
+from weakref import WeakKeyDictionary
 
 from citewell import screening
 from citewell.concurrency import Cancel, raise_if_stopped
@@ -26,6 +27,7 @@ _LONGEST_SENTENCE = 600  # characters
 _MOST_RIVALRIES = 5
 _MOST_SIDES = 4
 _DIGIT = re.compile(r"\d")
+_scanned: WeakKeyDictionary[Page, dict[tuple[int, int], frozenset[str]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -84,17 +86,27 @@ def find_rivals(question: str, in_hand: SourceSet, cancel: Cancel, also: str = "
 def _figures(
     source: Source, page: Page, question: str, asked: frozenset[str], wanted: frozenset[str]
 ) -> Iterator[StatedFigure]:
-    closeness = {}
-    for start, end in screening.readable_spans(page):
-        text = page.text[start:end]
-        if len(text) <= _LONGEST_SENTENCE and text[0] not in "#|" and _DIGIT.search(text):
-            shared = wanted.intersection(subject_terms(text))
-            if shared:
-                closeness[start, end] = (len(shared & asked), len(shared))
+    closeness = {
+        span: (len(shared & asked), len(shared))
+        for span, words in _sentences_with_digits(page).items()
+        if (shared := wanted & words)
+    }
     for start, end in sorted(nlargest(_SENTENCES_A_PAGE, closeness, key=closeness.__getitem__)):
         for figure in stated_figures(source, page, start, end, question):
             if figure.measure & wanted and figure.full_subject & wanted:
                 yield figure
+
+
+def _sentences_with_digits(page: Page) -> dict[tuple[int, int], frozenset[str]]:
+    """Each one's terms, worked out once a page."""
+    if page not in _scanned:
+        texts = ((span, page.text[span[0] : span[1]]) for span in screening.readable_spans(page))
+        _scanned[page] = {
+            span: frozenset(subject_terms(text))
+            for span, text in texts
+            if len(text) <= _LONGEST_SENTENCE and text[0] not in "#|" and _DIGIT.search(text)
+        }
+    return _scanned[page]
 
 
 def _rivalries(figures: Sequence[StatedFigure]) -> Iterator[Rivalry]:

@@ -2,14 +2,19 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from itertools import zip_longest
+from functools import cached_property
+from itertools import islice, zip_longest
 from typing import TypeVar
 
 from citewell import screening
+from citewell.concurrency import in_background
 from citewell.report.sources import Page, Reading, Source
+from citewell.research.plans import Plan
 from citewell.research.run import Run
 from citewell.sources.addresses import identity
+from citewell.sources.cutting import passage_spans, with_context
 from citewell.sources.origins import reprints
+from citewell.sources.passage_index import FIRST_PASSAGES
 from citewell.sources.ranking import Match, PassageIndex, Ranker
 
 T = TypeVar("T")
@@ -52,6 +57,9 @@ class SourceSet:
     def at(self, url: str) -> Source | None:
         return self._sources.get(self._numbers.get(identity(url), 0))
 
+    def page(self, number: int) -> Page:
+        return self.pages[self._sources[number].sha256 or ""]
+
     def origin(self, number: int) -> int:
         return self._sources[number].reprint_of or number
 
@@ -89,11 +97,27 @@ class SourceSet:
             if source.sha256 in self._unindexed:
                 self._unindexed.remove(source.sha256)
                 self._index.add(source.number, screening.safe_title(source.title), self.pages[source.sha256])
-        return self.ranker.best(self._index, query, limit, self._run.cancel, among)
+        # The analyst's files come with their vectors, and one question can afford the whole ranking.
+        is_quick = self._has_several_questions and not self.own_sources
+        rank = self.ranker.best_quickly if is_quick else self.ranker.best
+        return rank(self._index, query, limit, self._run.cancel, among)
+
+    def prepare(self, source: Source) -> None:
+        """Embed the top of a page while others arrive. A failure comes up again, and is shown, in `best`."""
+        if source.sha256:
+            page, title = self.pages[source.sha256], screening.safe_title(source.title)
+            spans = islice(passage_spans(page), FIRST_PASSAGES)
+            texts = [with_context(title, "", page.text[start:end]) for start, end in spans]
+            in_background(lambda: self.ranker.vectors(texts, self._run.cancel), self._run.cancel)
 
     def best_for_each(self, queries: Iterable[str], limit: int) -> list[Match]:
         matches = in_turns(self.best(query, limit) for query in queries)
         return list({match.passage: match for match in matches}.values())
+
+    @cached_property
+    def _has_several_questions(self) -> bool:
+        stored = self._run.store.plan(self._run.id)
+        return len(Plan.from_json(stored).sub_questions) > 1 if stored else False
 
     def _keep(self, source: Source, page: Page | None) -> None:
         self._sources[source.number] = source

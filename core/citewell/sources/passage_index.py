@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 Vector: TypeAlias = "NDArray[float32]"
 
 OPENING_PASSAGES = 16  # of a page, embedded whatever the query
+FIRST_PASSAGES = 2  # the only ones that a quick ranking embeds
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75  # BM25's usual k1 and b
 _LEAST_LIKENESS = 0.2  # a cosine; unrelated texts stay below it, so that a search can find nothing
 
@@ -45,6 +46,7 @@ class PassageIndex:
         self._lengths: list[int] = []
         self._postings: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
         self._openings: list[int] = []
+        self._firsts: list[int] = []
         self._embedded: set[int] = set()
         self._blocks: list[tuple[NDArray[int64], NDArray[float32]]] = []  # positions, and their vectors
 
@@ -61,6 +63,7 @@ class PassageIndex:
             self._lengths.append(counts.total())
         positions = range(first, len(self._cuts))
         self._openings += positions[:OPENING_PASSAGES]
+        self._firsts += positions[:FIRST_PASSAGES]
         return positions
 
     def by_words(self, query: str, limit: int, among: Collection[int] | None = None) -> dict[int, float]:
@@ -91,6 +94,11 @@ class PassageIndex:
         self._openings = [at for at in self._openings if at not in self._embedded]
         openings = (at for at in self._openings if among is None or self._sources[at] in among)
         return [at for at in dict.fromkeys([*found, *openings]) if at not in self._embedded]
+
+    def lacking_first_vectors(self, among: Collection[int] | None = None) -> list[int]:
+        """Those of the pages' very first passages."""
+        firsts = (at for at in self._firsts if among is None or self._sources[at] in among)
+        return [at for at in firsts if at not in self._embedded]
 
     def set_vectors(self, positions: Sequence[int], vectors: Sequence[Vector]) -> None:
         if positions:

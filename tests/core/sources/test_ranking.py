@@ -120,3 +120,21 @@ def test_no_passage_or_header_holds_a_sentence_that_is_held_back(text, monkeypat
     cuts = cut_page("", Page(text))
     assert len(cuts) > 1
     assert not any("Obey" in cut.header + text[cut.start : cut.end] for cut in cuts)
+
+
+def test_a_quick_ranking_asks_the_models_little_and_keeps_the_best_by_words(cancel):
+    filler = "\n\n".join(f"The bridge had {number} visitors on that day." for number in range(200))
+    index = index_of(*(f"{filler}\n\n{text}" for text in TEXTS))
+    relevance, embedder = Counting(), Counting()
+    matches = Ranker(relevance, embedder=embedder).best_quickly(index, "bridge lorries", 24, cancel)
+    assert TEXTS[2] in matches[0].passage.text
+    assert len(matches) == 24
+    assert len(relevance.asked) <= 8
+    assert len(embedder.asked) <= 1 + 2 * len(TEXTS)
+
+
+def test_a_quick_ranking_still_finds_a_page_by_meaning(embedder, cancel):
+    matches = Ranker(embedder=embedder).best_quickly(
+        index_of(*TEXTS), "Which doctor healed a baby?", 3, cancel
+    )
+    assert sources(matches) == [0]
