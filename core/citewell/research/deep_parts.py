@@ -15,7 +15,6 @@ from citewell.review.quantities.periods import Period, periods_in
 from citewell.review.quantities.wording import subject_terms
 
 RISK_QUERY = "risks, dependence, uncertainty and limitations"
-names_in = subjects_of  # as quotes.py imports it
 
 _RISK = re.compile(
     r"\b(?:risks?|threat\w*|endanger\w*|uncertain\w*|lawsuits?|litigation|warn(?:ed|s|ings?)|vulnerab\w+"

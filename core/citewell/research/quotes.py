@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 
 from citewell.report.markup import escape
+from citewell.report.names import subjects_of
 from citewell.report.words import terms
-from citewell.research.deep_parts import RISK_QUERY, DeepParts, names_in
+from citewell.research.deep_parts import RISK_QUERY, DeepParts
 from citewell.research.extracts import Allowance, Extract, extracts_of, under_headings
 from citewell.research.picking import Quote, is_usable, pick_quotes, quotes_in
 from citewell.research.plans import QuestionKind
@@ -153,7 +154,7 @@ def _deep(assignment: Assignment, answers: _Answers, allowance: Allowance) -> di
 def _further_quotes(assignment: Assignment, allowance: Allowance, used: list[str]) -> list[Quote]:
     """From the sources that answered something: the rest may be about anything."""
     request = assignment.request
-    subject = " ".join(names_in(request.question) or terms(request.question))
+    subject = " ".join(subjects_of(request.question) or terms(request.question))
     quotes = []
     for query in (request.question, f"{subject} {RISK_QUERY}"):
         for match in assignment.in_hand.best(query, request.depth.passages_a_question, allowance.cited):
