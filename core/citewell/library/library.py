@@ -38,6 +38,7 @@ class Library:
         self._path = home.absolute() / FILE_NAME
         upgrade(self._path)
         self._connections = Connections(self._path)
+        self.connections = self._connections  # for the modules that keep tables of their own
         self._locks = RunLocks(self._path.with_name("runs"))
         self._recent_page = lru_cache(_PAGES_IN_MEMORY)(partial(_load_page, self._connections))
 

@@ -7,9 +7,10 @@ from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 
+from citewell.report.decisions import JUDGEMENTS, Decision, DecisionKind, SignOff, in_force, is_open
 from citewell.report.drafts import Claim, Draft
 from citewell.report.events import Event
-from citewell.report.sources import Source
+from citewell.report.sources import Passage, Source
 from citewell.report.spending import Spending, total
 from citewell.report.verdicts import AWAITING_REVIEW, WORST_FIRST, Coverage, Status, Verdict
 
@@ -60,6 +61,15 @@ class Summary:
     counts: Mapping[Status, int]  # claims by status
     gap_count: int
     judged: bool  # a reviewer gave at least one verdict
+    held: int = 0  # claims that are not supported, but that the analyst says hold
+    overruled: int = 0  # supported claims that the analyst marked wrong
+    signed_off: bool = False
+    renamed: str = ""
+    tags: tuple[str, ...] = ()
+
+    @property
+    def title(self) -> str:
+        return self.renamed or self.question
 
     @property
     def claim_count(self) -> int:
@@ -67,16 +77,16 @@ class Summary:
 
     @property
     def open_count(self) -> int:
-        return self.claim_count - self.counts.get(Status.SUPPORTED, 0)
+        return self.claim_count - self.counts.get(Status.SUPPORTED, 0) - self.held + self.overruled
 
     @property
     def status(self) -> ReportStatus:
         if self.state is not RunState.FINISHED:
             return ReportStatus(self.state.value)
-        if not self.judged and self.counts.get(Status.UNREVIEWED):
-            return ReportStatus.UNREVIEWED
         if self.claim_count and not self.open_count and not self.gap_count:
             return ReportStatus.APPROVED
+        if not self.judged and self.counts.get(Status.UNREVIEWED):
+            return ReportStatus.UNREVIEWED
         return ReportStatus.NEEDS_REVIEW
 
 
@@ -98,6 +108,11 @@ class Report:
     notices: tuple[str, ...] = ()  # what a reader must know that is no gap, such as who wrote it and how
     problems: tuple[str, ...] = ()  # the messages of its PROBLEM events
     repairs: tuple[Repair, ...] = ()
+    decisions: tuple[Decision, ...] = ()  # the whole log, oldest first
+    signed_off: SignOff | None = None  # only if nothing has changed since
+    rating: int | None = None  # the analyst's, from 1 to 5
+    renamed: str = ""
+    tags: tuple[str, ...] = ()
     # Decoded only if `spending` is asked for: a large audit has thousands.
     spent_events: Callable[[], Iterable[Event]] = field(default=tuple, compare=False, repr=False)
 
@@ -107,6 +122,37 @@ class Report:
 
     def verdict(self, claim: Claim) -> Verdict:
         return self.verdicts.get(claim.id, AWAITING_REVIEW)
+
+    @property
+    def title(self) -> str:
+        return self.renamed or self.question
+
+    @cached_property
+    def decisions_in_force(self) -> tuple[Decision, ...]:
+        return tuple(in_force(self.decisions))
+
+    @cached_property
+    def _judgements(self) -> Mapping[str, Decision]:
+        return {each.claim_id: each for each in self.decisions_in_force if each.kind in JUDGEMENTS}
+
+    @cached_property
+    def _attachments(self) -> Mapping[str, tuple[Passage, ...]]:
+        found: dict[str, tuple[Passage, ...]] = {}
+        for each in self.decisions_in_force:
+            if each.kind is DecisionKind.ATTACHED and each.passage:
+                found[each.claim_id] = (*found.get(each.claim_id, ()), each.passage)
+        return found
+
+    def decision(self, claim: Claim) -> Decision | None:
+        """The analyst's standing word on the claim: that it holds, or that it is wrong."""
+        return self._judgements.get(claim.id)
+
+    def attached(self, claim: Claim) -> tuple[Passage, ...]:
+        return self._attachments.get(claim.id, ())
+
+    def is_open(self, claim: Claim) -> bool:
+        decision = self.decision(claim)
+        return is_open(self.verdict(claim).status, decision.kind if decision else None)
 
     def source(self, number: int) -> Source | None:
         return next((source for source in self.sources if source.number == number), None)
@@ -118,8 +164,8 @@ class Report:
     @property
     def open_claims(self) -> list[Claim]:
         """Worst first, inferences last."""
-        claims = [claim for claim in self.draft.claims if self.verdict(claim).status is not Status.SUPPORTED]
-        return sorted(claims, key=lambda claim: WORST_FIRST.index(self.verdict(claim).status))
+        claims = filter(self.is_open, self.draft.claims)
+        return sorted(claims, key=lambda claim: queue_place(self.verdict(claim).status))
 
     @property
     def reviewer_failure(self) -> str:
@@ -136,6 +182,11 @@ class Report:
     @property
     def summary(self) -> Summary:
         verdicts = [self.verdict(claim) for claim in self.draft.claims]
+        decided = [
+            (self.verdict(claim).status is Status.SUPPORTED, self.is_open(claim))
+            for claim in self.draft.claims
+            if self.decision(claim)
+        ]
         return Summary(
             self.id,
             self.question,
@@ -145,6 +196,11 @@ class Report:
             Counter(verdict.status for verdict in verdicts),
             len(self.gaps),
             any(verdict.score is not None for verdict in verdicts),
+            held=decided.count((False, False)),
+            overruled=decided.count((True, True)),
+            signed_off=self.signed_off is not None,
+            renamed=self.renamed,
+            tags=self.tags,
         )
 
     @property
@@ -160,7 +216,13 @@ class Report:
             else replace(verdict, reason="Withheld.", unsupported_words=())
             for claim_id, verdict in self.verdicts.items()
         }
-        return replace(self, draft=Draft(claims=claims), verdicts=verdicts, repairs=())
+        decisions = tuple(replace(each, note="", before="") for each in self.decisions)
+        return replace(self, draft=Draft(claims=claims), verdicts=verdicts, repairs=(), decisions=decisions)
+
+
+def queue_place(status: Status) -> int:
+    """A supported claim is open only if the analyst marked it wrong, and nothing is worse."""
+    return -1 if status is Status.SUPPORTED else WORST_FIRST.index(status)
 
 
 def _as_gap(coverage: Coverage) -> str:

@@ -1,0 +1,75 @@
+"""What the analyst did. It is kept beside the verdicts, never over them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from enum import StrEnum
+
+from citewell.report.sources import Passage
+from citewell.report.verdicts import Status
+
+
+class DecisionKind(StrEnum):
+    HOLDS = "holds"
+    WRONG = "wrong"
+    UNDONE = "undone"  # takes back the newest entry that is still in force
+    EDITED = "edited"
+    REMOVED = "removed"
+    ATTACHED = "attached"
+
+
+JUDGEMENTS = (DecisionKind.HOLDS, DecisionKind.WRONG)
+
+
+@dataclass(frozen=True)
+class Decision:
+    claim_id: str  # for an edit, the new claim
+    kind: DecisionKind
+    note: str = ""
+    by: str = ""
+    at: datetime = field(default_factory=lambda: datetime.now(UTC))
+    passage: Passage | None = None  # what was attached
+    before: str = ""  # the text that was edited or removed
+
+
+@dataclass(frozen=True)
+class SignOff:
+    by: str
+    at: datetime
+    open_claims: tuple[str, ...] = ()  # their ids
+    gaps: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class OpenClaim:
+    report_id: str
+    title: str
+    claim_id: str
+    text: str
+    status: Status
+
+
+@dataclass(frozen=True)
+class SampleResult:
+    """`low` and `high` bound the share of green claims that are wrong, at 95%."""
+
+    checked: int
+    wrong: int
+    low: float
+    high: float
+    words: str
+
+
+def in_force(log: Iterable[Decision]) -> list[Decision]:
+    """The log without what was undone, oldest first."""
+    kept: list[Decision] = []
+    for decision in log:
+        if decision.kind is DecisionKind.UNDONE:
+            del kept[-1:]
+        else:
+            kept.append(decision)
+    return kept
+
+
+def is_open(status: Status, judgement: DecisionKind | None) -> bool:
+    return judgement is DecisionKind.WRONG if judgement else status is not Status.SUPPORTED
