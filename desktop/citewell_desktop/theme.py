@@ -1,10 +1,12 @@
-"""Colours, fonts and the style sheet. Every colour comes from one palette file."""
+"""Colours, fonts and the style sheet. Every colour comes from the palette file of the theme in use."""
 
 import tomllib
+from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from string import Template
 
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QColor, QFont, QIcon, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
@@ -22,16 +24,47 @@ _ROLES = {
     QPalette.ColorRole.HighlightedText: "on_accent",
     QPalette.ColorRole.Accent: "accent",
     QPalette.ColorRole.Link: "accent",
+    QPalette.ColorRole.ToolTipBase: "paper",
+    QPalette.ColorRole.ToolTipText: "text",
 }
 
 
+@dataclass(frozen=True)
+class Theme:
+    name: str = "light"
+    zoom: float = 1.0
+
+
+class Changes(QObject):
+    replaced = Signal(Theme)  # with the theme that has just gone
+    restyled = Signal()  # after `replaced`: views that hold colours or fonts build their text again
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.theme = Theme()
+
+
 @cache
-def _palette() -> dict[str, str]:
-    return tomllib.loads((_RESOURCES / "themes" / "light.toml").read_text(encoding="utf-8"))
+def changed() -> Changes:
+    return Changes()
+
+
+def current() -> Theme:
+    return changed().theme
+
+
+@cache
+def palette(theme_name: str) -> dict[str, str]:
+    return tomllib.loads((_RESOURCES / "themes" / f"{theme_name}.toml").read_text(encoding="utf-8"))
 
 
 def colour(name: str) -> QColor:
-    return QColor(_palette()[name])
+    return QColor(palette(current().name)[name])
+
+
+def zoomed(pixels: float) -> int:
+    """For a length that has to grow with the text."""
+    return round(pixels * current().zoom)
 
 
 def interface_font(scale: float = 1.0, *, bold: bool = False) -> QFont:
@@ -45,7 +78,7 @@ def reading_font(points: float = 11) -> QFont:
     """Below 11 points, a wavy underline looks dashed."""
     font = QFont(["Noto Serif", "Charter", "Georgia", "DejaVu Serif"])
     font.setStyleHint(QFont.StyleHint.Serif)
-    font.setPointSizeF(points)
+    font.setPointSizeF(points * current().zoom)
     return font
 
 
@@ -55,15 +88,32 @@ def icon() -> QIcon:
     return QIcon(picture)
 
 
-def apply_theme(application: QApplication) -> None:
+def apply_theme(application: QApplication, theme: Theme | None = None) -> None:
     """Widgets choose a look by object name: "primary", "link", "muted", "error", "strong", "title"."""
     application.setStyle("Fusion")
-    palette = QPalette(colour("paper"), colour("window"))
-    for role, name in _ROLES.items():
-        palette.setColor(role, colour(name))
-    for role in (QPalette.ColorRole.WindowText, QPalette.ColorRole.Text, QPalette.ColorRole.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, role, colour("disabled"))
-    application.setPalette(palette)
-    sheet = Template((_RESOURCES / "themes" / "window.qss").read_text(encoding="utf-8"))
-    application.setStyleSheet(sheet.substitute(_palette()))
     application.setWindowIcon(icon())
+    _restyle(application, theme or current())
+
+
+def switch_to(theme: Theme) -> None:
+    application = QApplication.instance()
+    if theme != current() and isinstance(application, QApplication):
+        _restyle(application, theme)
+
+
+def _restyle(application: QApplication, theme: Theme) -> None:
+    before, changed().theme = current(), theme
+    if theme.zoom != before.zoom:
+        application.setFont(interface_font(theme.zoom / before.zoom))
+    colours = QPalette(colour("paper"), colour("window"))
+    for role, name in _ROLES.items():
+        colours.setColor(role, colour(name))
+    for role in (QPalette.ColorRole.WindowText, QPalette.ColorRole.Text, QPalette.ColorRole.ButtonText):
+        colours.setColor(QPalette.ColorGroup.Disabled, role, colour("disabled"))
+    application.setPalette(colours)
+    sheet = Template((_RESOURCES / "themes" / "window.qss").read_text(encoding="utf-8"))
+    sizes = {"title_size": f"{16 * theme.zoom:g}pt", "small_size": f"{8 * theme.zoom:g}pt"}
+    application.setStyleSheet(sheet.substitute(palette(theme.name) | sizes))
+    if theme != before:
+        changed().replaced.emit(before)
+        changed().restyled.emit()
