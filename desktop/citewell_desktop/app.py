@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QApplication
 
 from citewell.app import App
 from citewell.errors import CitewellError
+from citewell.settings import home_folder
+from citewell_desktop.appearance import Remembered
 from citewell_desktop.error_dialog import error_dialog, show_error
 from citewell_desktop.theme import apply_theme
 from citewell_desktop.window import Window
@@ -23,7 +25,7 @@ def main() -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     application = QApplication(sys.argv[:1])
     application.setApplicationName("Citewell")
-    apply_theme(application)
+    apply_theme(application, Remembered.read(home_folder()).on(application.styleHints().colorScheme()))
     try:
         app = App()
     except CitewellError as error:

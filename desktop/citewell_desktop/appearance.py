@@ -28,7 +28,8 @@ class Remembered:
         """A missing or broken file costs only the layout, so it is no reason to stop."""
         with suppress(OSError, ValueError, TypeError):
             found = cls(**json.loads((home / FILE_NAME).read_bytes()))
-            bytes.fromhex(found.geometry + found.panes)
+            for state in (found.geometry, found.panes):
+                bytes.fromhex(state)
             if found.theme in _SCHEMES and found.zoom in ZOOMS:
                 return found
         return cls()

@@ -15,7 +15,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QSizePolicy, QTextBrowser
 
-from citewell_desktop.theme import colour
+from citewell_desktop.theme import colour, zoomed
 
 # To Qt these two mark the start and end of a frame.
 _FRAME_MARKS = str.maketrans("\ufdd0\ufdd1", "\ufffd\ufffd")
@@ -133,7 +133,7 @@ class Note(Browser):
         copy = self.document().clone()
         copy.deleteLater()  # Python does not own a clone
         copy.setTextWidth(self.width())
-        return QSize(100, min(self._tallest, math.ceil(copy.size().height()) + 1))
+        return QSize(100, min(zoomed(self._tallest), math.ceil(copy.size().height()) + 1))
 
     def minimumSizeHint(self) -> QSize:
         return QSize(100, min(self.sizeHint().height(), 3 * self.fontMetrics().height()))

@@ -10,6 +10,8 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QColor, QFont, QIcon, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
+from citewell_desktop.restyling import Restyling
+
 _RESOURCES = files("citewell_resources")
 _ROLES = {
     QPalette.ColorRole.Window: "window",
@@ -36,8 +38,7 @@ class Theme:
 
 
 class Changes(QObject):
-    replaced = Signal(Theme)  # with the theme that has just gone
-    restyled = Signal()  # after `replaced`: views that hold colours or fonts build their text again
+    restyled = Signal()  # for views that keep colours, fonts or sizes for later
 
     def __init__(self) -> None:
         super().__init__()
@@ -92,16 +93,20 @@ def apply_theme(application: QApplication, theme: Theme | None = None) -> None:
     """Widgets choose a look by object name: "primary", "link", "muted", "error", "strong", "title"."""
     application.setStyle("Fusion")
     application.setWindowIcon(icon())
-    _restyle(application, theme or current())
+    _use(application, theme or current())
 
 
 def switch_to(theme: Theme) -> None:
-    application = QApplication.instance()
-    if theme != current() and isinstance(application, QApplication):
-        _restyle(application, theme)
+    """Restyles everything that is on screen."""
+    application, before = QApplication.instance(), current()
+    if theme != before and isinstance(application, QApplication):
+        swaps = {old: palette(theme.name)[name] for name, old in palette(before.name).items()}
+        with Restyling(swaps, theme.zoom / before.zoom).around_new_style_sheet():
+            _use(application, theme)
+        changed().restyled.emit()
 
 
-def _restyle(application: QApplication, theme: Theme) -> None:
+def _use(application: QApplication, theme: Theme) -> None:
     before, changed().theme = current(), theme
     if theme.zoom != before.zoom:
         application.setFont(interface_font(theme.zoom / before.zoom))
@@ -114,6 +119,3 @@ def _restyle(application: QApplication, theme: Theme) -> None:
     sheet = Template((_RESOURCES / "themes" / "window.qss").read_text(encoding="utf-8"))
     sizes = {"title_size": f"{16 * theme.zoom:g}pt", "small_size": f"{8 * theme.zoom:g}pt"}
     application.setStyleSheet(sheet.substitute(palette(theme.name) | sizes))
-    if theme != before:
-        changed().replaced.emit(before)
-        changed().restyled.emit()
