@@ -1,16 +1,19 @@
 """How far a report can be trusted, said above its text."""
 
+from collections import Counter
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame
 
+from citewell.report.decisions import DecisionKind, in_force
 from citewell.report.reports import Report, ReportKind, ReportStatus, RunState, Summary
 from citewell.report.verdicts import Status
 from citewell_desktop.documents import Note, style
 from citewell_desktop.statuses import GREEN_MEANS, LOOKS, CountsBar, ink
 from citewell_desktop.theme import colour
 from citewell_desktop.welcome import is_sample_question
-from citewell_desktop.widgets import STRETCH, boxed, button, column, label, row, set_state
-from citewell_desktop.wording import counted
+from citewell_desktop.widgets import STRETCH, boxed, button, column, label, row, say, set_state
+from citewell_desktop.wording import counted, day_and_time, dotted
 
 _TONES = {
     ReportStatus.APPROVED: "good",
@@ -33,6 +36,7 @@ class Banner(QFrame):
         self.counts = label()
         for own_words in (self.headline, self.counts):
             own_words.setTextFormat(Qt.TextFormat.RichText)
+        self.analyst = label(look="strong")
         self.details = Note("Gaps and notices", tallest=92)
         self.review_again = button("Review again", self.review_requested.emit, "primary")
         self.resume = button("Resume", self.resume_requested.emit, "primary")
@@ -42,14 +46,22 @@ class Banner(QFrame):
         self._buttons = boxed(row(self.resume, self.review_again, self.retry, self._settings, STRETCH))
         self._bar = CountsBar()
         self._lines: list[tuple[str, str, str]] = []
-        layout = column(self.headline, self._bar, self.counts, self.details, self._buttons, spacing=7)
+        layout = column(
+            self.headline, self._bar, self.counts, self.analyst, self.details, self._buttons, spacing=7
+        )
         layout.setContentsMargins(12, 10, 12, 10)
         self.setLayout(layout)
+
+    def forget(self) -> None:
+        """Write it all anew next time, as a new theme needs."""
+        self._lines = []
 
     def show_report(self, report: Report) -> None:
         summary = report.summary
         running = report.state is RunState.RUNNING
-        set_state(self, "tone", _TONES.get(summary.status, "neutral"))
+        tone = _TONES.get(summary.status, "neutral")
+        set_state(self, "tone", "neutral" if tone == "good" and _on_analysts_word(summary) else tone)
+        say(self.analyst, _decisions(report))
         self.headline.setText("<b>{}.</b> {}".format(*_headline(report, summary)))
         self._bar.show_counts(summary.counts)
         self._bar.setVisible(bool(summary.claim_count))
@@ -91,6 +103,8 @@ def _headline(report: Report, summary: Summary) -> tuple[str, str]:
             "The report is stored, but your settings hide its text until it has been reviewed."
         )
     match summary.status:
+        case ReportStatus.APPROVED if held := _on_analysts_word(summary):
+            return "Approved", f"{_tally(summary)}; {held:,} {'holds' if held == 1 else 'hold'} on your word."
         case ReportStatus.APPROVED:
             return "Approved", f"{_tally(summary)}. {GREEN_MEANS}"
         case ReportStatus.UNREVIEWED:
@@ -105,6 +119,28 @@ def _headline(report: Report, summary: Summary) -> tuple[str, str]:
             )
         case ReportStatus.NEEDS_REVIEW:
             return "Needs review", _what_is_open(summary)
+
+
+def _on_analysts_word(summary: Summary) -> int:
+    """Of an approved report's claims, how many the reviewer did not support."""
+    return summary.claim_count - summary.counts.get(Status.SUPPORTED, 0)
+
+
+def _decisions(report: Report) -> str:
+    kinds = Counter(decision.kind for claim in report.draft.claims if (decision := report.decision(claim)))
+    changes = (DecisionKind.EDITED, DecisionKind.REMOVED)
+    kinds.update(each.kind for each in in_force(report.decisions) if each.kind in changes)
+    words = {DecisionKind.HOLDS: "hold"} if kinds[DecisionKind.HOLDS] > 1 else {}
+    tally = ", ".join(
+        f"{kinds[kind]:,} {words.get(kind, kind.value)}" for kind in DecisionKind if kinds[kind]
+    )
+    signed = ""
+    if sign_off := report.signed_off:
+        signed = f"Signed off by {sign_off.by}, {day_and_time(sign_off.at)}"
+        if sign_off.open_claims or sign_off.gaps:
+            left = f"{counted(len(sign_off.open_claims), 'claim')} and {counted(len(sign_off.gaps), 'gap')}"
+            signed += f", with {left} open"
+    return dotted(tally and f"You: {tally}", signed)
 
 
 def _tally(summary: Summary) -> str:

@@ -3,10 +3,11 @@
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QUrl, Signal
-from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtGui import QAction, QDesktopServices, QKeySequence
+from PySide6.QtWidgets import QFileDialog, QMenu, QStackedWidget
 
 from citewell.app import App
 from citewell.errors import CitewellError
@@ -14,11 +15,13 @@ from citewell.report.drafts import Claim
 from citewell.report.reports import Report
 from citewell.report.sources import Page, Passage, Source, SourceState
 from citewell.report.verdicts import Status, Verdict
+from citewell_desktop.decision_bar import DecisionBar
 from citewell_desktop.documents import Note, style
+from citewell_desktop.find_bar import FindBar
 from citewell_desktop.jobs import Jobs, Latest
 from citewell_desktop.saved_page import SavedPage
 from citewell_desktop.statuses import GREEN_MEANS, Legend, ink, named
-from citewell_desktop.theme import colour, interface_font, reading_font
+from citewell_desktop.theme import changed, colour, interface_font, reading_font
 from citewell_desktop.widgets import STRETCH, Stepper, boxed, button, column, label, row, say, tooltip
 from citewell_desktop.wording import SOURCE_STATES, day_and_time, dotted, site, source_title, stand_in
 
@@ -56,19 +59,22 @@ class _Exhibit:
 
 class Evidence(QStackedWidget):
     step_requested = Signal(int)
+    passage_picked = Signal(int, int, int)  # a source, and a range of its saved page
+    file_picked = Signal(str)
 
     def __init__(self, app: App, jobs: Jobs) -> None:
         super().__init__()
         self.setObjectName("evidence")
         self.setMinimumWidth(320)
-        self._app = app
+        self.app, self._jobs = app, jobs
+        self._report: Report | None = None
+        self._may_attach = False
         self._pages: Latest[tuple[_Exhibit, Page | str]] = Latest(jobs, self._show_page)
         self._exhibits: list[_Exhibit] = []
         self._place = 0
         self._shown: object = None
 
         self.status = label(wrap=False)
-        self.status.setFont(interface_font(1.2, bold=True))
         self.open_claims = Stepper("open claim")
         self.open_claims.stepped.connect(self.step_requested)
         self.claim = Note("Claim", tallest=120)
@@ -81,12 +87,33 @@ class Evidence(QStackedWidget):
         self.passages = Stepper("passage")
         self.passages.stepped.connect(self._step_exhibit)
         self.page = SavedPage()
+        self.finder = FindBar(self.page)
+        self.find_in_page = QAction("&Find in page", self, enabled=False)
+        self.find_in_page.setShortcut(QKeySequence("Ctrl+F"))
+        self.find_in_page.triggered.connect(self.finder.begin)
+        self.attach_selection = QAction("&Attach selected passage", self, enabled=False)
+        self.attach_selection.setShortcut(QKeySequence("A"))
+        self.attach_selection.triggered.connect(self._pick_passage)
+        self.pdf = button("Open saved PDF", self._open_pdf, "link")
+        self._find = button("Find", self.find_in_page.trigger, "link")
+        self._find.setToolTip("Find in page (Ctrl+F)")
+        self.attach = button("Attach selection  A", self.attach_selection.trigger, "link")
+        self.attach.setToolTip("Select a better passage in the saved page, and attach it to this claim.")
+        self.other_source = button("Other source…", self._offer_sources, "link")
+        self.sources_menu = QMenu(self)
+        self.bar = DecisionBar()
+        self.bar.left.connect(self.page.setFocus)
+        self.bar.next_requested.connect(lambda: self.step_requested.emit(1))
+        self.page.selectionChanged.connect(self._enable)
+        self.page.turned.connect(self._enable)
+        changed().restyled.connect(self._restyle)
 
         heading = row(self.status, STRETCH, self.open_claims, spacing=0)
         self._verdict = boxed(column(heading, self.claim, self.reason, self.method))
-        links = row(self.live, STRETCH, self.passages)
+        links = row(self.live, self.pdf, STRETCH, self.passages)
         self._source = boxed(column(self.source, self.origin, self.caveat, links, spacing=2))
-        detail = column(self._verdict, self._source, self.page, spacing=10)
+        tools = row(self._find, self.attach, STRETCH, self.other_source)
+        detail = column(self._verdict, self._source, self.finder, self.page, tools, self.bar, spacing=6)
         detail.setStretchFactor(self.page, 1)
         hint = label("Choose a claim to see its passage in the saved page.", "muted")
         legend = column(
@@ -99,9 +126,16 @@ class Evidence(QStackedWidget):
     def show_legend(self) -> None:
         self._shown, self._exhibits = None, []
         self.setCurrentIndex(0)
+        self._enable()
+
+    def allow_attaching(self, allowed: bool) -> None:
+        self._may_attach = allowed
+        self._enable()
 
     def show_claim(self, report: Report, claim: Claim) -> None:
-        verdict = report.verdict(claim)
+        self._report, verdict = report, report.verdict(claim)
+        self.bar.show_claim(report, claim)
+        self.bar.show()
         open_ids = [each.id for each in report.open_claims]
         place = f"{open_ids.index(claim.id) + 1:,} of " if claim.id in open_ids else ""
         self.open_claims.position.setText(f"{place}{len(open_ids):,} to check")
@@ -112,12 +146,70 @@ class Evidence(QStackedWidget):
             self._show_verdict(claim, verdict)
             self._show_exhibits(exhibits)
 
-    def show_source(self, source: Source) -> None:
+    def show_source(self, source: Source, passage: Passage | None = None) -> None:
         self._shown = source
         self._verdict.hide()
-        self._show_exhibits([_Exhibit(source)])
+        self.bar.hide()
+        self._show_exhibits([_Exhibit(source, passage)])
+
+    def _restyle(self) -> None:
+        if isinstance(self._shown, tuple) and self._report:
+            claim, verdict, _ = self._shown
+            self._show_verdict(claim, verdict)
+            self.bar.show_claim(self._report, claim)
+        if self._shown:
+            self._step_exhibit(0)
+
+    def _enable(self) -> None:
+        exhibit = self._exhibits[self._place] if self._exhibits else None
+        readable = bool(exhibit and self.page.page_text)
+        self.find_in_page.setEnabled(readable)
+        self._find.setEnabled(readable)
+        # A range means nothing in another copy of the page.
+        current = bool(exhibit and exhibit.sha256 == exhibit.source.sha256)
+        self.attach_selection.setEnabled(self._may_attach and current and self.page.selected() is not None)
+        self.attach.setEnabled(self.attach_selection.isEnabled())
+        self.attach.setVisible(self._may_attach)
+        self.other_source.setVisible(self._may_attach)
+
+    def _pick_passage(self) -> None:
+        if selected := self.page.selected():
+            self.passage_picked.emit(self._exhibits[self._place].source.number, *selected)
+
+    def _offer_sources(self) -> None:
+        menu = self.sources_menu
+        menu.clear()
+        for source in self._report.sources if self._report else ():
+            if source.sha256:
+                title = f"{source.number} · {source_title(source)[:70]}".replace("&", "&&")
+                menu.addAction(title, partial(self._browse, source))
+        menu.addSeparator()
+        menu.addAction("A file…", self._pick_file)
+        menu.popup(self.other_source.mapToGlobal(self.other_source.rect().bottomLeft()))
+
+    def _browse(self, source: Source) -> None:
+        exhibit = _Exhibit(source, None, "Select a passage, then attach it.")
+        self._show_exhibits([exhibit, *(each for each in self._exhibits if each != exhibit)])
+        self.page.setFocus()
+
+    def _pick_file(self) -> None:
+        if name := QFileDialog.getOpenFileName(self, "Attach a source")[0]:
+            self.file_picked.emit(name)
+
+    def _open_pdf(self) -> None:
+        if self._exhibits and (sha256 := self._exhibits[self._place].sha256):
+            self._jobs.start(partial(self.app.desk.original_file, sha256), self._show_pdf)
+
+    def _show_pdf(self, outcome: Future[Path | None]) -> None:
+        if error := outcome.exception():
+            say(self.caveat, str(error))
+        elif (path := outcome.result()) is None:
+            say(self.caveat, "Only the text of this PDF was saved.")
+        elif not QDesktopServices.openUrl(QUrl.fromLocalFile(path)):
+            say(self.caveat, f"No program opened the PDF. It is at {path}")
 
     def _show_verdict(self, claim: Claim, verdict: Verdict) -> None:
+        self.status.setFont(interface_font(1.2, bold=True))
         self.status.setText(named(verdict.status))
         self.status.setStyleSheet(f"color: {colour(ink(verdict.status)).name()}")
         plain = style(font=reading_font())
@@ -142,12 +234,12 @@ class Evidence(QStackedWidget):
         self._exhibits, self._place = exhibits, 0
         self.setCurrentIndex(1)
         self._source.setVisible(bool(exhibits))
-        if exhibits:
-            self._step_exhibit(0)
-        else:
-            self.page.show_message("There is no page to show, because this claim cites none of the sources.")
+        self._step_exhibit(0)
 
     def _step_exhibit(self, step: int) -> None:
+        if not self._exhibits:
+            self.page.show_message("There is no page to show, because this claim cites none of the sources.")
+            return
         self._place = (self._place + step) % len(self._exhibits)
         exhibit = self._exhibits[self._place]
         source, passage = exhibit.source, exhibit.passage
@@ -158,6 +250,7 @@ class Evidence(QStackedWidget):
         say(self.caveat, _caveat(exhibit))
         self.live.setVisible(_live_address(source) is not None)
         self.live.setToolTip(tooltip(source.url))
+        self.pdf.hide()
         noun = "Passage" if passage else "Source"
         self.passages.position.setText(f"{noun} {self._place + 1} of {len(self._exhibits)}")
         self.passages.setVisible(len(self._exhibits) > 1)
@@ -169,7 +262,7 @@ class Evidence(QStackedWidget):
 
     def _read(self, exhibit: _Exhibit, sha256: str) -> tuple[_Exhibit, Page | str]:
         try:
-            return exhibit, self._app.page(sha256)
+            return exhibit, self.app.page(sha256)
         except CitewellError as error:
             return exhibit, str(error)
 
@@ -178,6 +271,7 @@ class Evidence(QStackedWidget):
         if not self._exhibits or exhibit != self._exhibits[self._place]:
             return
         if isinstance(page, Page):
+            self.pdf.setVisible(bool(page.page_starts))
             self.page.show_page(page, exhibit.passage)
         else:
             self.page.show_message(page)
@@ -190,12 +284,16 @@ class Evidence(QStackedWidget):
 def _exhibits(report: Report, claim: Claim) -> list[_Exhibit]:
     verdict = report.verdict(claim)
     remark = "A close passage, which does not support it." if verdict.status is Status.UNSUPPORTED else ""
+    passages = [
+        (each, "You attached this. The verdict does not rest on it.") for each in report.attached(claim)
+    ]
+    passages = passages[::-1] + [(each, remark) for each in verdict.passages]
     exhibits = [
-        _Exhibit(source, passage, remark)
-        for passage in verdict.passages
+        _Exhibit(source, passage, words)
+        for passage, words in passages
         if (source := report.source(passage.source))
     ]
-    quoted = {passage.source for passage in verdict.passages}
+    quoted = {passage.source for passage, _ in passages}
     for number in claim.sources:
         if number not in quoted and (source := report.source(number)):
             exhibits.append(_Exhibit(source, None, _NO_PASSAGE if source.sha256 else ""))

@@ -1,10 +1,10 @@
 """A report's text, with each claim coloured and marked by its verdict."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 
-from PySide6.QtCore import QEvent, Qt, QUrl, Signal
+from PySide6.QtCore import QEvent, QMimeData, Qt, QUrl, Signal
 from PySide6.QtGui import (
     QFont,
     QFontDatabase,
@@ -23,7 +23,7 @@ from citewell.report.drafts import Block, BlockKind, ClaimKind, Part, Span
 from citewell.report.reports import Report
 from citewell.report.verdicts import Status
 from citewell_desktop.documents import Browser, Pen, style
-from citewell_desktop.statuses import LOOKS, claim_format, ink, named
+from citewell_desktop.statuses import LOOKS, analyst_mark, analyst_style, claim_format, ink, named
 from citewell_desktop.theme import colour, interface_font, reading_font
 from citewell_desktop.widgets import tooltip
 
@@ -137,6 +137,9 @@ class _Typesetter:
             pen.write(f"{_WORD_JOINER}{numbers}\u202f", _raised("accent", claim.id))
             self.marks[claim.id] = pen.position
             pen.write(LOOKS[status].mark, _raised(ink(status), claim.id))
+            if decided := analyst_mark(self._report, claim):
+                pen.write("\u00a0", base)
+                pen.write(decided, analyst_style(f"claim:{claim.id}"))
             if claim.kind is not ClaimKind.FACT:
                 pen.write("\u00a0", base)
                 tag = style("muted", font=interface_font(0.88), wash="hover")
@@ -165,8 +168,10 @@ class ReportText(Browser):
 
     claim_chosen = Signal(str)
 
-    def __init__(self) -> None:
+    def __init__(self, for_clipboard: Callable[[Report, list[str] | None], tuple[str, str]]) -> None:
         super().__init__("Report")
+        self._for_clipboard = for_clipboard
+        self._stale = False
         self._report: Report | None = None
         self._ranges: dict[str, list[tuple[int, int]]] = {}
         self._marks: dict[str, int] = {}
@@ -178,7 +183,13 @@ class ReportText(Browser):
     def show_report(self, report: Report) -> None:
         shown, self._report = self._report, report
         same_report = shown is not None and shown.id == report.id
-        if shown is not None and same_report and shown.draft == report.draft:
+        stale, self._stale = self._stale, False
+        if (
+            shown
+            and same_report
+            and not stale
+            and (shown.draft, shown.decisions) == (report.draft, report.decisions)
+        ):
             self._recolour(shown, report)
             return
         with self.rewriting(keep_place=same_report) as pen:
@@ -186,6 +197,28 @@ class ReportText(Browser):
             typesetter.write()
         self._ranges, self._marks = dict(typesetter.ranges), typesetter.marks
         self.outline(self._current)
+
+    def forget(self) -> None:
+        """Write it all anew next time, as a new theme needs."""
+        self._stale = True
+
+    def createMimeDataFromSelection(self) -> QMimeData:
+        """A claim is copied whole, with its flag and the counts, however little of it is selected."""
+        cursor = self.textCursor()
+        left, right = cursor.selectionStart(), cursor.selectionEnd()
+        ids = [
+            claim_id
+            for claim_id, ranges in self._ranges.items()
+            if any(start < right and end > left for start, end in ranges)
+        ]
+        if not (self._report and ids):
+            return super().createMimeDataFromSelection()
+        whole = left == 0 and right >= self.document().characterCount() - 1
+        text, html = self._for_clipboard(self._report, None if whole else ids)
+        copied = QMimeData()
+        copied.setText(text)
+        copied.setHtml(html)
+        return copied
 
     def outline(self, claim_id: str) -> None:
         self._current = claim_id

@@ -1,15 +1,18 @@
 """The middle pane for one report, while it is being made and afterwards."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QStackedWidget, QTabWidget
 
 from citewell.report.events import Event
 from citewell.report.reports import Report, RunState
+from citewell.report.sources import Passage
 from citewell.report.spending import sent, total
 from citewell_desktop.arriving_draft import ArrivingDraft
 from citewell_desktop.banner import Banner
+from citewell_desktop.checking import Checking
 from citewell_desktop.claims_tab import ClaimsTab
 from citewell_desktop.evidence import Evidence
 from citewell_desktop.jobs import Jobs
@@ -21,6 +24,7 @@ from citewell_desktop.runs import Run
 from citewell_desktop.sent_tab import SentTab
 from citewell_desktop.sources_tab import SourcesTab
 from citewell_desktop.spending_table import in_brief
+from citewell_desktop.theme import changed, current
 from citewell_desktop.timeline_tab import TimelineTab
 from citewell_desktop.widgets import OneLine, boxed, button, column, label, row, tooltip
 from citewell_desktop.wording import counted, day_and_time, dotted, report_title
@@ -33,6 +37,8 @@ class ReportView(QFrame):
 
     changed = Signal()
     follow_up_requested = Signal()
+    edited = Signal()
+    exhausted = Signal()
 
     def __init__(self, jobs: Jobs, evidence: Evidence) -> None:
         super().__init__()
@@ -43,12 +49,14 @@ class ReportView(QFrame):
         self._events: Sequence[Event] = ()
         self._evidence = evidence
         self._showing_source = False
+        self._wanted: Callable[[Report], bool] | None = None  # goes to a place, once a report has it
+        self._checking = Checking(jobs, evidence)
 
         self.title = label(look="title")
         self.meta = OneLine("muted")
         self.progress = RunProgress()
         self.banner = Banner()
-        self.text = ReportText()
+        self.text = ReportText(lambda report, ids: evidence.app.sending.for_clipboard(report, ids))
         self.arriving = ArrivingDraft(jobs)
         self.no_text = NoText()
         self.claims = ClaimsTab()
@@ -76,7 +84,46 @@ class ReportView(QFrame):
         self.text.claim_chosen.connect(self.choose_claim)
         self.claims.claim_chosen.connect(self._go_to_claim)
         self.sources.source_chosen.connect(self._show_source)
+        self.sources.claim_chosen.connect(self._go_to_claim)
         evidence.step_requested.connect(self.step)
+        self._checking.edited.connect(self.edited)
+        self._checking.exhausted.connect(self.exhausted)
+        self._checking.claim_wanted.connect(self.go_to)
+        self.addActions(self.actions_for_menu())
+        changed().restyled.connect(self._restyle)
+
+    def actions_for_menu(self) -> list[QAction]:
+        evidence, bar = self._evidence, self._evidence.bar
+        deciding = [bar.holds, bar.wrong, bar.edit, bar.remove, bar.undo]
+        return [*deciding, evidence.find_in_page, evidence.attach_selection]
+
+    def go_to(self, claim_id: str) -> None:
+        def arrive(report: Report) -> bool:
+            found = not report.withheld and any(claim.id == claim_id for claim in report.draft.claims)
+            if found:
+                self._go_to_claim(claim_id)
+            return found
+
+        self._want(arrive)
+
+    def go_to_page(self, sha256: str, start: int, end: int) -> None:
+        def arrive(report: Report) -> bool:
+            source = next((source for source in report.sources if source.sha256 == sha256), None)
+            if source:
+                self._show_source(source.number, Passage(source.number, sha256, start, end, ""))
+            return source is not None
+
+        self._want(arrive)
+
+    def _want(self, arrive: Callable[[Report], bool]) -> None:
+        self._wanted = None if self.report and arrive(self.report) else arrive
+
+    def _restyle(self) -> None:
+        self.text.forget()
+        self.sources.forget()
+        self.banner.forget()
+        if self.report:
+            self.show_report(self.report, self._events)
 
     def reset(self, run: Run | None) -> None:
         """Show nothing of the last report while the next is being read."""
@@ -109,8 +156,13 @@ class ReportView(QFrame):
             self.text.show_report(report)
         self.show_run(self.run)
         self._fill_tab()
-        if not self._showing_source:
+        wanted = self._wanted
+        if self._showing_source:
+            self._checking.follow(report, "")
+        else:
             self.choose_claim(self._claim_to_show(report))
+        if wanted:
+            self._want(wanted)
 
     @property
     def can_follow_up(self) -> bool:
@@ -134,6 +186,7 @@ class ReportView(QFrame):
 
     def choose_claim(self, claim_id: str) -> None:
         self.claim_id, self._showing_source = claim_id, False
+        self._wanted = None
         self.text.outline(claim_id)
         self.claims.mark(claim_id)
         claims = self.report.draft.claims if self.report else ()
@@ -142,6 +195,7 @@ class ReportView(QFrame):
             self._evidence.show_claim(self.report, claim)
         else:
             self._evidence.show_legend()
+        self._checking.follow(self.report, claim_id if claim else "")
         self.changed.emit()
 
     def _claim_to_show(self, report: Report) -> str:
@@ -156,15 +210,15 @@ class ReportView(QFrame):
         self.choose_claim(claim_id)
         self.text.reveal(claim_id)
 
-    def _show_source(self, number: int) -> None:
+    def _show_source(self, number: int, passage: Passage | None = None) -> None:
         if self.report and (source := self.report.source(number)):
             self.choose_claim("")
             self._showing_source = True
-            self._evidence.show_source(source)
+            self._evidence.show_source(source, passage)
 
     def _show_title(self, title: str) -> None:
         self.title.setText(title)
-        self.title.setStyleSheet("font-size: 12pt" if len(title) > _LONG_TITLE else "")
+        self.title.setStyleSheet(f"font-size: {12 * current().zoom:g}pt" if len(title) > _LONG_TITLE else "")
 
     def _fill_body(self) -> None:
         report, run = self.report, self.run

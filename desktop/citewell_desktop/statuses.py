@@ -7,8 +7,11 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent, QTextCharFormat
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from citewell.report.drafts import Claim
+from citewell.report.reports import Report
 from citewell.report.verdicts import Status
-from citewell_desktop.theme import colour
+from citewell_desktop.documents import style
+from citewell_desktop.theme import changed, colour, interface_font
 from citewell_desktop.widgets import label
 
 _Underline = QTextCharFormat.UnderlineStyle
@@ -43,11 +46,22 @@ def ink(status: Status) -> str:
 
 
 def claim_format(status: Status) -> QTextCharFormat:
-    style = QTextCharFormat()
-    style.setBackground(colour(f"{status.value}_wash"))
-    style.setUnderlineStyle(LOOKS[status].underline)
-    style.setUnderlineColor(colour(status.value))
-    return style
+    look = QTextCharFormat()
+    look.setBackground(colour(f"{status.value}_wash"))
+    look.setUnderlineStyle(LOOKS[status].underline)
+    look.setUnderlineColor(colour(status.value))
+    return look
+
+
+def analyst_mark(report: Report, claim: Claim) -> str:
+    """Such as "you: holds", padded and kept on one line."""
+    decision = report.decision(claim)
+    return f" you: {decision.kind.value} ".replace(" ", "\u00a0") if decision else ""
+
+
+def analyst_style(link: str = "") -> QTextCharFormat:
+    """Paper on ink, with no hue: colour belongs to the reviewer's verdicts."""
+    return style("paper", font=interface_font(0.88), bold=True, wash="text", link=link)
 
 
 def paint_counts(painter: QPainter, area: QRectF, counts: Mapping[Status, int]) -> None:
@@ -91,11 +105,16 @@ class Legend(QWidget):
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setHorizontalSpacing(12)
         grid.setColumnStretch(1, 1)
+        self._chips = {status: label(named(status), wrap=False) for status in LOOKS}
         for row, (status, look) in enumerate(LOOKS.items()):
-            chip = label(named(status), wrap=False)
+            grid.addWidget(self._chips[status], row, 0, Qt.AlignmentFlag.AlignVCenter)
+            grid.addWidget(label(look.meaning), row, 1)
+        self._restyle()
+        changed().restyled.connect(self._restyle)
+
+    def _restyle(self) -> None:
+        for status, chip in self._chips.items():
             chip.setStyleSheet(
                 f"color: {colour(ink(status)).name()}; background: {colour(f'{status.value}_wash').name()};"
                 "border-radius: 4px; padding: 3px 4px;"
             )
-            grid.addWidget(chip, row, 0, Qt.AlignmentFlag.AlignVCenter)
-            grid.addWidget(label(look.meaning), row, 1)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, QTimer
-from PySide6.QtGui import QShowEvent
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, QTimer, Signal
+from PySide6.QtGui import QFontMetrics, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from citewell_desktop.theme import colour, interface_font
+from citewell_desktop.theme import changed, colour, interface_font
 from citewell_desktop.widgets import tooltip
 from citewell_desktop.wording import one_line
 
@@ -53,6 +53,8 @@ class _Model(QAbstractTableModel):
 
 
 class Table(QTableView):
+    opened = Signal(QModelIndex)  # by Enter, which does not activate a row on every system
+
     def __init__(self, name: str, columns: dict[str, str]) -> None:
         """`columns` maps each heading to its widest text, or to "" for the column that stretches."""
         super().__init__()
@@ -69,11 +71,9 @@ class Table(QTableView):
         header = self.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         header.setHighlightSections(False)
-        for place, widest in enumerate(columns.values()):
-            if widest:
-                header.resizeSection(place, self.fontMetrics().horizontalAdvance(widest) + 20)
-            else:
-                header.setSectionResizeMode(place, QHeaderView.ResizeMode.Stretch)
+        self._widest = list(columns.values())
+        self._fit_columns()
+        changed().restyled.connect(self._fit_columns)
         header.sectionResized.connect(self._fit_soon)
         self.verticalScrollBar().valueChanged.connect(self._fit_soon)
         self.verticalScrollBar().rangeChanged.connect(self._fit_soon)
@@ -91,9 +91,23 @@ class Table(QTableView):
             self.verticalScrollBar().setValue(place)
         self._fit_soon()
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentIndex().isValid():
+            self.opened.emit(self.currentIndex())
+        else:
+            super().keyPressEvent(event)
+
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._fit_soon()
+
+    def _fit_columns(self) -> None:
+        header, metrics = self.horizontalHeader(), QFontMetrics(interface_font())
+        for place, widest in enumerate(self._widest):
+            if widest:
+                header.resizeSection(place, metrics.horizontalAdvance(widest) + 20)
+            else:
+                header.setSectionResizeMode(place, QHeaderView.ResizeMode.Stretch)
 
     def _fit_soon(self) -> None:
         self._fitting.start()

@@ -111,7 +111,7 @@ def test_the_keyboard_reaches_every_claim_and_steps_through_open_ones_worst_firs
     press(view.text, Qt.Key.Key_Tab)
     assert press(view.text, Qt.Key.Key_Return) == "Sales rose."
     view.tabs.setCurrentWidget(view.claims)
-    assert press(view.claims, Qt.Key.Key_Up) == "Staff left."
+    assert press(view.claims.table, Qt.Key.Key_Up) == "Staff left."
 
 
 def test_the_exact_passage_and_words_are_marked_after_emoji_and_other_passages_can_be_seen(analyst, store):
@@ -250,7 +250,7 @@ def test_hostile_text_stays_text_everywhere(analyst, store, library):
     for tip in (
         view.title.toolTip(),
         evidence.method.toolTip(),
-        view.claims.model().index(0, 1).data(Qt.ItemDataRole.ToolTipRole),
+        view.claims.table.model().index(0, 1).data(Qt.ItemDataRole.ToolTipRole),
         window.sidebar.library.model().index(1).data(Qt.ItemDataRole.ToolTipRole),
     ):
         rendered = QTextDocument()
