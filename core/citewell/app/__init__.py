@@ -9,9 +9,14 @@ from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from citewell.app.desk import Desk
 from citewell.app.in_use import key_store, services_in_use
 from citewell.app.preparing import reviews_locally
 from citewell.app.previews import Previews
+from citewell.app.scores import Scores
+from citewell.app.search import Search
+from citewell.app.sending import Sending
+from citewell.app.shelf import Shelf
 from citewell.concurrency import Cancel
 from citewell.library.library import Library
 from citewell.ports import Scope
@@ -48,6 +53,11 @@ class App:
         self._library = Library(self.home)
         self._circuits = Circuits()
         self._previews = Previews()
+        self.desk = Desk(self._library, self.home, lambda: self._wiring(self.settings()))
+        self.shelf = Shelf(self._library, self.home)
+        self.sending = Sending(self._library)
+        self.scores = Scores(self._library.connections, self.home)
+        self.search = Search(self._library, lambda: self._wiring(self.settings()).ranker())
 
     def close(self) -> None:
         self._library.close()

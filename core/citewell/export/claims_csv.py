@@ -1,0 +1,61 @@
+"""The claims as a table for a spreadsheet: one row each."""
+
+import csv
+from io import StringIO
+
+from citewell.export import wording
+from citewell.export.view import Checked, View
+from citewell.report.reports import Report
+from citewell.report.verdicts import MARKS
+
+_COLUMNS = (
+    "number",
+    "claim",
+    "kind",
+    "mark",
+    "status",
+    "reason",
+    "score",
+    "reviewer",
+    "sources",
+    "addresses",
+    "passage",
+    "passage_sha256",
+    "analyst_decision",
+    "analyst_log",
+)
+_STARTS_FORMULA = tuple("=+-@＝＋－＠")
+
+
+def table(view: View) -> str:
+    content = StringIO()
+    # All quoted, so that a spreadsheet that splits at semicolons finds no new cell inside a claim.
+    writer = csv.writer(content, quoting=csv.QUOTE_ALL)
+    writer.writerow(_COLUMNS)
+    writer.writerows(map(_as_text, _row(view.report, each)) for each in view.claims)
+    return content.getvalue()
+
+
+def _row(report: Report, checked: Checked) -> tuple[str, ...]:
+    claim, verdict = checked.claim, checked.verdict
+    return (
+        str(checked.number),
+        claim.text,
+        claim.kind,
+        MARKS[verdict.status],
+        verdict.status,
+        verdict.reason,
+        "" if verdict.score is None else f"{verdict.score:.3f}",
+        verdict.reviewer or "",
+        " ".join(f"[{number}]" for number in claim.sources),
+        " ".join(wording.address(source) for source in map(report.source, claim.sources) if source),
+        verdict.passages[0].text if verdict.passages else "",
+        verdict.passages[0].sha256 if verdict.passages else "",
+        checked.decision.kind if checked.decision else "",
+        " ".join(map(wording.act, checked.log)),
+    )
+
+
+def _as_text(cell: str) -> str:
+    text = wording.one_line(cell)
+    return f"'{text}" if text.startswith(_STARTS_FORMULA) else text

@@ -1,0 +1,61 @@
+"""Markdown, in which outside text means nothing but its own words."""
+
+import re
+
+from citewell.export.view import Line, Paragraph, Piece, Table, View
+from citewell.report.markup import escape
+
+_NUMBERED = re.compile(r"[0-9]{1,9}[.)]")
+
+
+def text(view: View) -> str:
+    chunks = []
+    depth = 0  # of the list item before
+    for each in view.content:
+        if isinstance(each, Paragraph) and each.kind == "item":
+            chunks.append("\n" if depth else "\n\n")
+            depth = max(1, min(each.level, depth + 1))  # a deeper jump would read as code
+            bullet = each.bullet if _NUMBERED.fullmatch(each.bullet) else "-"
+            chunks.append(f"{'    ' * (depth - 1)}{bullet} {_line(each.pieces)}")
+        else:
+            depth = 0
+            chunks += ["\n\n", _table(each) if isinstance(each, Table) else _paragraph(each)]
+    return "".join(chunks).lstrip() + "\n"
+
+
+def _paragraph(paragraph: Paragraph) -> str:
+    if paragraph.kind == "code":
+        code = "".join(piece.text for piece in paragraph.pieces).rstrip("\n")
+        fence = "`" * max(3, _most_backticks(code) + 1)
+        return f"{fence}\n{code}\n{fence}"
+    leads = {"title": "# ", "heading": "#" * paragraph.level + " ", "quote": "> "}
+    return leads.get(paragraph.kind, "") + _line(paragraph.pieces)
+
+
+def _table(table: Table) -> str:
+    rows = [[_line(cell) for cell in row] for row in table.rows]
+    rows.insert(1, ["---"] * len(rows[0]))
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _line(pieces: Line) -> str:
+    return "".join(map(_piece, pieces)).strip()
+
+
+def _piece(piece: Piece) -> str:
+    words = " ".join(piece.text.split())
+    if not words:
+        return piece.text and " "
+    if piece.link:
+        words = f"<{piece.link}>"
+    elif piece.code and not set(words) & set("`|<"):
+        words = f"`{words}`"
+    else:
+        words = escape(words).replace("\\<", "&lt;")  # not every reader takes a backslash before "<"
+    stars = "*" * (2 * piece.bold + piece.italic)
+    before, after = (" " if edge.isspace() else "" for edge in (piece.text[0], piece.text[-1]))
+    return f"{before}{stars}{words}{stars}{after}"
+
+
+def _most_backticks(code: str) -> int:
+    return max(map(len, re.findall("`+", code)), default=0)

@@ -1,0 +1,78 @@
+"""A Word document, in Word's own styles."""
+
+from datetime import UTC, datetime
+from io import BytesIO
+
+import docx
+from docx.document import Document
+from docx.opc.constants import RELATIONSHIP_TYPE
+from docx.oxml import OxmlElement
+from docx.oxml.ns import qn
+from docx.shared import Inches, Pt, RGBColor
+from docx.text.paragraph import Paragraph as WordParagraph
+
+from citewell.export.view import COLOURS, Line, Paragraph, Table, View
+
+_LONGEST_PROPERTY = 255
+
+
+def document(view: View) -> bytes:
+    word = docx.Document()
+    properties = word.core_properties
+    properties.title, properties.author, properties.comments = view.title[:_LONGEST_PROPERTY], "Citewell", ""
+    properties.created = properties.modified = datetime.now(UTC)
+    for each in view.content:
+        if isinstance(each, Table):
+            _table(word, each)
+        else:
+            _paragraph(word, each)
+    content = BytesIO()
+    word.save(content)
+    return content.getvalue()
+
+
+def _paragraph(word: Document, paragraph: Paragraph) -> None:
+    bulleted = paragraph.kind == "item" and paragraph.bullet == "•"
+    depth = "" if paragraph.level < 2 else f" {min(paragraph.level, 3)}"
+    styles = {
+        "title": "Title",
+        "heading": f"Heading {paragraph.level - 1}",
+        "quote": "Quote",
+        "code": "macro",
+        "item": f"List Bullet{depth}" if bulleted else f"List{depth}",
+    }
+    written = word.add_paragraph(style=styles.get(paragraph.kind))
+    if paragraph.kind == "item" and not bulleted:
+        # The report's own numbers: Word's would run on from one list into the next.
+        written.paragraph_format.tab_stops.add_tab_stop(Inches(0.25 * min(paragraph.level, 3)))
+        written.add_run(f"{paragraph.bullet}\t")
+    _write(written, paragraph.pieces)
+
+
+def _table(word: Document, table: Table) -> None:
+    written = word.add_table(0, len(table.rows[0]), "Table Grid")
+    for place, row in enumerate(table.rows):
+        for cell, line in zip(written.add_row().cells, row, strict=True):
+            _write(cell.paragraphs[0], line, bold=not place)
+    word.add_paragraph()
+
+
+def _write(paragraph: WordParagraph, pieces: Line, bold: bool = False) -> None:
+    for piece in pieces:
+        run = paragraph.add_run(piece.text)
+        run.bold, run.italic = piece.bold or bold or None, piece.italic or None
+        if piece.code:
+            run.font.name = "Consolas"
+        if piece.small:
+            run.font.size = Pt(9)
+        if piece.ink:
+            run.font.color.rgb = RGBColor.from_string(COLOURS[piece.ink][0])
+        if piece.wash:
+            shade = {qn("w:val"): "clear", qn("w:color"): "auto", qn("w:fill"): COLOURS[piece.wash][1]}
+            run.element.get_or_add_rPr().append(OxmlElement("w:shd", shade))
+        if piece.link:
+            run.underline = True
+            target = paragraph.part.relate_to(piece.link, RELATIONSHIP_TYPE.HYPERLINK, is_external=True)
+            link = OxmlElement("w:hyperlink", {qn("r:id"): target})
+            run.element.addprevious(link)
+            link.append(run.element)
