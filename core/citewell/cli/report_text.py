@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from citewell.report.decisions import Decision, DecisionKind
 from citewell.report.drafts import Block, BlockKind, Claim
 from citewell.report.reports import Report, ReportStatus
 from citewell.report.sources import Source
@@ -20,6 +21,7 @@ def report_text(report: Report) -> str:
     sections = [
         list(_banner(report)),
         [line for block in report.draft.blocks for line in _block(report, block, claims)],
+        _listed("Changed by the analyst", list(_changes(report))),
         _listed("Sources", [line for source in report.sources for line in _source(source)]),
         _listed("Steps that failed", [f"- {problem}" for problem in report.problems]),
         _spending(report.spending),
@@ -37,7 +39,7 @@ def sent_text(sent: Sequence[Sent]) -> str:
 
 def _banner(report: Report) -> Iterator[str]:
     summary = report.summary
-    yield report.question
+    yield report.title
     yield f"Report {report.id}: {status_words(report.status)}."
     if summary.claim_count:
         supported = summary.counts.get(Status.SUPPORTED, 0)
@@ -46,6 +48,13 @@ def _banner(report: Report) -> Iterator[str]:
             f"{MARKS[status]} {summary.counts[status]} {status}"
             for status in Status
             if summary.counts.get(status)
+        )
+    if summary.held or summary.overruled:
+        yield f"The analyst says: {summary.held} flagged hold, {summary.overruled} supported are wrong."
+    if signed := report.signed_off:
+        yield (
+            f"Signed off by {signed.by} on {signed.at.astimezone():%Y-%m-%d %H:%M} "
+            f"(claims still open: {len(signed.open_claims)}; gaps: {len(signed.gaps)})."
         )
     if report.reviewer_failure:
         yield f"The reviewer failed. {report.reviewer_failure}"
@@ -77,6 +86,21 @@ def _claim(report: Report, claim: Claim) -> Iterator[str]:
     yield f"{label:{len(_INDENT)}}{' '.join(words)}"
     if verdict.status is not Status.SUPPORTED:
         yield f"{_INDENT}  Why: {verdict.reason}"
+    if decision := report.decision(claim):
+        yield f"{_INDENT}  Analyst: {decision.kind}{_signed(decision)}"
+    for passage in report.attached(claim):
+        yield f"{_INDENT}  Analyst attached, from [{passage.source}]: {' '.join(passage.text.split())}"
+
+
+def _changes(report: Report) -> Iterator[str]:
+    for each in report.decisions_in_force:
+        if each.kind in (DecisionKind.EDITED, DecisionKind.REMOVED):
+            yield f"- “{each.before}” was {each.kind}{_signed(each)}"
+
+
+def _signed(decision: Decision) -> str:
+    who = ", ".join(filter(None, [decision.by, f"{decision.at.astimezone():%Y-%m-%d}"]))
+    return f" ({who}). {' '.join(decision.note.split())}".rstrip()
 
 
 def _source(source: Source) -> Iterator[str]:

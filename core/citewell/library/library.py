@@ -2,13 +2,14 @@
 
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
 from functools import lru_cache, partial
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
 from citewell.errors import CitewellError
-from citewell.library import reading, writing
+from citewell.library import emptying, reading, writing
 from citewell.library.connections import Connections
 from citewell.library.failures import explained
 from citewell.library.run_locks import RunLocks
@@ -66,7 +67,10 @@ class Library:
         report_id = self._full_id(report_id)
         self._lock(report_id)
         try:
-            self._update(report_id, state=RunState.RUNNING, failure="")
+            with self._connections.write() as db:
+                if db.execute("SELECT binned_at FROM reports WHERE id = ?", (report_id,)).fetchone()[0]:
+                    raise CitewellError(f"Report {report_id} is in the bin. Restore it first.")
+                writing.update_report(db, report_id, state=RunState.RUNNING, failure="")
         except BaseException:
             self._locks.release(report_id)
             raise
@@ -152,6 +156,36 @@ class Library:
             with self._connections.write() as db:
                 writing.add_event(db, event)
 
+    # Names, tags and the bin
+
+    def rename(self, report_id: str, title: str) -> None:
+        self._update(report_id, renamed=title)
+
+    def set_tags(self, report_id: str, tags: Sequence[str]) -> None:
+        self._update(report_id, tags=tuple(tags))
+
+    def trash(self, report_id: str) -> None:
+        report_id = self._full_id(report_id)
+        self._lock(report_id)  # refuses a live run
+        try:
+            self._update(report_id, binned_at=datetime.now(UTC))
+        finally:
+            self._locks.release(report_id)
+
+    def restore(self, report_id: str) -> None:
+        self._update(report_id, binned_at=None)
+
+    def binned(self) -> list[Summary]:
+        abandoned = self.abandoned()
+        with self._connections.snapshot() as db:
+            return reading.summaries(db, abandoned, binned=True)
+
+    def empty_bin(self) -> int:
+        with self._connections.write() as db:
+            count = emptying.empty_bin(db)
+        self._recent_page.cache_clear()
+        return count
+
     # What a run needs in order to resume
 
     def remember(self, report_id: str, key: str, value: object) -> None:
@@ -179,15 +213,20 @@ class Library:
     # Reading
 
     def report(self, report_id: str) -> Report:
-        abandoned = self._abandoned()
+        abandoned = self.abandoned()
         with self._connections.snapshot() as db:
             return reading.report(db, reading.full_id(db, report_id), abandoned)
 
     def summaries(self) -> list[Summary]:
         """Newest first."""
-        abandoned = self._abandoned()
+        abandoned = self.abandoned()
         with self._connections.snapshot() as db:
             return reading.summaries(db, abandoned)
+
+    def last_signer(self) -> str:
+        with self._connections.snapshot() as db:
+            row = db.execute("SELECT made_by FROM sign_offs ORDER BY id DESC LIMIT 1").fetchone()
+        return str(row["made_by"]) if row else ""
 
     def is_withheld(self, report_id: str) -> bool:
         with self._connections.snapshot() as db:
@@ -239,7 +278,7 @@ class Library:
             if not self._locks.acquire(report_id):
                 raise CitewellError(f"Report {report_id} is still running. Wait for it, or stop it first.")
 
-    def _abandoned(self) -> set[str]:
+    def abandoned(self) -> set[str]:
         """Ask before taking a snapshot: a run that ends in between then shows as what it ended as."""
         with self._connections.snapshot() as db:
             running = reading.running_ids(db)

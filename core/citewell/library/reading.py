@@ -10,6 +10,7 @@ from typing import Any
 
 from citewell.errors import CitewellError
 from citewell.library.failures import Damage
+from citewell.report.decisions import Decision, DecisionKind, SignOff
 from citewell.report.drafts import Block, BlockKind, Claim, ClaimKind, Draft, Part, Span
 from citewell.report.events import Event, EventKind, Stage
 from citewell.report.reports import Repair, Report, ReportKind, RunState, Summary
@@ -20,7 +21,11 @@ FAILED_STEP = "failed_step"
 NOTICE = "notice"
 
 _UNESCALATED = "Escalation failed, so some unsure claims got no second opinion."
-_IS_LATEST_VERDICT = "verdicts.id = (SELECT max(id) FROM verdicts WHERE claim_id = draft_claims.claim_id)"
+IS_LATEST_VERDICT = "verdicts.id = (SELECT max(id) FROM verdicts WHERE claim_id = draft_claims.claim_id)"
+_IN_FORCE = "NOT EXISTS (SELECT 1 FROM decisions AS later WHERE later.undoes = decisions.id)"
+# The standing word on each claim that has one. SQLite takes the other columns from the row of max(id).
+JUDGEMENTS = f"""SELECT claim_id, report_id, kind, max(id) FROM decisions
+    WHERE kind IN ('holds', 'wrong') AND {_IN_FORCE} GROUP BY claim_id"""
 
 
 def full_id(db: Connection, typed: str) -> str:
@@ -62,7 +67,7 @@ def report(db: Connection, report_id: str, abandoned: Collection[str]) -> Report
         failure=row["failure"],
         writer=row["writer"],
         withheld=bool(row["withheld"]),
-        draft=Draft() if draft_id is None else _draft(db, draft_id),
+        draft=Draft() if draft_id is None else draft(db, draft_id),
         verdicts={} if draft_id is None else verdicts(db, draft_id),
         sources=tuple(map(_source, sources)),
         coverage=tuple(coverage.values()),
@@ -70,6 +75,11 @@ def report(db: Connection, report_id: str, abandoned: Collection[str]) -> Report
         notices=tuple(each["text"] for each in remarks if each["kind"] == NOTICE),
         problems=tuple(each["message"] for each in problems),
         repairs=tuple(map(_repair, _rows_of(db, "repairs", report_id))),
+        decisions=tuple(map(_decision, _rows_of(db, "decisions", report_id))),
+        signed_off=_sign_off(db, row["sign_off_id"]),
+        rating=row["rating"],
+        renamed=row["renamed"],
+        tags=tuple(json.loads(row["tags"])),
         spent_events=lambda: (
             Event(report_id, Stage(stage), EventKind.SPENT, "", data=json.loads(data))
             for stage, data in spent
@@ -79,18 +89,28 @@ def report(db: Connection, report_id: str, abandoned: Collection[str]) -> Report
     return replace(report, notices=(*report.notices, _UNESCALATED)) if report.escalation_failure else report
 
 
-def summaries(db: Connection, abandoned: Collection[str]) -> list[Summary]:
+def summaries(db: Connection, abandoned: Collection[str], binned: bool = False) -> list[Summary]:
     counts: defaultdict[str, Counter[Status]] = defaultdict(Counter)
     judged = set()
     for report_id, status, claims, scored in db.execute(
         f"""SELECT reports.id, verdicts.status, count(*), count(verdicts.score)
         FROM reports CROSS JOIN draft_claims ON draft_id = current_draft_id
-        LEFT JOIN verdicts ON {_IS_LATEST_VERDICT}
-        GROUP BY reports.id, verdicts.status"""
+        LEFT JOIN verdicts ON {IS_LATEST_VERDICT}
+        WHERE (binned_at IS NOT NULL) = ? GROUP BY reports.id, verdicts.status""",
+        (binned,),
     ):
         counts[report_id][Status(status or AWAITING_REVIEW.status)] += claims
         if scored:
             judged.add(report_id)
+    decided = Counter(
+        (report_id, kind, bool(is_green))
+        for report_id, kind, is_green in db.execute(
+            f"""SELECT reports.id, judged.kind, verdicts.status IS 'supported'
+            FROM ({JUDGEMENTS}) AS judged CROSS JOIN reports ON reports.id = judged.report_id
+            CROSS JOIN draft_claims ON draft_id = current_draft_id AND draft_claims.claim_id = judged.claim_id
+            LEFT JOIN verdicts ON {IS_LATEST_VERDICT}"""
+        )
+    )
     gaps = Counter(
         row["report_id"]
         for row in db.execute(
@@ -110,11 +130,28 @@ def summaries(db: Connection, abandoned: Collection[str]) -> list[Summary]:
             counts=counts[row["id"]],
             gap_count=gaps[row["id"]],
             judged=row["id"] in judged,
+            held=decided[row["id"], DecisionKind.HOLDS, False],
+            overruled=decided[row["id"], DecisionKind.WRONG, True],
+            signed_off=row["sign_off_id"] is not None,
+            renamed=row["renamed"],
+            tags=tuple(json.loads(row["tags"])),
         )
         for row in db.execute(
-            "SELECT id, question, kind, state, created_at FROM reports ORDER BY created_at DESC, rowid DESC"
+            """SELECT id, question, kind, state, created_at, sign_off_id, renamed, tags FROM reports
+            WHERE (binned_at IS NOT NULL) = ? ORDER BY created_at DESC, rowid DESC""",
+            (binned,),
         )
     ]
+
+
+def last_in_force(db: Connection, report_id: str) -> Row | None:
+    """The decision that an undo would take back."""
+    row: Row | None = db.execute(
+        f"""SELECT * FROM decisions WHERE report_id = ? AND kind != 'undone' AND {_IN_FORCE}
+        ORDER BY id DESC LIMIT 1""",
+        (report_id,),
+    ).fetchone()
+    return row
 
 
 def is_withheld(db: Connection, report_id: str) -> bool:
@@ -132,19 +169,20 @@ def checkpoint(db: Connection, report_id: str, key: str) -> Any:
 
 
 def saved_sources(db: Connection) -> list[Source]:
-    """Of every report, those that have a saved page. Newest first."""
-    rows = db.execute("SELECT * FROM sources WHERE sha256 IS NOT NULL ORDER BY fetched_at DESC, rowid DESC")
+    """Of every report outside the bin, those that have a saved page. Newest first."""
+    rows = db.execute("""SELECT sources.* FROM sources JOIN reports ON reports.id = report_id
+        WHERE sha256 IS NOT NULL AND binned_at IS NULL ORDER BY fetched_at DESC, sources.rowid DESC""")
     return list(map(_source, rows))
 
 
 def drafts(db: Connection, report_id: str) -> list[Draft]:
     rows = db.execute("SELECT id FROM drafts WHERE report_id = ? ORDER BY id", (report_id,))
-    return [_draft(db, row["id"]) for row in rows]
+    return [draft(db, row["id"]) for row in rows]
 
 
 def verdicts(db: Connection, draft_id: int) -> dict[str, Verdict]:
     """The latest verdict on each claim of a draft that has one."""
-    latest = f"draft_claims CROSS JOIN verdicts ON {_IS_LATEST_VERDICT}"
+    latest = f"draft_claims CROSS JOIN verdicts ON {IS_LATEST_VERDICT}"
     passages = defaultdict(list)
     for row in db.execute(
         f"""SELECT passages.* FROM {latest} CROSS JOIN passages ON verdict_id = verdicts.id
@@ -186,7 +224,7 @@ def _state(row: Row, abandoned: Collection[str]) -> RunState:
     return RunState.STOPPED if state is RunState.RUNNING and row["id"] in abandoned else state
 
 
-def _draft(db: Connection, draft_id: int) -> Draft:
+def draft(db: Connection, draft_id: int) -> Draft:
     row = db.execute("SELECT markdown, blocks FROM drafts WHERE id = ?", (draft_id,)).fetchone()
     claims = db.execute(
         "SELECT * FROM draft_claims JOIN claims ON claims.id = claim_id WHERE draft_id = ? ORDER BY position",
@@ -231,6 +269,29 @@ def _verdict(row: Row, passages: tuple[Passage, ...]) -> Verdict:
         scores=json.loads(row["scores"]),
         unsupported_words=tuple((start, end) for start, end in json.loads(row["unsupported_words"])),
     )
+
+
+def _decision(row: Row) -> Decision:
+    passage = row["sha256"] and Passage(
+        row["source"], row["sha256"], row["start"], row["end"], row["text"], row["page_number"]
+    )
+    at = datetime.fromisoformat(row["at"])
+    return Decision(
+        row["claim_id"],
+        DecisionKind(row["kind"]),
+        row["note"],
+        row["made_by"],
+        at,
+        passage,
+        row["text_before"],
+    )
+
+
+def _sign_off(db: Connection, sign_off_id: int | None) -> SignOff | None:
+    if (row := db.execute("SELECT * FROM sign_offs WHERE id = ?", (sign_off_id,)).fetchone()) is None:
+        return None
+    open_claims, gaps = tuple(json.loads(row["open_claims"])), tuple(json.loads(row["gaps"]))
+    return SignOff(row["made_by"], datetime.fromisoformat(row["at"]), open_claims, gaps)
 
 
 def _source(row: Row) -> Source:

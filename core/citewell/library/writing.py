@@ -6,6 +6,8 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from sqlite3 import Connection
 
+from citewell.library.reading import last_in_force
+from citewell.report.decisions import Decision, DecisionKind, SignOff
 from citewell.report.drafts import Claim, Draft
 from citewell.report.events import Event
 from citewell.report.reports import Repair, ReportKind, RunState
@@ -129,6 +131,45 @@ def add_repair(db: Connection, report_id: str, repair: Repair) -> None:
         taken=repair.taken,
         outcome=repair.outcome,
     )
+
+
+def add_decision(
+    db: Connection,
+    report_id: str,
+    decision: Decision,
+    draft_before: int | None = None,
+    draft_after: int | None = None,
+) -> None:
+    undone = last_in_force(db, report_id) if decision.kind is DecisionKind.UNDONE else None
+    _insert(
+        db,
+        "decisions",
+        report_id=report_id,
+        claim_id=decision.claim_id,
+        kind=decision.kind,
+        note=decision.note,
+        made_by=decision.by,
+        at=decision.at,
+        text_before=decision.before,
+        undoes=undone["id"] if undone else None,
+        draft_before=draft_before,
+        draft_after=draft_after,
+        **(asdict(decision.passage) if decision.passage else {}),
+    )
+
+
+def add_sign_off(db: Connection, report_id: str, signed: SignOff) -> None:
+    """It stands until the next change to the report, so it must be written last."""
+    sign_off_id = _insert(
+        db,
+        "sign_offs",
+        report_id=report_id,
+        made_by=signed.by,
+        at=signed.at,
+        open_claims=signed.open_claims,
+        gaps=signed.gaps,
+    )
+    update_report(db, report_id, sign_off_id=sign_off_id)
 
 
 def put_checkpoint(db: Connection, report_id: str, key: str, value: object) -> None:

@@ -2,11 +2,12 @@
 
 from typing import Any
 
+from citewell.report.decisions import Decision, SignOff
 from citewell.report.drafts import Claim
 from citewell.report.reports import Report, Summary
-from citewell.report.sources import Source
+from citewell.report.sources import Passage, Source
 from citewell.report.spending import Sent, Spending
-from citewell.report.verdicts import Status, Verdict
+from citewell.report.verdicts import Status
 
 
 def summary_json(summary: Summary) -> dict[str, Any]:
@@ -25,9 +26,9 @@ def report_json(report: Report) -> dict[str, Any]:
             {"question": each.question, "answered": each.answered, "probability": each.probability}
             for each in report.coverage
         ],
-        "signed_off": None,
+        "signed_off": _sign_off_json(report.signed_off) if report.signed_off else None,
         "markdown": report.draft.markdown,
-        "claims": [_claim_json(claim, report.verdict(claim)) for claim in report.draft.claims],
+        "claims": [_claim_json(report, claim) for claim in report.draft.claims],
         "sources": [_source_json(source) for source in report.sources],
         "spending": _spending_json(report.spending)
         | {"by_stage": {stage: _spending_json(each) for stage, each in report.spending.by_stage.items()}},
@@ -53,7 +54,31 @@ def _spending_json(spending: Spending) -> dict[str, Any]:
     }
 
 
-def _claim_json(claim: Claim, verdict: Verdict) -> dict[str, Any]:
+def _sign_off_json(signed: SignOff) -> dict[str, Any]:
+    return {
+        "by": signed.by,
+        "at": signed.at.isoformat(),
+        "open_claims": list(signed.open_claims),
+        "gaps": list(signed.gaps),
+    }
+
+
+def _decision_json(decision: Decision) -> dict[str, Any]:
+    return {"kind": decision.kind, "note": decision.note, "by": decision.by, "at": decision.at.isoformat()}
+
+
+def _passage_json(passage: Passage) -> dict[str, Any]:
+    return {
+        "source": passage.source,
+        "start": passage.start,
+        "end": passage.end,
+        "text": passage.text,
+        "page": passage.page_number,
+    }
+
+
+def _claim_json(report: Report, claim: Claim) -> dict[str, Any]:
+    verdict, decision = report.verdict(claim), report.decision(claim)
     return {
         "id": claim.id,
         "text": claim.text,
@@ -67,17 +92,8 @@ def _claim_json(claim: Claim, verdict: Verdict) -> dict[str, Any]:
         "model": verdict.model or None,
         "threshold": verdict.threshold,
         "unsupported_words": [claim.text[start:end] for start, end in verdict.unsupported_words],
-        "decision": None,
-        "passages": [
-            {
-                "source": each.source,
-                "start": each.start,
-                "end": each.end,
-                "text": each.text,
-                "page": each.page_number,
-            }
-            for each in verdict.passages
-        ],
+        "decision": _decision_json(decision) if decision else None,
+        "passages": list(map(_passage_json, verdict.passages)),
     }
 
 

@@ -2,8 +2,9 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from uuid import uuid4
 
 from citewell.errors import CitewellError
 from citewell.report.appendix import put_together, take_apart
@@ -12,6 +13,7 @@ from citewell.report.outline import cells_of
 from citewell.report.splitting import split_draft
 
 _DISTURBS = "The new text would change the claims around it. It must be whole sentences, or one table row."
+_BARE_LINE = re.compile(r"[\s>]*(?:[-*+]|[0-9]+[.)]|#+)?\s*")
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,31 @@ def revise(draft: Draft, replacements: Mapping[str, str], addition: str = "") ->
         {target.id: tuple(claims) for target, claims in zip(targets, new, strict=False)},
         tuple(new[-1]) if addition.strip() else (),
     )
+
+
+def without(draft: Draft, claim: Claim) -> Draft:
+    """The draft less one claim, and less its line if nothing else is on it. The rest keep their ids."""
+    draft, appendix = take_apart(draft)
+    above, line_end, left = draft.markdown[: claim.start].rpartition("\n")
+    right, _, below = draft.markdown[claim.end :].partition("\n")
+    is_row = any(
+        block.kind is BlockKind.TABLE_ROW and block.parts[0].claim_id == claim.id for block in draft.blocks
+    )
+    if is_row or _BARE_LINE.fullmatch(left + right):
+        line = ""
+    else:
+        line = (left + right.lstrip() if right.strip() else left.rstrip()) + "\n"
+    revised = split_draft(above + line_end + line + below)
+    kept = [each for each in draft.claims if each.id != claim.id]
+    if list(map(_meaning, revised.claims)) != list(map(_meaning, kept)):
+        raise CitewellError("Removing this claim would change the claims around it. Edit it instead.")
+    ids = {fresh.id: old.id for fresh, old in zip(revised.claims, kept, strict=True)}
+    return put_together(_with_ids(revised, ids), appendix)
+
+
+def renewed(draft: Draft, claim_ids: Collection[str]) -> Draft:
+    """These claims get new ids, and so lose their verdicts and decisions."""
+    return _with_ids(draft, {claim_id: uuid4().hex for claim_id in claim_ids})
 
 
 def _splice(

@@ -1,0 +1,113 @@
+"""The analyst's desk: deciding, editing, sampling and signing off."""
+
+import getpass
+from collections.abc import Callable
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING
+
+from citewell.concurrency import Cancel
+from citewell.errors import CitewellError
+from citewell.library.desk import DeskRecords, check_finished
+from citewell.library.failures import explained
+from citewell.library.library import Library
+from citewell.report.decisions import JUDGEMENTS, Decision, DecisionKind, OpenClaim, SampleResult, SignOff
+from citewell.report.sampling import sample_result
+from citewell.report.sources import Passage
+
+if TYPE_CHECKING:
+    from citewell.app.edits import Edits
+    from citewell.wiring import Wiring
+
+OPENED_FILES = "opened"  # the folder for copies of saved PDFs, which a viewer needs as files
+
+
+class Desk:
+    """`edit`, `remove` and `attach_source` may ask the reviewer, so they can be slow."""
+
+    def __init__(self, library: Library, home: Path, wiring: Callable[[], "Wiring"]) -> None:
+        self._library = library
+        self._records = DeskRecords(library)
+        self._home = home
+        self._wiring = wiring
+
+    def default_name(self) -> str:
+        """Whoever signed off last, or else the computer's user."""
+        try:
+            return self._library.last_signer() or getpass.getuser()
+        except (KeyError, OSError):  # an account with no name
+            return ""
+
+    def decide(self, report_id: str, claim_id: str, kind: DecisionKind, note: str = "") -> None:
+        if kind not in JUDGEMENTS:
+            raise CitewellError("A claim can be marked as holding or as wrong.")
+        self._records.add(
+            report_id, Decision(claim_id, DecisionKind(kind), note.strip(), self.default_name())
+        )
+
+    def undo(self, report_id: str) -> str | None:
+        """Take back the last decision, edit, removal or attachment. Returns the claim to show."""
+        return self._records.undo(report_id, self.default_name())
+
+    def edit(self, report_id: str, claim_id: str, markdown: str, note: str, cancel: Cancel) -> list[str]:
+        """The ids of the claims that take its place."""
+        return self._edits(report_id, cancel).edit(claim_id, markdown, note.strip())
+
+    def remove(self, report_id: str, claim_id: str, note: str = "", cancel: Cancel | None = None) -> None:
+        self._edits(report_id, cancel).remove(claim_id, note.strip())
+
+    def attach_source(self, report_id: str, claim_id: str, file_or_url: str, cancel: Cancel) -> list[str]:
+        """Save another source and cite it in the claim, which is an edit. Returns what `edit` does."""
+        return self._edits(report_id, cancel).attach_source(claim_id, file_or_url.strip())
+
+    def attach(self, report_id: str, claim_id: str, source_number: int, start: int, end: int) -> None:
+        report = self._library.report(report_id)
+        source = report.source(source_number)
+        if not source or not source.sha256:
+            raise CitewellError(f"This report has no saved page for source {source_number}. Choose another.")
+        page = self._library.page(source.sha256)
+        if not 0 <= start < end <= len(page.text) or not page.text[start:end].strip():
+            raise CitewellError("Select some text in the saved page, then attach it.")
+        passage = Passage.of(source_number, page, start, end)
+        decision = Decision(claim_id, DecisionKind.ATTACHED, by=self.default_name(), passage=passage)
+        self._records.add(report.id, decision)
+
+    def to_check(self, report_id: str = "") -> list[OpenClaim]:
+        return self._records.open_claims(report_id)
+
+    def sample(self, report_id: str, size: int) -> list[str]:
+        if size < 1:
+            raise CitewellError("A sample needs at least one claim.")
+        return self._records.draw_sample(report_id, size)
+
+    def sample_result(self, report_id: str) -> SampleResult:
+        judgements = self._records.sample_judgements(report_id)
+        return sample_result(len(judgements), judgements.count(DecisionKind.WRONG))
+
+    def sign_off(self, report_id: str, by: str) -> SignOff:
+        if not by.strip():
+            raise CitewellError("Type your name to sign off.")
+        return self._records.sign_off(report_id, " ".join(by.split()))
+
+    def rate(self, report_id: str, rating: int) -> None:
+        if rating not in range(1, 6):
+            raise CitewellError("A rating is a whole number from 1 to 5.")
+        self._records.rate(report_id, rating)
+
+    def original_file(self, sha256: str) -> Path | None:
+        """A copy of the PDF that this page was read from, if it was."""
+        if (content := self._library.original(sha256)) is None:
+            return None
+        path = self._home / OPENED_FILES / f"{sha256}.pdf"
+        with explained(path):
+            path.parent.mkdir(exist_ok=True)
+            if not path.exists() or path.read_bytes() != content:  # a viewer may be holding it open
+                path.write_bytes(content)
+        return path
+
+    def _edits(self, report_id: str, cancel: Cancel | None) -> "Edits":
+        from citewell.app.edits import Edits
+
+        report = self._library.report(report_id)
+        check_finished(report)
+        return Edits(report, self._library, self._wiring, self.default_name(), cancel or Event())

@@ -1,0 +1,128 @@
+"""One change to a finished report's text, and the review that it calls for."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from citewell import screening
+from citewell.concurrency import Cancel, interruptibly
+from citewell.errors import CitewellError, Stopped
+from citewell.library.desk import DeskRecords, claim_of
+from citewell.library.library import Library
+from citewell.report.decisions import Decision, DecisionKind
+from citewell.report.drafts import Claim, Draft
+from citewell.report.editing import citing, with_true_bibliography, without_citations
+from citewell.report.events import Stage
+from citewell.report.reports import Report
+from citewell.report.revising import renewed, revise, without
+from citewell.report.sources import Reading
+from citewell.research.reviewing import review
+from citewell.research.run import Run
+from citewell.research.source_set import SourceSet, is_on_the_web
+from citewell.review.outcomes import failed
+from citewell.review.statements import statement_of
+from citewell.sources.own_documents import read_file
+from citewell.sources.ranking import Ranker
+
+if TYPE_CHECKING:
+    from citewell.wiring import Wiring
+
+
+@dataclass
+class Edits:
+    report: Report
+    library: Library
+    make_wiring: Callable[[], "Wiring"]
+    by: str
+    cancel: Cancel
+
+    def edit(self, claim_id: str, markdown: str, note: str) -> list[str]:
+        claim, draft = claim_of(self.report, claim_id), self.report.draft
+        if not markdown.strip():
+            raise CitewellError("The new text is empty. To take the claim out, remove it.")
+        if markdown.strip() == draft.markdown[claim.start : claim.end].strip():
+            return [claim.id]
+        revision = revise(draft, {claim.id: citing(markdown.strip(), claim, claim.sources)})
+        new_ids = [each.id for each in revision.replaced[claim.id]]
+        self._save(
+            revision.draft, Decision(new_ids[0], DecisionKind.EDITED, note, self.by, before=claim.text)
+        )
+        return new_ids
+
+    def remove(self, claim_id: str, note: str) -> None:
+        claim = claim_of(self.report, claim_id)
+        decision = Decision(claim.id, DecisionKind.REMOVED, note, self.by, before=claim.text)
+        self._save(without(self.report.draft, claim), decision)
+
+    def attach_source(self, claim_id: str, file_or_url: str) -> list[str]:
+        claim = claim_of(self.report, claim_id)
+        number = self._save_source(self._read(file_or_url))
+        if number in claim.sources:
+            raise CitewellError(f"The claim already cites that page, as source {number}.")
+        numbers = [*filter(self.report.source, claim.sources), number]
+        bare = without_citations(self.report.draft.markdown[claim.start : claim.end])
+        return self.edit(claim.id, citing(bare, claim, numbers), f"Attached source {number}.")
+
+    def _read(self, file_or_url: str) -> Reading:
+        if is_on_the_web(file_or_url):
+            reading = self._wiring.fetcher().read(file_or_url, self.cancel)
+        else:
+            reading = interruptibly(lambda: read_file(Path(file_or_url).expanduser()), self.cancel)
+        if not reading.page:
+            raise CitewellError(f"That source could not be read, so it was not attached. {reading.reason}")
+        return reading
+
+    def _save_source(self, reading: Reading) -> int:
+        assert reading.page
+        for source in self.report.sources:
+            if source.sha256 == reading.page.sha256:
+                return source.number
+        # A number that is cited but names no source must not come to name this one.
+        cited = (number for claim in self.report.draft.claims for number in claim.sources)
+        number = max([0, *cited, *(source.number for source in self.report.sources)]) + 1
+        source = self.library.save_reading(self.report.id, number, reading)
+        source = replace(source, held_back=screening.summary(reading.page))
+        self.library.save_source(self.report.id, source)
+        self.report = replace(self.report, sources=(*self.report.sources, source))
+        return number
+
+    def _save(self, draft: Draft, decision: Decision) -> None:
+        before = {claim.id: claim for claim in self.report.draft.claims}
+        shifted = [each.id for each in draft.claims if each.id in before and _shifts(before[each.id], each)]
+        draft = with_true_bibliography(renewed(draft, shifted), self.report.sources)
+        DeskRecords(self.library).rewrite(self.report, draft, decision)
+        if new := [claim for claim in draft.claims if claim.id not in before]:
+            with suppress(Stopped):  # the change is saved, and shows as not reviewed yet
+                self._review(new, draft)
+
+    def _review(self, claims: list[Claim], draft: Draft) -> None:
+        try:
+            review(self._run, claims, draft, SourceSet(self._run, Ranker()), self._wiring.reviewer())
+        except Stopped:
+            raise
+        except CitewellError as error:
+            reviewed = self.library.report(self.report.id).verdicts
+            for claim in claims:
+                if claim.id not in reviewed:
+                    self.library.save_verdict(claim.id, failed(None, str(error)))
+
+    @cached_property
+    def _run(self) -> Run:
+        return Run(self.report.id, self.library, lambda _: None, self.cancel, stage=Stage.REVIEW)
+
+    @cached_property
+    def _wiring(self) -> "Wiring":
+        wiring = self.make_wiring()
+        wiring.meter.attach(self._run)  # what is sent and spent goes on the report's record
+        return wiring
+
+
+def _shifts(old: Claim, new: Claim) -> bool:
+    """Whether the same words now say something else, as when "It" has come to follow another name."""
+    if (old.lead_in, old.heading) == (new.lead_in, new.heading):
+        return False
+    introduced = old.lead_in.endswith(":") or new.lead_in.endswith(":")
+    return introduced or statement_of(old) != statement_of(new)

@@ -1,0 +1,151 @@
+"""The analyst's own records: decisions, samples and sign-offs."""
+
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from sqlite3 import Connection
+
+from citewell.errors import CitewellError
+from citewell.library import reading, writing
+from citewell.library.library import Library
+from citewell.report.decisions import Decision, DecisionKind, OpenClaim, SignOff, is_open
+from citewell.report.drafts import Claim, Draft
+from citewell.report.reports import Report, RunState, queue_place
+from citewell.report.verdicts import Status
+
+
+def check_decidable(report: Report) -> None:
+    if report.state is RunState.RUNNING:
+        raise CitewellError("This report is still running. Wait for it, or stop it first.")
+    if report.withheld:
+        raise CitewellError("This report is withheld until it has been reviewed. Review it again first.")
+
+
+def check_finished(report: Report) -> None:
+    check_decidable(report)
+    if report.state is not RunState.FINISHED:
+        raise CitewellError("This run did not finish, so its text may still change. Resume it first.")
+
+
+def claim_of(report: Report, claim_id: str) -> Claim:
+    for claim in report.draft.claims:
+        if claim.id == claim_id:
+            return claim
+    raise CitewellError("That claim is no longer in the report. Open the report again.")
+
+
+class DeskRecords:
+    def __init__(self, library: Library) -> None:
+        self._library = library
+
+    def add(self, report_id: str, decision: Decision) -> None:
+        with self._changing(report_id) as (db, report):
+            claim_of(report, decision.claim_id)
+            writing.add_decision(db, report.id, decision)
+
+    def rewrite(self, seen: Report, draft: Draft, decision: Decision) -> None:
+        """Make `draft` current and log why, as one step."""
+        with self._changing(seen.id) as (db, report):
+            if report.draft != seen.draft:
+                raise CitewellError("The report has changed in the meantime. Open it again.")
+            before = db.execute("SELECT current_draft_id FROM reports WHERE id = ?", (report.id,)).fetchone()
+            after = writing.add_draft(db, report.id, draft)
+            writing.update_report(db, report.id, current_draft_id=after)
+            writing.add_decision(db, report.id, decision, before[0], after)
+
+    def undo(self, report_id: str, by: str) -> str | None:
+        with self._changing(report_id) as (db, report):
+            if (last := reading.last_in_force(db, report.id)) is None:
+                return None
+            claim_id: str = last["claim_id"]
+            if last["kind"] in (DecisionKind.EDITED, DecisionKind.REMOVED):
+                now = [claim.id for claim in report.draft.claims]
+                after = last["draft_after"] and reading.draft(db, last["draft_after"])
+                if not after or [claim.id for claim in after.claims] != now:
+                    raise CitewellError("The text before that change cannot be brought back. Edit it anew.")
+                earlier = reading.draft(db, last["draft_before"])
+                writing.update_report(db, report.id, current_draft_id=last["draft_before"])
+                # An edit comes before the claims whose subject it changed.
+                kept = set(now)
+                claim_id = next(claim.id for claim in earlier.claims if claim.id not in kept)
+            writing.add_decision(db, report.id, Decision(claim_id, DecisionKind.UNDONE, by=by))
+            return claim_id
+
+    def draw_sample(self, report_id: str, size: int) -> list[str]:
+        """Claims drawn before and not yet decided come first, so asking again is no way round them."""
+        with self._changing(report_id) as (db, report):
+            green = {
+                claim.id
+                for claim in report.draft.claims
+                if report.verdict(claim).status is Status.SUPPORTED and not report.decision(claim)
+            }
+            waiting = [each for each in _sampled(db, report.id) if each in green][:size]
+            rest = sorted(green.difference(waiting))
+            drawn = random.SystemRandom().sample(rest, min(size - len(waiting), len(rest)))
+            db.executemany(
+                "INSERT INTO samples (report_id, claim_id) VALUES (?, ?)",
+                [(report.id, each) for each in drawn],
+            )
+            return waiting + drawn
+
+    def sample_judgements(self, report_id: str) -> list[DecisionKind]:
+        """A claim that was marked wrong still counts after it has been edited or removed."""
+        with self._library.connections.snapshot() as db:
+            rows = db.execute(
+                f"""SELECT kind FROM ({reading.JUDGEMENTS})
+                WHERE claim_id IN (SELECT claim_id FROM samples WHERE report_id = ?)""",
+                (reading.full_id(db, report_id),),
+            )
+            return [DecisionKind(row["kind"]) for row in rows]
+
+    def sign_off(self, report_id: str, by: str) -> SignOff:
+        with self._changing(report_id) as (db, report):
+            check_finished(report)
+            still_open = tuple(claim.id for claim in report.open_claims)
+            signed = SignOff(by, datetime.now(UTC), still_open, report.gaps)
+            writing.add_sign_off(db, report.id, signed)
+            return signed
+
+    def rate(self, report_id: str, rating: int) -> None:
+        with self._changing(report_id) as (db, report):
+            writing.update_report(db, report.id, rating=rating)
+
+    def open_claims(self, report_id: str) -> list[OpenClaim]:
+        """Worst first, then newest report first. With no id, of every report that can be decided on."""
+        abandoned = self._library.abandoned()
+        with self._library.connections.snapshot() as db:
+            live = set(reading.running_ids(db)) - abandoned
+            rows = db.execute(
+                f"""SELECT reports.id, iif(renamed = '', question, renamed) AS title, draft_claims.claim_id,
+                    (SELECT text FROM claims WHERE claims.id = draft_claims.claim_id) AS text,
+                    coalesce(status, 'unreviewed') AS status, judged.kind
+                FROM reports CROSS JOIN draft_claims ON draft_id = current_draft_id
+                LEFT JOIN verdicts ON {reading.IS_LATEST_VERDICT}
+                LEFT JOIN ({reading.JUDGEMENTS}) AS judged ON judged.claim_id = draft_claims.claim_id
+                WHERE binned_at IS NULL AND NOT withheld AND ? IN ('', reports.id)
+                    AND (status IS NOT 'supported' OR judged.kind IS NOT NULL)
+                ORDER BY created_at DESC, reports.id, position""",
+                (report_id and reading.full_id(db, report_id),),
+            ).fetchall()
+        found = [
+            OpenClaim(row["id"], row["title"], row["claim_id"], row["text"], Status(row["status"]))
+            for row in rows
+            if row["id"] not in live
+            and is_open(Status(row["status"]), row["kind"] and DecisionKind(row["kind"]))
+        ]
+        return sorted(found, key=lambda each: queue_place(each.status))
+
+    @contextmanager
+    def _changing(self, report_id: str) -> Iterator[tuple[Connection, Report]]:
+        """The report is read under the write lock, so what is checked still holds at the commit."""
+        abandoned = self._library.abandoned()
+        with self._library.connections.write() as db:
+            report = reading.report(db, reading.full_id(db, report_id), abandoned)
+            check_decidable(report)
+            yield db, report
+
+
+def _sampled(db: Connection, report_id: str) -> list[str]:
+    rows = db.execute("SELECT claim_id FROM samples WHERE report_id = ? ORDER BY id", (report_id,))
+    return [row["claim_id"] for row in rows]
