@@ -1,0 +1,1 @@
+"""One index over reports, claims, saved pages and notes: by words, and by meaning."""

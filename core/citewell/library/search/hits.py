@@ -1,0 +1,57 @@
+"""From an entry of the index to what may be shown of it, and where it opens."""
+
+from dataclasses import dataclass
+from sqlite3 import Connection
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Hit:
+    kind: Literal["report", "claim", "page", "note"]
+    report: str  # its id; for a page, the newest report that has it as a source
+    title: str  # the report's, or the page's
+    url: str = ""  # of a page
+    text: str = ""
+    claim_id: str = ""  # of a claim or a note
+    sha256: str = ""  # of a page, in which the text runs from start to end
+    start: int = 0
+    end: int = 0
+
+
+_TITLE = "iif(r.renamed = '', r.question, r.renamed) AS title"
+_LISTED = "r.binned_at IS NULL"
+_SHOWN = {
+    "report": f"SELECT r.id AS report, {_TITLE} FROM reports r WHERE r.id = ? AND {_LISTED}",
+    "claim": f"""SELECT r.id AS report, {_TITLE}, c.id AS claim_id
+        FROM claims c JOIN reports r ON r.id = c.report_id
+        JOIN draft_claims d ON d.draft_id = r.current_draft_id AND d.claim_id = c.id
+        WHERE c.id = ? AND {_LISTED} AND NOT r.withheld""",
+    "note": f"""SELECT r.id AS report, {_TITLE}, d.claim_id
+        FROM decisions d JOIN reports r ON r.id = d.report_id
+        WHERE d.id = CAST(? AS INTEGER) AND {_LISTED} AND NOT r.withheld
+            AND NOT EXISTS (SELECT 1 FROM decisions WHERE undoes = d.id)""",
+    "page": f"""SELECT r.id AS report, iif(s.title = '', s.url, s.title) AS title, s.url, s.sha256
+        FROM sources s JOIN reports r ON r.id = s.report_id
+        WHERE s.sha256 = ? AND {_LISTED} ORDER BY r.created_at DESC LIMIT 1""",
+}
+
+
+def hit(db: Connection, entry_id: int) -> Hit | None:
+    """With all of its text, be that a whole page. None if it is binned, withheld or in no current draft."""
+    entry = db.execute("SELECT kind, key, text FROM search_entries WHERE id = ?", (entry_id,)).fetchone()
+    if not entry or not (shown := db.execute(_SHOWN[entry["kind"]], (entry["key"],)).fetchone()):
+        return None
+    if entry["kind"] != "page":
+        return Hit(entry["kind"], text=entry["text"], **shown)
+    (text,) = db.execute("SELECT text FROM pages WHERE sha256 = ?", (entry["key"],)).fetchone()
+    return Hit("page", text=text, **shown)
+
+
+def sharing_pages(db: Connection, report_id: str) -> list[str]:
+    """The other reports that rest on its pages, those with most in common first."""
+    rows = db.execute(
+        """SELECT theirs.report_id FROM sources ours JOIN sources theirs USING (sha256)
+        WHERE ours.report_id = ?1 AND theirs.report_id != ?1 GROUP BY 1 ORDER BY count(*) DESC""",
+        (report_id,),
+    )
+    return [row[0] for row in rows]

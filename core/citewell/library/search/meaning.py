@@ -1,0 +1,93 @@
+"""Searching by meaning. A vector is stored at a byte a number, a quarter of what the model gives."""
+
+import heapq
+from collections.abc import Iterator
+from dataclasses import replace
+from sqlite3 import Connection
+
+import numpy as np
+from numpy.typing import NDArray
+
+from citewell.concurrency import Cancel, raise_if_stopped
+from citewell.library import reading
+from citewell.library.connections import Connections
+from citewell.library.search.hits import Hit, hit
+from citewell.ports import Embedder
+from citewell.sources.cutting import passage_spans, with_context
+
+_BATCH = 16  # passages embedded between two commits
+_SCANNED = 4096  # vectors in memory at a time
+_NEAREST = 2000
+_LEAST_SIMILARITY = 0.3  # below it, texts have nothing to do with each other
+
+
+def catch_up(connections: Connections, embedder: Embedder, most: int, cancel: Cancel) -> bool:
+    """Embed about `most` passages, newest first. Whether any are still waiting."""
+    for entry_id, done, passages, is_last in _batches(connections):
+        if most <= 0:
+            return True
+        raise_if_stopped(cancel)
+        vectors = embedder.embed([text for _, _, text in passages], cancel)
+        with connections.write() as db:
+            # Meanwhile the entry may have gone, or another process may have done the same work.
+            if db.execute(
+                "UPDATE search_waiting SET embedded = embedded + ? WHERE entry_id = ? AND embedded = ?",
+                (len(passages), entry_id, done),
+            ).rowcount:
+                for (start, end, _), vector in zip(passages, vectors, strict=True):
+                    row = (entry_id, start, end, _packed(vector))
+                    db.execute("INSERT INTO search_vectors VALUES (?, ?, ?, ?)", row)
+                if is_last:
+                    db.execute("DELETE FROM search_waiting WHERE entry_id = ?", (entry_id,))
+        most -= len(passages)
+    return False
+
+
+def search(db: Connection, vector: NDArray[np.float32], limit: int, cancel: Cancel) -> dict[int, Hit]:
+    """By entry, best first; a page with its nearest passage."""
+    found: dict[int, Hit] = {}
+    for _, entry_id, start, end in heapq.nlargest(_NEAREST, _similar(db, vector, cancel)):
+        if len(found) >= limit:
+            break
+        if entry_id not in found and (each := hit(db, entry_id)):
+            is_page = each.kind == "page"
+            found[entry_id] = (
+                replace(each, text=each.text[start:end], start=start, end=end) if is_page else each
+            )
+    return found
+
+
+def _similar(
+    db: Connection, vector: NDArray[np.float32], cancel: Cancel
+) -> Iterator[tuple[float, int, int, int]]:
+    cursor = db.execute("SELECT entry_id, start, end, vector FROM search_vectors")
+    while rows := cursor.fetchmany(_SCANNED):
+        raise_if_stopped(cancel)
+        packed = np.frombuffer(b"".join(row[3] for row in rows), np.int8)
+        matrix = packed.reshape(len(rows), -1).astype(np.float32)
+        similarities = matrix @ vector / np.linalg.norm(matrix, axis=1)
+        for at in np.flatnonzero(similarities >= _LEAST_SIMILARITY):
+            yield float(similarities[at]), rows[at][0], rows[at][1], rows[at][2]
+
+
+def _packed(vector: NDArray[np.float32]) -> bytes:
+    return bytes(np.round(vector * (127 / np.abs(vector).max())).astype(np.int8))
+
+
+def _batches(connections: Connections) -> Iterator[tuple[int, int, list[tuple[int, int, str]], bool]]:
+    """An entry, how many of its passages are done, the next few, and whether those are its last."""
+    while True:
+        with connections.snapshot() as db:
+            entry = db.execute("""SELECT id, kind, key, text, embedded FROM search_waiting
+                JOIN search_entries ON id = entry_id ORDER BY entry_id DESC LIMIT 1""").fetchone()
+            if not entry:
+                return
+            page = reading.page(db, entry["key"]) if entry["kind"] == "page" else None
+        passages = [(0, 0, entry["text"])]
+        if page:
+            passages = [
+                (start, end, with_context(entry["text"], "", page.text[start:end]))
+                for start, end in passage_spans(page)
+            ]
+        for done in range(entry["embedded"], max(len(passages), entry["embedded"] + 1), _BATCH):
+            yield entry["id"], done, passages[done : done + _BATCH], done + _BATCH >= len(passages)

@@ -1,0 +1,85 @@
+"""Searching by words."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice, zip_longest
+from sqlite3 import Connection
+
+from citewell.library.search.hits import Hit, hit
+from citewell.library.search.queries import Query
+
+# When more than this many entries hold every word, the newest are ranked, so typing stays quick.
+_RANKED = 2000
+_MOST_TRIGRAMS = 2000
+
+
+def search(db: Connection, query: Query, limit: int) -> dict[int, Hit]:
+    """By entry, best first. Scores of two indexes do not compare, so the indexes take turns."""
+    rankings = [_from_unspaced(db, query)]
+    spaced = [term.phrase for term in query.terms if not term.is_unspaced]
+    if len(spaced) == len(query.terms) or not query.needs_all:
+        indexes = ("search_own_words", "search_page_words")
+        rankings[:0] = [_matching(db, index, query.joined(spaced), query) for index in indexes]
+    found: dict[int, Hit] = {}
+    for entry_id, each in (pair for turn in zip_longest(*rankings) for pair in turn if pair):
+        if len(found) >= limit:
+            break
+        if entry_id not in found:
+            found[entry_id] = _at_its_place(each, query)
+    return found
+
+
+def reports(db: Connection, query: Query, limit: int) -> list[str]:
+    """The ids of the reports whose own title, claims or notes match best."""
+    expression = query.joined(term.phrase for term in query.terms)
+    matching = islice(_matching(db, "search_own_words", expression, query), limit)
+    return list(dict.fromkeys(each.report for _, each in matching))
+
+
+def _matching(db: Connection, index: str, expression: str, query: Query) -> Iterator[tuple[int, Hit]]:
+    if not expression:
+        return
+    rows = db.execute(
+        f"""SELECT id FROM (
+            SELECT rowid AS id, bm25({index}) AS score FROM {index}
+            WHERE {index} MATCH ? ORDER BY rowid DESC LIMIT ?
+        ) ORDER BY score, id DESC""",
+        (expression, _RANKED if query.needs_all else -1),
+    )
+    for (entry_id,) in rows.fetchall():
+        if (found := hit(db, entry_id)) and _still_matches(db, entry_id, found, query):
+            yield entry_id, found
+
+
+def _still_matches(db: Connection, entry_id: int, found: Hit, query: Query) -> bool:
+    """A page is indexed under its first title, which a binned report may have given it."""
+    if found.kind != "page":
+        return True
+    (title,) = db.execute("SELECT text FROM search_entries WHERE id = ?", (entry_id,)).fetchone()
+    return title in ("", found.title) or query.is_in(f"{found.title}\n{found.text}")
+
+
+def _from_unspaced(db: Connection, query: Query) -> Iterator[tuple[int, Hit]]:
+    # Trigrams also match inside a Latin word, hence the second look. They narrow by few short words.
+    parts = {word for term in query.terms for word in term.words}
+    parts = {word for word in parts if len(word) > 2 or not word.isascii()} or parts
+    expression = query.joined(f"({_as_trigrams(db, word)})" for word in sorted(parts))
+    for entry_id, found in _matching(db, "search_unspaced", expression, query):
+        if query.is_in(f"{found.title}\n{found.text}" if found.sha256 else found.text):
+            yield entry_id, found
+
+
+def _as_trigrams(db: Connection, word: str) -> str:
+    """A word that is too short to be a trigram is found as the start of one."""
+    trigrams = [word]
+    if len(word) < 3:
+        sql = "SELECT term FROM search_trigrams WHERE term >= ? AND term <= ? LIMIT ?"
+        trigrams += [row[0] for row in db.execute(sql, (word, word + "\U0010ffff", _MOST_TRIGRAMS))]
+    return " OR ".join('"' + trigram.replace('"', '""') + '"' for trigram in trigrams[-_MOST_TRIGRAMS:])
+
+
+def _at_its_place(found: Hit, query: Query) -> Hit:
+    if found.kind != "page":
+        return found
+    start, end = query.passage(found.text)
+    return replace(found, text=found.text[start:end], start=start, end=end)
