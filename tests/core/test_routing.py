@@ -76,8 +76,8 @@ def test_review_again_retries_a_failed_escalation_and_its_notice_goes(world):
 
 def test_doctor_sees_a_damaged_model_of_the_right_size(world, tmp_path, capsys):
     for spec in SPECS:
-        (tmp_path / spec.name).mkdir()
         for name, size in spec.files.items():
+            (tmp_path / spec.name / name).parent.mkdir(parents=True, exist_ok=True)
             with (tmp_path / spec.name / name).open("wb") as file:
                 file.truncate(size)
     world.configure("models", folder=str(tmp_path))
