@@ -17,6 +17,7 @@ from citewell.bounds.privacy import Recipient, is_cloud_model
 from citewell.bounds.web import BoundedFetcher, BoundedSearch
 from citewell.concurrency import Cancel
 from citewell.errors import CitewellError
+from citewell.library.calibrations import load_calibrations
 from citewell.ports import ChatModel, Scope, SystemOne, WebSearch
 from citewell.research.chat_writer import ChatWriter
 from citewell.research.pipeline import Team
@@ -24,6 +25,7 @@ from citewell.research.quotes import QuotesWriter
 from citewell.research.request import Request
 from citewell.review.builtin import BuiltinReviewer
 from citewell.review.cache import CachedReviewer, VerdictStore
+from citewell.review.calibrated import CalibratedReviewer
 from citewell.review.chat import ChatReviewer
 from citewell.review.circuit import Circuits, GuardedChat, GuardedSystemOne
 from citewell.review.escalation import EscalatingReviewer
@@ -91,7 +93,7 @@ class Wiring:
             reviewer=self.reviewer(),
             meter=self.meter,
             free_writer=QuotesWriter(),
-            free_reviewer=CachedReviewer(self.builtin(), self.verdicts),
+            free_reviewer=self._calibrated(CachedReviewer(self.builtin(), self.verdicts)),
         )
 
     def planner(self) -> ChatModel | None:
@@ -176,8 +178,13 @@ class Wiring:
         cached = CachedReviewer(reviewer, self.verdicts)
         choice = escalation_choice(self.settings)
         if not choice or (second := self._chat_reviewer(choice)).identity == reviewer.identity:
-            return cached
-        return CachedReviewer(EscalatingReviewer(cached, second), self.verdicts)
+            return self._calibrated(cached)
+        return self._calibrated(CachedReviewer(EscalatingReviewer(cached, second), self.verdicts))
+
+    def _calibrated(self, reviewer: Reviewer) -> Reviewer:
+        """Outside the cache, so that a calibration can be taken off again."""
+        calibrations = load_calibrations(self.home or home_folder())
+        return CalibratedReviewer(reviewer, calibrations) if calibrations else reviewer
 
     def _chat_reviewer(self, choice: ChatChoice) -> Reviewer:
         return ChatReviewer(self.reviewing_chat(choice), _with_revision(choice.server))

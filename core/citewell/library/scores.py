@@ -1,0 +1,119 @@
+"""What the verdicts and decisions say about one reviewer. SQLite does the counting."""
+
+from collections import defaultdict
+from sqlite3 import Connection
+from typing import NamedTuple
+
+from citewell.report.decisions import JUDGEMENTS, Decision, DecisionKind, in_force
+from citewell.report.verdicts import Status
+from citewell.review.calibration import RAW_SCORE
+
+STEPS = 20  # into which the scores from 0 to 1 are counted
+NEAR = 0.10  # to the threshold
+
+_MOST_NEAR_MISSES = 100
+_STEP = f"min(CAST(score * {STEPS} AS INTEGER), {STEPS - 1})"
+_GREEN = "(status = 'supported')"
+# Only the built-in reviewer has a route for quotes.
+_VERBATIM = f"""(route = 'verbatim' OR {_GREEN} AND EXISTS (
+    SELECT 1 FROM passages WHERE verdict_id = verdicts.id AND instr(passages.text, claims.text)))"""
+_SCORED = """verdicts CROSS JOIN claims ON claims.id = verdicts.claim_id
+    CROSS JOIN reports ON reports.id = claims.report_id
+    WHERE score IS NOT NULL AND threshold IS NOT NULL AND reports.binned_at IS NULL"""
+# A claim counts once for each reviewer, however often it was reviewed again.
+_OF_REVIEWER = f"""{_SCORED} AND reviewer = ? AND model = ? AND NOT EXISTS (
+    SELECT 1 FROM verdicts AS later WHERE later.claim_id = verdicts.claim_id AND later.id > verdicts.id
+    AND later.reviewer = verdicts.reviewer AND later.model = verdicts.model)"""
+
+
+class ReviewerModel(NamedTuple):
+    name: str
+    model: str
+
+
+class Tally(NamedTuple):
+    day: str  # in UTC
+    step: int
+    green: bool
+    verbatim: bool
+    claims: int
+
+
+class Decided(NamedTuple):
+    holds: bool
+    step: int
+    green: bool
+    raw_score: float  # before any calibration
+    threshold: float
+    movable: bool  # whether a calibration bears on such a verdict
+
+
+class NearMiss(NamedTuple):
+    report_id: str
+    title: str
+    claim_id: str
+    text: str
+    status: Status
+    score: float
+
+
+def reviewers(db: Connection) -> dict[ReviewerModel, float]:
+    """Each with its latest threshold, the one used last first."""
+    rows = db.execute(f"""SELECT reviewer, model, threshold, max(verdicts.id) AS latest
+        FROM {_SCORED} AND reviewer IS NOT NULL GROUP BY reviewer, model ORDER BY latest DESC""")
+    return {ReviewerModel(name, model): threshold for name, model, threshold, _ in rows}
+
+
+def tallies(db: Connection, reviewer: ReviewerModel) -> list[Tally]:
+    sql = f"""SELECT substr(saved_at, 1, 10), {_STEP}, {_GREEN}, {_VERBATIM}, count(*)
+        FROM {_OF_REVIEWER} GROUP BY 1, 2, 3, 4"""
+    return [Tally(*row) for row in db.execute(sql, reviewer)]
+
+
+def latest_are_green(db: Connection, reviewer: ReviewerModel, most: int) -> list[bool]:
+    sql = f"SELECT {_GREEN} FROM {_OF_REVIEWER} AND NOT {_VERBATIM} ORDER BY verdicts.id DESC LIMIT ?"
+    return [bool(green) for (green,) in db.execute(sql, (*reviewer, most))]
+
+
+def near_misses(db: Connection, reviewer: ReviewerModel) -> list[NearMiss]:
+    """Closest first, of the verdicts on show. A score that a check capped is not a near miss."""
+    sql = f"""SELECT reports.id, coalesce(nullif(renamed, ''), question), claims.id, claims.text, status, score
+        FROM {_SCORED} AND reviewer = ? AND model = ? AND route = 'model'
+        AND abs(score - threshold) <= {NEAR} AND NOT withheld AND NOT {_VERBATIM}
+        AND verdicts.id = (SELECT max(id) FROM verdicts AS others WHERE others.claim_id = claims.id)
+        AND EXISTS (SELECT 1 FROM draft_claims WHERE draft_id = current_draft_id AND claim_id = claims.id)
+        ORDER BY abs(score - threshold), verdicts.id DESC LIMIT {_MOST_NEAR_MISSES}"""
+    return [
+        NearMiss(report_id, title, claim_id, text, Status(status), score)
+        for report_id, title, claim_id, text, status, score in db.execute(sql, reviewer)
+    ]
+
+
+def decided(db: Connection, reviewer: ReviewerModel) -> list[Decided]:
+    """Not a claim that the analyst gave other evidence: the reviewer never saw that."""
+    holding = _standing_decisions(db)
+    sql = f"""SELECT claims.id, {_STEP}, {_GREEN}, coalesce(json_extract(scores, '$."{RAW_SCORE}"'), score),
+        threshold, route = 'model' AND status IN ('supported', 'unsure')
+        FROM {_OF_REVIEWER} AND verdicts.claim_id IN (SELECT claim_id FROM decisions) AND NOT {_VERBATIM}"""
+    return [Decided(holding[claim], *rest) for claim, *rest in db.execute(sql, reviewer) if claim in holding]
+
+
+def rated_runs(db: Connection, reviewer: ReviewerModel) -> list[tuple[float, int]]:
+    """The mean coverage score of each rated report's sub-questions, and its rating."""
+    sql = """SELECT avg(probability), rating FROM reports JOIN coverage ON report_id = reports.id
+        WHERE rating IS NOT NULL AND binned_at IS NULL AND probability IS NOT NULL AND reviewer = ?
+        AND coverage.id IN (SELECT max(id) FROM coverage GROUP BY report_id, question) GROUP BY reports.id"""
+    return [(coverage, rating) for coverage, rating in db.execute(sql, (reviewer.name,))]
+
+
+def _standing_decisions(db: Connection) -> dict[str, bool]:
+    logs: dict[str, list[Decision]] = defaultdict(list)
+    for report_id, claim, kind in db.execute("SELECT report_id, claim_id, kind FROM decisions ORDER BY id"):
+        logs[report_id].append(Decision(claim, DecisionKind(kind)))
+    standing = [each for log in logs.values() for each in in_force(log)]
+    attached = {each.claim_id for each in standing if each.kind is DecisionKind.ATTACHED}
+    return {
+        each.claim_id: each.kind is DecisionKind.HOLDS
+        for each in standing
+        if each.kind in JUDGEMENTS and each.claim_id not in attached
+    }
