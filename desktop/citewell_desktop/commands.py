@@ -1,5 +1,8 @@
 """Everything that the menus and the toolbar offer, with its shortcut."""
 
+from collections.abc import Sequence
+
+from PySide6.QtCore import QPoint
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QPushButton, QSizePolicy, QWidget
 
@@ -9,11 +12,19 @@ from citewell_desktop.widgets import button
 class Commands:
     def __init__(self, window: QMainWindow) -> None:
         menus = window.menuBar()
+        self._window = window
         file, report = menus.addMenu("&File"), menus.addMenu("&Report")
         self.view, help_menu = menus.addMenu("&View"), menus.addMenu("&Help")
 
         self.research = add_command(file, "&New research", "Ctrl+N")
         self.audit = add_command(file, "&Audit a report…", "Ctrl+O")
+        file.addSeparator()
+        self.import_report = add_command(file, "&Import a report…", "Ctrl+Shift+O")
+        self.export = add_command(file, "&Export…", "Ctrl+E")
+        self.formats = file.addMenu("E&xport as")
+        file.addSeparator()
+        self.undo_delete = add_command(file, "&Restore the deleted report", "Ctrl+Shift+T")
+        self.bin = add_command(file, "&Bin…")
         file.addSeparator()
         self.settings = add_command(file, "&Settings", "Ctrl+,")
         self.settings.setMenuRole(QAction.MenuRole.PreferencesRole)
@@ -21,21 +32,46 @@ class Commands:
         self.quit = add_command(file, "&Quit", "Ctrl+Q")
         self.next_claim = add_command(report, "&Next open claim", "N", "F8")
         self.previous_claim = add_command(report, "&Previous open claim", "P", "Shift+F8")
-        report.addSeparator()
+        self._report, self._after_checking = report, report.addSeparator()
+        self.sign_off = add_command(report, "Si&gn off…", "Ctrl+Shift+S")
         self.follow_up = add_command(report, "Ask a &follow-up", "Ctrl+Shift+N")
         self.stop = add_command(report, "&Stop this run", "Ctrl+.")
+        report.addSeparator()
+        self.rename = add_command(report, "Rena&me…", "F2")
+        self.tags = add_command(report, "&Tags…", "Ctrl+T")
+        self.related = add_command(report, "Re&lated reports…", "Ctrl+R")
+        self.delete = add_command(report, "&Delete this report", "Ctrl+Shift+Del")
+        self.search = add_command(self.view, "&Search", "Ctrl+K")
         self.library = add_command(self.view, "&Library", "Ctrl+L")
+        self.to_check = add_command(self.view, "To &check", "Ctrl+J")
+        self.scores = add_command(self.view, "Re&viewer scores", "Ctrl+Shift+J")
         self.view.addSeparator()
         self.welcome = add_command(help_menu, "&How Citewell works", "F1")
         self.sample = add_command(help_menu, "&Try the sample")
 
-        toolbar = window.addToolBar("Commands")
+    def add_checking(self, actions: Sequence[QAction]) -> None:
+        self._report.insertSeparator(self._after_checking)
+        self._report.insertActions(self._after_checking, actions)
+
+    def add_toolbar(self, search: QWidget) -> None:
+        toolbar = self._window.addToolBar("Commands")
         toolbar.setMovable(False)
         toolbar.toggleViewAction().setVisible(False)
         gap = QWidget()
         gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        for widget in (_button(self.research, "primary"), _button(self.audit), gap, _button(self.settings)):
+        export = _button(self.export)
+        export.setText("Export ▾")
+        export.setAccessibleName("Export")
+        self.export.triggered.connect(lambda: self._offer_formats(export))
+        for widget in (_button(self.research, "primary"), _button(self.audit), search, gap):
             toolbar.addWidget(widget)
+        for widget in (export, _button(self.sign_off), _button(self.settings)):
+            toolbar.addWidget(widget)
+
+    def _offer_formats(self, under: QWidget) -> None:
+        self.formats.popup(under.mapToGlobal(QPoint(0, under.height() + 2)))
+        if formats := self.formats.actions():
+            self.formats.setActiveAction(formats[0])
 
 
 def add_command(menu: QMenu, text: str, *shortcuts: str) -> QAction:
@@ -44,7 +80,13 @@ def add_command(menu: QMenu, text: str, *shortcuts: str) -> QAction:
     return action
 
 
+def keys_of(action: QAction) -> str:
+    return action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+
+
 def _button(action: QAction, look: str = "") -> QPushButton:
     widget = button(action.text().replace("&", ""), action.trigger, look)
-    widget.setToolTip(action.shortcut().toString(QKeySequence.SequenceFormat.NativeText))
+    widget.setToolTip(keys_of(action))
+    widget.setEnabled(action.isEnabled())
+    action.enabledChanged.connect(widget.setEnabled)
     return widget

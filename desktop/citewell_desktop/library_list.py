@@ -27,7 +27,12 @@ Index: TypeAlias = QModelIndex | QPersistentModelIndex
 
 
 def _subtitle(summary: Summary) -> str:
-    return dotted(standing(summary), day(summary.created_at))
+    return dotted(
+        "Signed off" if summary.signed_off else "",
+        "" if summary.signed_off and not summary.open_count else standing(summary),
+        day(summary.created_at),
+        ", ".join(summary.tags),
+    )
 
 
 class _Model(QAbstractListModel):
@@ -53,7 +58,7 @@ class _Model(QAbstractListModel):
         if role == Qt.ItemDataRole.DisplayRole:
             return entry if isinstance(entry, str) else dotted(report_title(entry), _subtitle(entry))
         if role == Qt.ItemDataRole.ToolTipRole and isinstance(entry, Summary):
-            return tooltip(entry.question)
+            return tooltip("\n".join(filter(None, (entry.question, ", ".join(entry.tags)))))
         return None
 
 
@@ -61,7 +66,11 @@ class _Delegate(QStyledItemDelegate):
     def __init__(self, model: _Model, view: QListView) -> None:
         super().__init__(view)
         self._model = model
-        self._line = view.fontMetrics().height()
+        self._view = view
+
+    @property
+    def _line(self) -> int:
+        return self._view.fontMetrics().height()
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         heading = isinstance(self._model.rows[index.row()], str)

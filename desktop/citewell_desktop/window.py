@@ -14,7 +14,9 @@ from citewell.errors import CitewellError, Stopped
 from citewell.report.events import Event
 from citewell.report.reports import Report, ReportKind, RunState, Summary
 from citewell.settings import Settings
+from citewell_desktop.appearance import Appearance
 from citewell_desktop.commands import Commands, add_command
+from citewell_desktop.desk import Desk
 from citewell_desktop.error_dialog import show_error
 from citewell_desktop.evidence import Evidence
 from citewell_desktop.forms import AuditForm, Form
@@ -39,6 +41,7 @@ class Window(QMainWindow):
         super().__init__()
         self._app = app
         self._report_id = ""
+        self._last_read = ""  # where Library leads back to
         self._unanswered: dict[Run, Form] = {}  # runs that may yet refuse their form's input
         self.jobs = Jobs(self)
         self.runs = Runs(self.jobs, self)
@@ -53,9 +56,10 @@ class Window(QMainWindow):
         self._services_due.timeout.connect(lambda: self._services.request(app.services_in_use))
 
         self.commands = Commands(self)
-        self.sidebar = Sidebar(self.runs)
+        self.sidebar = Sidebar(self.runs, self.commands)
         self.evidence = Evidence(app, self.jobs)
         self.view = ReportView(self.jobs, self.evidence)
+        self.desk = Desk(app, self.jobs, self.commands, self.view, self)
         self.welcome = Welcome()
         self.research_form = ResearchForm(app)
         self.plan_form = PlanForm(app, self.jobs)
@@ -67,6 +71,7 @@ class Window(QMainWindow):
         self._lay_out()
         self._connect_commands()
         self._connect_views()
+        self.appearance = Appearance(self, app.home, self.commands.view)
 
         self._show_page(self._blank)
         if report_id:
@@ -90,6 +95,7 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         self._poll.stop()
         self._services_due.stop()
+        self.desk.indexing.cancel.set()
         self.runs.stop_all()
         if self.jobs.close():  # the runs need the library to record that they were stopped
             self._app.close()
@@ -104,6 +110,8 @@ class Window(QMainWindow):
             self.plan_form,
             self.audit_form,
             self.view,
+            self.desk.queue,
+            self.desk.scores,
         ):
             self._middle.addWidget(page)
         self._middle.setMinimumWidth(440)
@@ -115,7 +123,9 @@ class Window(QMainWindow):
         self.setCentralWidget(panes)
         self.statusBar().setSizeGripEnabled(False)
         self.statusBar().addPermanentWidget(self.services, 1)
+        self.statusBar().addPermanentWidget(self.desk.notice)
         self.statusBar().addPermanentWidget(self.private)
+        self.desk.notice.hide()
         self.private.hide()
         self.resize(self.screen().availableSize().boundedTo(QSize(1440, 860)))
 
@@ -129,7 +139,7 @@ class Window(QMainWindow):
         commands.next_claim.triggered.connect(lambda: self.view.step(1))
         commands.previous_claim.triggered.connect(lambda: self.view.step(-1))
         commands.stop.triggered.connect(self._stop_shown_run)
-        commands.library.triggered.connect(lambda: self.sidebar.library.setFocus())
+        commands.library.triggered.connect(self._show_library)
         commands.welcome.triggered.connect(lambda: self._show_page(self.welcome))
         commands.sample.triggered.connect(lambda: self._start(Run("The sample"), self._app.demo))
         for number in range(self.view.tabs.count()):
@@ -153,6 +163,10 @@ class Window(QMainWindow):
         self.view.banner.review_requested.connect(lambda: self._go_on(self._app.review_again))
         self.view.banner.retry_requested.connect(self._retry)
         self.view.banner.settings_requested.connect(self.open_settings)
+        self.desk.report_wanted.connect(self.open_report)
+        self.desk.page_wanted.connect(self._show_page)
+        self.desk.changed.connect(self._refresh)
+        self.desk.shelving.deleted.connect(self._leave_deleted)
         self.runs.progressed.connect(self._show_progress)
         self.runs.saved.connect(self._reload)
         self.runs.moved.connect(self._follow_run)
@@ -163,6 +177,14 @@ class Window(QMainWindow):
             self._report_id = ""
             self.view.reset(None)
             self.sidebar.mark("", None)
+        self.desk.working_through.follow(self._report_id)
+        sidebar = self.sidebar
+        places = {
+            self.view: sidebar.reports,
+            self.desk.queue: sidebar.to_check,
+            self.desk.scores: sidebar.scores,
+        }
+        sidebar.mark_place(places.get(page))
         arriving = page is not self._middle.currentWidget()
         self._middle.setCurrentWidget(page)
         self.evidence.setVisible(page is self.view)
@@ -170,6 +192,16 @@ class Window(QMainWindow):
             page.setFocus()
         elif arriving and page is self.view and not self.sidebar.library.hasFocus():
             page.setFocus()  # or Qt picks Stop, and a stray space ends the run
+
+    def _show_library(self) -> None:
+        self.sidebar.library.setFocus()
+        if self._middle.currentWidget() in (self.desk.queue, self.desk.scores):
+            self._show_page(self._blank)
+            self._refresh()
+
+    def _leave_deleted(self, report_id: str) -> None:
+        if report_id == self._report_id:
+            self._show_page(self._blank)
 
     def _show_tab(self, number: int) -> None:
         if self.view.tabs.isTabEnabled(number):
@@ -180,13 +212,14 @@ class Window(QMainWindow):
         self.commands.previous_claim.setEnabled(self.view.can_step)
         self.commands.follow_up.setEnabled(self.view.can_follow_up)
         self.commands.stop.setEnabled(self.view.run is not None)
+        self.desk.enable_commands()
 
     def _open_run(self, run: Run) -> None:
         self._open(run.report_id, run)
 
     def _open(self, report_id: str, run: Run | None) -> None:
         if not report_id or report_id != self._report_id:
-            self._report_id = report_id
+            self._report_id = self._last_read = report_id
             self.view.reset(run)
         self.view.show_run(run)
         self._show_page(self.view)
@@ -197,6 +230,7 @@ class Window(QMainWindow):
     def _refresh(self) -> None:
         self._summaries.request(self._app.summaries)
         self._reload(self._report_id)
+        self.desk.refresh()
 
     def _reload(self, report_id: str) -> None:
         if report_id and report_id == self._report_id:
@@ -225,13 +259,15 @@ class Window(QMainWindow):
         if error := outcome.exception():
             self._show_trouble(error)
             return
-        summaries = outcome.result()
+        # The list may have been read just before a deletion.
+        summaries = [each for each in outcome.result() if not self.desk.shelving.has_deleted(each.id)]
         self.sidebar.show_summaries(summaries)
         if any(each.state is RunState.RUNNING and not self.runs.of(each.id) for each in summaries):
             self._poll.start()
         if self._middle.currentWidget() is self._blank:
             if summaries:
-                self.open_report(summaries[0].id)
+                last = (each for each in summaries if each.id == self._last_read)
+                self.open_report(next(last, summaries[0]).id)
             else:
                 self._show_page(self.welcome)
 
@@ -326,6 +362,7 @@ class Window(QMainWindow):
                 self._show_page(self.welcome)
         self._refresh()
         self._refresh_services()
+        self.desk.indexing.catch_up()
 
     def _show_run_error(self, run: Run, error: BaseException) -> None:
         form = self._unanswered.pop(run, None)

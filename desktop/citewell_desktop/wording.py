@@ -81,7 +81,8 @@ def period(moment: datetime, now: date) -> str:
 
 
 def report_title(summary: Summary) -> str:
-    return one_line(("Audit: " if summary.kind is ReportKind.AUDIT else "") + summary.question, 180)
+    unnamed_audit = summary.kind is ReportKind.AUDIT and not summary.renamed
+    return one_line(("Audit: " if unnamed_audit else "") + summary.title, 180)
 
 
 def standing(summary: Summary) -> str:
