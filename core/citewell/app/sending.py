@@ -1,5 +1,6 @@
 """Reports on their way out of the library, and back in."""
 
+import sqlite3
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from types import MappingProxyType
@@ -17,6 +18,15 @@ _FORMATS = {
     ".csv": "Claims (CSV)",
     ".bib": "Sources (BibTeX)",
 }
+_MISSHAPEN = (
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    OverflowError,
+    sqlite3.IntegrityError,
+    sqlite3.ProgrammingError,
+)
 
 
 class Sending:
@@ -39,7 +49,25 @@ class Sending:
             )
         report = self._library.report(report_id)
         _refuse_if_withheld(report)
-        replace_file(path, self._content(report, suffix))
+        replace_file(path, self._whole(report.id) if suffix == ".json" else self._content(report, suffix))
+
+    def import_json(self, path: Path) -> str:
+        """The report's id. It is all or nothing, and a report that is already here is left as it is."""
+        from citewell.export import whole_json
+        from citewell.library import transfer
+
+        rows = whole_json.rows_in(path.expanduser())
+        with self._library.connections.write() as db:
+            try:
+                report_id = transfer.unpack(db, rows)
+                db.commit()  # here, because some constraints are checked only now
+            except _MISSHAPEN as error:
+                cause = error if type(error) is ValueError else "some of it is missing or out of shape"
+                raise CitewellError(
+                    f"{path.name} was damaged or changed after its export: {cause}. "
+                    "Nothing was imported. Ask for a new export."
+                ) from error
+        return report_id
 
     def for_clipboard(self, report: Report, claim_ids: Collection[str] | None = None) -> tuple[str, str]:
         """Plain text and HTML of the report, or of some claims under the whole report's counts and gaps."""
@@ -49,6 +77,15 @@ class Sending:
         _refuse_if_withheld(report)
         view = view_of(report, claim_ids)
         return plain.text(view), html.fragment(view)
+
+    def _whole(self, report_id: str) -> bytes:
+        from citewell.export import whole_json
+        from citewell.library import transfer
+
+        abandoned = self._library.abandoned()
+        with self._library.connections.snapshot() as db:
+            report, rows = transfer.packed(db, report_id, abandoned)
+        return whole_json.content(report, rows)
 
     def _content(self, report: Report, suffix: str) -> bytes:
         from citewell.export import bibtex, claims_csv, evidence_pack, markdown, pdf, word

@@ -33,7 +33,8 @@ def page(view: View, saved_page: Callable[[str], Page]) -> str:
 def _evidence(report: Report, checked: Checked, saved_page: Callable[[str], Page]) -> Iterator[str]:
     claim, verdict, status = checked.claim, checked.verdict, checked.verdict.status
     yield f'<section id="claim-{checked.number}" tabindex="-1"><a class="close" href="#closed">Close</a>'
-    yield f'<h2>Claim {checked.number} <span class="ink-{status} wash-{status}">{wording.named(status)}</span></h2>'
+    chip = f'<span class="ink-{status} wash-{status}">{wording.named(status)}</span>'
+    yield f"<h2>Claim {checked.number} {chip}</h2>"
     yield f"<p>{_text(claim.text)}</p>"
     yield _facts(
         {

@@ -7,7 +7,7 @@ from typing import Literal
 
 from citewell.export import wording
 from citewell.report.appendix import BIBLIOGRAPHY, take_apart
-from citewell.report.decisions_in_force import Decision, DecisionKind
+from citewell.report.decisions import Decision, DecisionKind
 from citewell.report.drafts import Block, BlockKind, Claim, ClaimKind, Part
 from citewell.report.reports import Report
 from citewell.report.sources import Source

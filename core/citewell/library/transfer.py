@@ -1,0 +1,196 @@
+"""A whole report as plain rows, out of one library and into another.
+
+Checkpoints stay behind: they name the sender's files, and a resumed run would read them.
+"""
+
+import base64
+import hashlib
+import re
+from collections.abc import Collection, Mapping
+from datetime import datetime
+from functools import cache
+from sqlite3 import Connection
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from citewell.errors import CitewellError
+from citewell.library import reading, writing
+from citewell.report.drafts import Block
+from citewell.report.reports import Report, RunState
+from citewell.report.sources import Page
+from citewell.report.spending import sent
+
+Row = dict[str, Any]
+
+_OWN = "report_id = :id"
+_OF_CLAIMS = f"claim_id IN (SELECT id FROM claims WHERE {_OWN})"
+# Which rows are a report's. Each table comes after those that it refers to.
+_TABLES = {
+    "sources": _OWN,
+    "drafts": _OWN,
+    "claims": _OWN,
+    "draft_claims": _OF_CLAIMS,
+    "verdicts": _OF_CLAIMS,
+    "passages": f"verdict_id IN (SELECT id FROM verdicts WHERE {_OF_CLAIMS})",
+    "coverage": _OWN,
+    "repairs": _OWN,
+    "remarks": _OWN,
+    "events": _OWN,
+    "decisions": _OWN,
+    "samples": _OWN,
+    "sign_offs": _OWN,
+}
+_REFERS_TO = {
+    "claim_id": "claims",
+    "draft_id": "drafts",
+    "draft_before": "drafts",
+    "draft_after": "drafts",
+    "current_draft_id": "drafts",
+    "verdict_id": "verdicts",
+    "undoes": "decisions",
+    "sign_off_id": "sign_offs",
+}
+# The columns that hold JSON, which the schema cannot check.
+_SHAPES: dict[str, Any] = {
+    "blocks": tuple[Block, ...],
+    "sources": list[int],
+    "scores": dict[str, float],
+    "unsupported_words": list[tuple[int, int]],
+    **dict.fromkeys(("data", "plan"), dict[str, Any]),
+    **dict.fromkeys(("columns", "links", "tags", "open_claims", "gaps"), list[str]),
+}
+_TIMES_OF_CHANGE = {"drafts": "saved_at", "verdicts": "saved_at", "decisions": "at", "sign_offs": "at"}
+
+
+def packed(db: Connection, report_id: str, abandoned: Collection[str]) -> tuple[Report, dict[str, Any]]:
+    """The report and its rows, as of one moment."""
+    report = reading.report(db, report_id, abandoned)
+    row = dict(db.execute("SELECT * FROM reports WHERE id = ?", (report_id,)).fetchone())
+    state = RunState.STOPPED if report.state is RunState.RUNNING else report.state
+    tables = {table: _rows(db, table, report_id) for table in _TABLES}
+    hashes = {each["sha256"] for rows in tables.values() for each in rows if each.get("sha256")}
+    pages = [_packed_page(db, sha256) for sha256 in sorted(hashes)]
+    return report, {"report": row | {"state": state, "binned_at": None}, **tables, "pages": pages}
+
+
+def unpack(db: Connection, rows: Mapping[str, Any]) -> str:
+    """The report's id. Rows that do not add up raise, and the caller's transaction takes everything back."""
+    report = dict(rows["report"], binned_at=None)
+    report_id: str = report["id"]
+    if not re.fullmatch("[a-z0-9]{8}", report_id):
+        raise ValueError("its id is not a report's")
+    if db.execute("SELECT 1 FROM reports WHERE id = ?", (report_id,)).fetchone():
+        _refuse_if_it_adds_anything(db, report_id, rows)
+        writing.update_report(db, report_id, binned_at=None)
+        return report_id
+    loader = _Loader(db, report_id, {page.sha256: page for page in (_add_page(db, e) for e in rows["pages"])})
+    loader.add("reports", report | {"current_draft_id": None, "sign_off_id": None})
+    for table in _TABLES:
+        for row in rows[table]:
+            loader.add(table, row)
+    for column in ("current_draft_id", "sign_off_id"):  # in this order: any change clears a sign-off
+        writing.update_report(db, report_id, **{column: loader.new_id(column, report[column])})
+    _read_back(db, report_id)
+    return report_id
+
+
+class _Loader:
+    """Gives rows this library's ids, and lets them refer only to rows of the same file."""
+
+    def __init__(self, db: Connection, report_id: str, pages: Mapping[str, Page]) -> None:
+        self._db, self._report_id, self._pages = db, report_id, pages
+        self._ids: dict[tuple[str, object], object] = {}
+        self._columns = {
+            table: {each["name"] for each in db.execute(f"PRAGMA table_info({table})")}
+            for table in ("reports", *_TABLES)
+        }
+
+    def add(self, table: str, given: Mapping[str, Any]) -> None:
+        columns = self._columns[table]
+        if not given.keys() <= columns:  # the names go into SQL
+            raise ValueError(f"its {table} have fields that Citewell does not write")
+        row = {
+            name: self.new_id(name, value) if name in _REFERS_TO else value for name, value in given.items()
+        }
+        row |= {"report_id": self._report_id} if "report_id" in columns else {}
+        self._check(table, row)
+        keeps_id = table in ("reports", "claims")
+        if not keeps_id:
+            row.pop("id", None)
+        added = self._db.execute(
+            f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", list(row.values())
+        )
+        self._ids[table, given.get("id")] = given["id"] if keeps_id else added.lastrowid
+
+    def new_id(self, column: str, old: object) -> object:
+        if old is not None and (_REFERS_TO[column], old) not in self._ids:
+            raise ValueError(f"some of its {_REFERS_TO[column]} are missing")
+        return None if old is None else self._ids[_REFERS_TO[column], old]
+
+    def _check(self, table: str, row: Row) -> None:
+        for name, value in row.items():
+            if value is not None and name in _SHAPES:
+                _shape(name).validate_json(value, strict=True)
+            elif value is not None and name.rpartition("_")[2] == "at":
+                if datetime.fromisoformat(value).tzinfo is None:
+                    raise ValueError("a time in it has no time zone")
+        if row.get("sha256") is None:
+            return
+        if row["sha256"] not in self._pages:
+            raise ValueError("a saved page is missing")
+        if table != "sources":
+            text, start, end = self._pages[row["sha256"]].text, row["start"], row["end"]
+            if not 0 <= start < end <= len(text) or text[start:end] != row["text"]:
+                raise ValueError("a passage is not what its saved page says there")
+
+
+@cache
+def _shape(column: str) -> TypeAdapter[Any]:
+    return TypeAdapter(_SHAPES[column])
+
+
+def _rows(db: Connection, table: str, report_id: str) -> list[Row]:
+    found = db.execute(f"SELECT * FROM {table} WHERE {_TABLES[table]} ORDER BY rowid", {"id": report_id})
+    return [{name: value for name, value in dict(row).items() if name != "report_id"} for row in found]
+
+
+def _packed_page(db: Connection, sha256: str) -> Row:
+    page = reading.page(db, sha256)
+    row = {"sha256": sha256, "text": page.text, "page_starts": page.page_starts}
+    if pdf := reading.original(db, sha256):
+        return row | {"pdf": base64.b64encode(pdf).decode(), "pdf_sha256": hashlib.sha256(pdf).hexdigest()}
+    return row
+
+
+def _add_page(db: Connection, row: Row) -> Page:
+    page = Page(row["text"], tuple(map(int, row["page_starts"])))
+    if page.sha256 != row["sha256"]:
+        raise ValueError("a saved page does not match its hash")
+    pdf = base64.b64decode(row["pdf"], validate=True) if "pdf" in row else None
+    if pdf is not None and hashlib.sha256(pdf).hexdigest() != row["pdf_sha256"]:
+        raise ValueError("a saved PDF does not match its hash")
+    if not db.execute("SELECT 1 FROM pages WHERE sha256 = ?", (page.sha256,)).fetchone():
+        writing.add_page(db, page, pdf)
+    return page
+
+
+def _refuse_if_it_adds_anything(db: Connection, report_id: str, rows: Mapping[str, Any]) -> None:
+    for table, column in _TIMES_OF_CHANGE.items():
+        if {row[column] for row in rows[table]} - {row[column] for row in _rows(db, table, report_id)}:
+            raise CitewellError(
+                f"This library already has report {report_id}, but without some of the file's changes. "
+                "Nothing was imported. To take the file's version, delete the report and empty the bin first."
+            )
+
+
+def _read_back(db: Connection, report_id: str) -> None:
+    """Whatever would fail when the report is opened fails now."""
+    report = reading.report(db, report_id, ())
+    if report.state is RunState.RUNNING or report.withheld:
+        raise ValueError("it holds a report in a state that is never exported")
+    _ = report.spending.words, report.summary, sent(reading.events(db, report_id))
+    for draft in reading.drafts(db, report_id):
+        shown = {part.claim_id for block in draft.blocks for part in block.parts if part.claim_id}
+        if not shown <= {claim.id for claim in draft.claims}:
+            raise ValueError("some of its claims are missing")
