@@ -16,9 +16,11 @@ from citewell.report.decisions import Decision, DecisionKind
 from citewell.report.drafts import Claim, Draft
 from citewell.report.editing import citing, with_true_bibliography, without_citations
 from citewell.report.events import Stage
-from citewell.report.reports import Report
+from citewell.report.importers.numbered import read_numbered
+from citewell.report.reports import Report, ReportKind
 from citewell.report.revising import renewed, revise, without
 from citewell.report.sources import Reading
+from citewell.report.splitting import split_draft
 from citewell.research.reviewing import review
 from citewell.research.run import Run
 from citewell.research.source_set import SourceSet, is_on_the_web
@@ -45,7 +47,9 @@ class Edits:
             raise CitewellError("The new text is empty. To take the claim out, remove it.")
         if markdown.strip() == draft.markdown[claim.start : claim.end].strip():
             return [claim.id]
-        revision = revise(draft, {claim.id: citing(markdown.strip(), claim, claim.sources)})
+        revision = revise(
+            draft, {claim.id: citing(markdown.strip(), claim, claim.sources)}, split=self._split
+        )
         new_ids = [each.id for each in revision.replaced[claim.id]]
         self._save(
             revision.draft, Decision(new_ids[0], DecisionKind.EDITED, note, self.by, before=claim.text)
@@ -55,7 +59,7 @@ class Edits:
     def remove(self, claim_id: str, note: str) -> None:
         claim = claim_of(self.report, claim_id)
         decision = Decision(claim.id, DecisionKind.REMOVED, note, self.by, before=claim.text)
-        self._save(without(self.report.draft, claim), decision)
+        self._save(without(self.report.draft, claim, self._split), decision)
 
     def attach_source(self, claim_id: str, file_or_url: str) -> list[str]:
         claim = claim_of(self.report, claim_id)
@@ -65,6 +69,11 @@ class Edits:
         numbers = [*filter(self.report.source, claim.sources), number]
         bare = without_citations(self.report.draft.markdown[claim.start : claim.end])
         return self.edit(claim.id, citing(bare, claim, numbers), f"Attached source {number}.")
+
+    def _split(self, markdown: str) -> Draft:
+        """An audited text keeps its own list of sources, which holds no claim."""
+        is_audit = self.report.kind is ReportKind.AUDIT
+        return read_numbered(markdown).draft if is_audit else split_draft(markdown)
 
     def _read(self, file_or_url: str) -> Reading:
         if is_on_the_web(file_or_url):
@@ -92,7 +101,9 @@ class Edits:
     def _save(self, draft: Draft, decision: Decision) -> None:
         before = {claim.id: claim for claim in self.report.draft.claims}
         shifted = [each.id for each in draft.claims if each.id in before and _shifts(before[each.id], each)]
-        draft = with_true_bibliography(renewed(draft, shifted), self.report.sources)
+        draft = renewed(draft, shifted)
+        if self.report.kind is ReportKind.RESEARCH:
+            draft = with_true_bibliography(draft, self.report.sources)
         DeskRecords(self.library).rewrite(self.report, draft, decision)
         if new := [claim for claim in draft.claims if claim.id not in before]:
             with suppress(Stopped):  # the change is saved, and shows as not reviewed yet

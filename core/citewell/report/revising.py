@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from uuid import uuid4
 
@@ -15,6 +15,8 @@ from citewell.report.splitting import split_draft
 _DISTURBS = "The new text would change the claims around it. It must be whole sentences, or one table row."
 _BARE_LINE = re.compile(r"[\s>]*(?:[-*+]|[0-9]+[.)]|#+)?\s*")
 
+Split = Callable[[str], Draft]  # it must be the one that made the draft
+
 
 @dataclass(frozen=True)
 class Revision:
@@ -23,7 +25,9 @@ class Revision:
     added: tuple[Claim, ...]
 
 
-def revise(draft: Draft, replacements: Mapping[str, str], addition: str = "") -> Revision:
+def revise(
+    draft: Draft, replacements: Mapping[str, str], addition: str = "", split: Split = split_draft
+) -> Revision:
     """Untouched claims keep their ids. New text that holds no claim, or disturbs another, is refused."""
     draft, appendix = take_apart(draft)
     targets = [claim for claim in draft.claims if claim.id in replacements]
@@ -34,7 +38,7 @@ def revise(draft: Draft, replacements: Mapping[str, str], addition: str = "") ->
         markdown += "\n" if markdown.endswith("\n") else "\n\n"
         ranges.append((len(markdown), len(markdown) + len(addition)))
         markdown += addition.strip() + "\n"
-    revised = split_draft(markdown)
+    revised = split(markdown)
     new, rest = _sort_into(ranges, revised.claims)
     kept = [claim for claim in draft.claims if claim.id not in replacements]
     if list(map(_meaning, rest)) != list(map(_meaning, kept)):
@@ -52,7 +56,7 @@ def revise(draft: Draft, replacements: Mapping[str, str], addition: str = "") ->
     )
 
 
-def without(draft: Draft, claim: Claim) -> Draft:
+def without(draft: Draft, claim: Claim, split: Split = split_draft) -> Draft:
     """The draft less one claim, and less its line if nothing else is on it. The rest keep their ids."""
     draft, appendix = take_apart(draft)
     above, line_end, left = draft.markdown[: claim.start].rpartition("\n")
@@ -64,7 +68,7 @@ def without(draft: Draft, claim: Claim) -> Draft:
         line = ""
     else:
         line = (left + right.lstrip() if right.strip() else left.rstrip()) + "\n"
-    revised = split_draft(above + line_end + line + below)
+    revised = split(above + line_end + line + below)
     kept = [each for each in draft.claims if each.id != claim.id]
     if list(map(_meaning, revised.claims)) != list(map(_meaning, kept)):
         raise CitewellError("Removing this claim would change the claims around it. Edit it instead.")
