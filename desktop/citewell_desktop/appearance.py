@@ -9,7 +9,7 @@ from PySide6.QtCore import QByteArray, QEvent, QIODevice, QObject, QSaveFile, Qt
 from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QSplitter
 
-from citewell_desktop.theme import Theme, switch_to
+from citewell_desktop.theme import Theme, switch_to, zoomed
 
 FILE_NAME = "window.json"
 ZOOMS = (80, 90, 100, 110, 125, 150, 175, 200)  # per cent
@@ -48,6 +48,9 @@ class Appearance(QObject):
         self._chosen = Remembered.read(home)
         central = window.centralWidget()
         self._panes = central if isinstance(central, QSplitter) else window.findChild(QSplitter)
+        # The last pane has a row of buttons, which larger text would clip.
+        self._last_pane = self._panes.widget(self._panes.count() - 1) if self._panes else None
+        self._last_pane_width = self._last_pane.minimumWidth() if self._last_pane else 0
 
         view_menu.addSeparator()
         menu, group = view_menu.addMenu("&Theme"), QActionGroup(self)
@@ -108,6 +111,8 @@ class Appearance(QObject):
         hints = QGuiApplication.styleHints()
         hints.setColorScheme(_SCHEMES[self._chosen.theme])  # for the title bar and native dialogs
         self._follow(hints.colorScheme())
+        if self._last_pane:
+            self._last_pane.setMinimumWidth(zoomed(self._last_pane_width))
 
     def _follow(self, system: Qt.ColorScheme) -> None:
         switch_to(self._chosen.on(system))

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import (
     QBrush,
     QColor,
@@ -39,12 +39,20 @@ class Restyling:
         # A new style sheet puts a widget's own font back to the first that it was given.
         widgets = QApplication.allWidgets()
         fonts = [(each, QFont(each.font())) for each in widgets if each.testAttribute(_HAS_OWN_FONT)]
+        texts = [each for each in widgets if isinstance(each, QTextEdit) and self.growth != 1]
+        tops = [
+            (each, each.cursorForPosition(QPoint())) for each in texts if each.verticalScrollBar().value()
+        ]
         yield
         for widget in QApplication.allWidgets():
             self._widget(widget)
         for widget, font in fonts:
             font.setPointSizeF(font.pointSizeF() * self.growth)
             widget.setFont(font)
+        for text, top in tops:
+            bar = text.verticalScrollBar()
+            text.document().size()  # finishes the layout, so that the bar knows its range
+            bar.setValue(bar.value() + text.cursorRect(top).top())
 
     def _widget(self, widget: QWidget) -> None:
         if sheet := widget.styleSheet():

@@ -4,6 +4,7 @@ import tomllib
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from string import Template
 
 from PySide6.QtCore import QObject, Signal
@@ -118,4 +119,5 @@ def _use(application: QApplication, theme: Theme) -> None:
     application.setPalette(colours)
     sheet = Template((_RESOURCES / "themes" / "window.qss").read_text(encoding="utf-8"))
     sizes = {"title_size": f"{16 * theme.zoom:g}pt", "small_size": f"{8 * theme.zoom:g}pt"}
-    application.setStyleSheet(sheet.substitute(palette(theme.name) | sizes))
+    pictures = {"icons": Path(str(_RESOURCES / "icons")).as_posix(), "theme": theme.name}
+    application.setStyleSheet(sheet.substitute(palette(theme.name) | sizes | pictures))

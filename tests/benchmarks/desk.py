@@ -32,6 +32,7 @@ def main():
     reports = max(2, round(USUAL_REPORTS * options.scale))
     with tempfile.TemporaryDirectory(prefix="citewell-desk-") as folder:
         scratch = Path(folder)
+        os.environ["PYTHONPYCACHEPREFIX"] = str(scratch / "bytecode")
         homes = [(options.keep or scratch) / f"{count}-reports" for count in (reports, 10 * reports)]
         try:
             text = Text(options.data)
@@ -112,6 +113,7 @@ def _stall(home, text, scratch):
 def _probe(kind, home, **arguments):
     inherited = {name: value for name, value in os.environ.items() if not name.endswith("_API_KEY")}
     environment = {"QT_QPA_PLATFORM": "offscreen", **inherited, **_OFFLINE, "CITEWELL_HOME": str(home)}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed Citewell is compiled already
     command = [sys.executable, Path(__file__).with_name("desk_probe.py"), kind, json.dumps(arguments)]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     if done.returncode:

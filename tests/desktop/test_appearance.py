@@ -1,7 +1,7 @@
 """Both themes can be read, and the window opens as it was left."""
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor, QTextCursor
 from PySide6.QtWidgets import QLabel, QMainWindow, QSplitter
 
@@ -129,6 +129,18 @@ def test_the_keys_zoom_all_text_and_bring_it_back(launch, qtbot):
     for key, zoom in ((Qt.Key.Key_Plus, 1.1), (Qt.Key.Key_Equal, 1.25), (Qt.Key.Key_Minus, 1.1), ("0", 1)):
         qtbot.keyClick(window, key, Qt.KeyboardModifier.ControlModifier)
         assert sizes() == pytest.approx([size * zoom for size in usual])
+
+
+def test_zooming_keeps_the_line_being_read_at_the_top(launch):
+    window = launch()
+    with window.text.rewriting() as pen:
+        for number in range(300):
+            pen.paragraph()
+            pen.write(f"Line {number}", style(font=theme.reading_font()))
+    window.text.scroll_to(3005)
+    line = window.text.cursorForPosition(QPoint()).blockNumber()
+    window.appearance.zoom_in.trigger()
+    assert window.text.cursorForPosition(QPoint(0, 3)).blockNumber() == line > 0
 
 
 def test_the_window_opens_as_it_was_left(launch):
