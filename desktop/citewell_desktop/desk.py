@@ -52,6 +52,7 @@ class Desk(QObject):
         self.queue.claim_chosen.connect(self.working_through.begin)
         self.scores.claim_chosen.connect(self._open_claim)
         self.working_through.claim_reached.connect(self._open_claim)
+        self.working_through.undone.connect(self.changed)
         self.sending.imported.connect(self.report_wanted)
         self.sending.imported.connect(self.changed)
         self.shelving.report_chosen.connect(self.report_wanted)

@@ -21,6 +21,7 @@ class ReportList(QDialog):
     def __init__(self, jobs: Jobs, parent: QWidget, title: str, verb: str, *others: QPushButton) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.summaries: Sequence[Summary] = ()
         self.note = label("Looking…", "muted")
         self.list = QListWidget()
@@ -30,6 +31,7 @@ class ReportList(QDialog):
         self.list.itemDoubleClicked.connect(self._choose)
         self.choose = button(verb, self._choose, "primary")
         self._jobs = jobs
+        self._gone = False
         self._need_reports = (self.choose, *others)
         buttons = row(*others, STRETCH, button("Close", self.reject), self.choose)
         layout = column(self.note, self.list, buttons, spacing=12)
@@ -39,8 +41,14 @@ class ReportList(QDialog):
         self.resize(560, 380)
         self._show([], "Looking…")
 
+    def done(self, result: int) -> None:
+        self._gone = True
+        super().done(result)
+
     def fill(self, read: Callable[[], Sequence[Summary]], some: str, none: str) -> None:
         def show(outcome: Future[Sequence[Summary]]) -> None:
+            if self._gone:
+                return
             if error := outcome.exception():
                 self._show([], str(error) if isinstance(error, CitewellError) else "")
                 if not isinstance(error, CitewellError):

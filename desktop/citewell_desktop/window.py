@@ -21,6 +21,7 @@ from citewell_desktop.error_dialog import show_error
 from citewell_desktop.evidence import Evidence
 from citewell_desktop.forms import AuditForm, Form
 from citewell_desktop.jobs import Jobs, Latest
+from citewell_desktop.places import Place
 from citewell_desktop.plan_form import PlanForm
 from citewell_desktop.report_view import ReportView
 from citewell_desktop.research_form import ResearchForm
@@ -179,7 +180,7 @@ class Window(QMainWindow):
             self.sidebar.mark("", None)
         self.desk.working_through.follow(self._report_id)
         sidebar = self.sidebar
-        places = {
+        places: dict[QWidget, Place] = {
             self.view: sidebar.reports,
             self.desk.queue: sidebar.to_check,
             self.desk.scores: sidebar.scores,

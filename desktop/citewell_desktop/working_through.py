@@ -1,7 +1,7 @@
 """Carries the analyst from report to report, once they have started from To check."""
 
 from concurrent.futures import Future
-from functools import partial
+from functools import cache, partial
 
 from PySide6.QtCore import QObject, Signal
 
@@ -14,6 +14,7 @@ from citewell_desktop.notice import Notice
 
 class WorkingThrough(QObject):
     claim_reached = Signal(str, str)
+    undone = Signal()
 
     def __init__(self, app: App, jobs: Jobs, notice: Notice) -> None:
         super().__init__(notice)
@@ -31,15 +32,38 @@ class WorkingThrough(QObject):
 
     def go_on(self) -> None:
         if self._report_id:
-            self._jobs.start(lambda: self._app.desk.to_check(), partial(self._go_to_first, self._report_id))
+            self._jobs.start(partial(_first_undecided, self._app), partial(self._go_to, self._report_id))
 
-    def _go_to_first(self, finished: str, outcome: Future[list[OpenClaim]]) -> None:
+    def _go_to(self, finished: str, outcome: Future[OpenClaim | None]) -> None:
         if error := outcome.exception():
             show_error(error, self._notice.window())
         elif finished == self._report_id:
-            waiting = outcome.result()
-            if not waiting:
-                self._notice.say("Nothing is left to check.")
-            elif all(claim.report_id != finished for claim in waiting):  # an undo may have reopened one
-                self._notice.say("That report has no open claim left. This is the next.")
-                self.begin(waiting[0].report_id, waiting[0].claim_id)
+            claim = outcome.result()
+            if claim is None:
+                self._notice.say("Every open claim has your decision.")
+            elif claim.report_id != finished:  # else an undo has reopened one
+                self._notice.say("Decision recorded. This is the next report.", partial(self._undo, finished))
+                self.begin(claim.report_id, claim.claim_id)
+
+    def _undo(self, report_id: str) -> None:
+        """The key for undo now serves the next report, so the notice offers the way back."""
+
+        def go_back(outcome: Future[str | None]) -> None:
+            if error := outcome.exception():
+                show_error(error, self._notice.window())
+            elif claim_id := outcome.result():
+                self.begin(report_id, claim_id)
+                self.undone.emit()
+
+        self._jobs.start(partial(self._app.desk.undo, report_id), go_back)
+
+
+def _first_undecided(app: App) -> OpenClaim | None:
+    """A claim marked wrong stays open until it is mended, but asks for no second decision."""
+
+    @cache
+    def decided(report_id: str) -> set[str]:
+        report = app.report(report_id)
+        return {claim.id for claim in report.open_claims if report.decision(claim)}
+
+    return next((each for each in app.desk.to_check() if each.claim_id not in decided(each.report_id)), None)

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QInputDialog, QMessageBox
 
 from citewell.library.library import Library
@@ -13,6 +14,8 @@ from citewell.report.sources import Page, Passage, Reading, SourceState
 from citewell.report.splitting import split_draft
 from citewell.report.verdicts import Status, Verdict
 from citewell_desktop.report_lists import BinDialog, ReportList
+from citewell_desktop.sign_off import SignOffDialog
+from citewell_desktop.theme import colour
 
 pytestmark = pytest.mark.qt_log_ignore("does not support")  # said by the offscreen platform
 
@@ -85,6 +88,17 @@ def test_a_search_opens_the_claim_that_matches(analyst, window, reports):
     assert not window.desk.search.results.isVisible()
 
 
+def test_a_click_on_a_page_hit_opens_the_saved_page(analyst, window):
+    box = window.desk.search
+    box.begin()
+    analyst.qtbot.keyClicks(box, "foundry")
+    analyst.until(lambda: box.results.results)
+    hits = box.results.list
+    point = hits.viewport().mapTo(window, hits.visualItemRect(hits.item(0)).center())
+    QTest.mouseClick(window.windowHandle(), Qt.MouseButton.LeftButton, pos=point)
+    analyst.until(lambda: "foundry closed" in analyst.washed(window.evidence.page, colour("highlight")))
+
+
 def test_a_search_shows_word_matches_and_then_those_by_meaning(analyst, window):
     box = window.desk.search
     box.begin()
@@ -114,19 +128,28 @@ def test_no_two_commands_share_a_key(window):
 def test_to_check_goes_on_to_the_next_report(analyst, window, reports):
     assert window.sidebar.to_check.count == "2"
     analyst.qtbot.keyClick(window, Key.Key_J, CTRL)
-    analyst.until(
-        lambda: (
-            analyst.qtbot.keyClick(QApplication.focusWidget(), Key.Key_Return),
-            analyst.view.isVisible(),
-        )[1]
-    )
+    analyst.until(window.desk.queue.table.model().rowCount)
+    analyst.qtbot.keyClick(QApplication.focusWidget(), Key.Key_Return)
     analyst.until(lambda: analyst.view.report)
     first = analyst.view.report.id
     analyst.qtbot.keyClick(QApplication.focusWidget(), Key.Key_H)
     analyst.until(lambda: analyst.view.report and analyst.view.report.id != first)
+    analyst.click(window.desk.notice.undo)
+    analyst.until(lambda: analyst.view.report and analyst.view.report.id == first)
+    assert len(analyst.view.report.open_claims) == 1
+    analyst.qtbot.keyClick(QApplication.focusWidget(), Key.Key_W)
+    analyst.until(lambda: analyst.view.report and analyst.view.report.id != first)
     analyst.qtbot.keyClick(QApplication.focusWidget(), Key.Key_H)
-    analyst.until(lambda: window.desk.notice.text.text() == "Nothing is left to check.")
-    analyst.until(lambda: not window.sidebar.to_check.count)
+    analyst.until(lambda: window.desk.notice.text.text() == "Every open claim has your decision.")
+    analyst.until(lambda: window.sidebar.to_check.count == "1")  # the one marked wrong
+
+
+def test_a_sign_off_shows_in_the_library(analyst, window):
+    window.commands.sign_off.trigger()
+    dialog = shown(analyst, SignOffDialog)
+    dialog.name.setText("The analyst")
+    analyst.click(dialog.sign)
+    analyst.until(lambda: "Talmar</b> doing? · Signed off · 1 to check" in analyst.library()[1])
 
 
 def test_a_report_is_renamed_tagged_and_found_by_its_tag(analyst, window):
@@ -170,7 +193,11 @@ def test_a_deleted_report_comes_back_until_the_bin_is_emptied(analyst, window, r
 
 def test_an_export_is_written_and_a_foreign_file_is_refused_by_name(analyst, window, tmp_path):
     analyst.until(window.commands.formats.actions)
-    next(each for each in window.commands.formats.actions() if "JSON" in each.text()).trigger()
+    menu = window.commands.formats
+    analyst.qtbot.keyClick(window, Key.Key_E, CTRL)
+    assert menu.isVisible()
+    menu.setActiveAction(next(each for each in menu.actions() if "JSON" in each.text()))
+    analyst.qtbot.keyClick(menu, Key.Key_Return)
     choose_file(analyst, tmp_path / "talmar.json")
     analyst.until(lambda: window.desk.notice.text.text() == "Exported talmar.json")
     assert "regatta" in (tmp_path / "talmar.json").read_text("utf-8")
