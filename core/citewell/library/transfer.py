@@ -132,9 +132,9 @@ class _Loader:
         for name, value in row.items():
             if value is not None and name in _SHAPES:
                 _shape(name).validate_json(value, strict=True)
-            elif value is not None and name.rpartition("_")[2] == "at":
-                if datetime.fromisoformat(value).tzinfo is None:
-                    raise ValueError("a time in it has no time zone")
+            is_time = value is not None and name.rpartition("_")[2] == "at"
+            if is_time and datetime.fromisoformat(value).tzinfo is None:
+                raise ValueError("a time in it has no time zone")
         if row.get("sha256") is None:
             return
         if row["sha256"] not in self._pages:

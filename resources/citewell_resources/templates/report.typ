@@ -7,15 +7,17 @@
 ])
 // The first and last of these come with Typst, and between them hold every status mark.
 #set text(11pt, font: ("Libertinus Serif", "DejaVu Sans Mono"), fill: rgb("1d2330"), ligatures: false)
-#set par(leading: 0.7em, spacing: 1em)
+#set par(leading: 0.7em, spacing: 1.3em)
 #show heading: set block(above: 1.4em, below: 0.8em)
 #show link: underline
 
 #let piece(it) = {
-  let words = if it.code { text(0.85em, font: "DejaVu Sans Mono", it.text) } else { text(it.text) }
+  // A status mark stays on the line of its word.
+  let plain = if it.ink == "" { it.text } else { it.text.replace(regex("([✓?✗≠∅–→]) "), m => m.captures.first() + "\u{a0}") }
+  let words = if it.code { text(0.85em, font: "DejaVu Sans Mono", plain) } else { text(plain) }
   if it.bold { words = strong(words) }
   if it.italic { words = emph(words) }
-  if it.small { words = text(0.82em, words) }
+  if it.small { words = text(0.88em, words) }
   if it.ink != "" { words = text(fill: rgb(facts.colours.at(it.ink).first()), words) }
   if it.wash != "" { words = highlight(fill: rgb(facts.colours.at(it.wash).last()), words) }
   if it.link != "" and it.link.len() < 8000 { words = link(it.link, words) }
