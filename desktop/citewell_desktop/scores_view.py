@@ -57,7 +57,7 @@ class ScoresView(QScrollArea):
         self.apply = button("Apply calibration", self._apply)
         self.take_off = button("Take calibration off", self._take_off)
         self.near_note = label(look="muted")
-        columns = {"Status": "≠ Contradicted", "Score": "Score", "Claim": "", "Report": "n" * 26}
+        columns = {"Status": "≠ Contradicted", "Score": "0.0000", "Claim": "", "Report": "n" * 26}
         self.near_misses = Table("Near misses", columns)
         self.near_misses.setMinimumHeight(18 * self.fontMetrics().height())
         self.near_misses.doubleClicked.connect(self._open)
@@ -161,7 +161,7 @@ class ScoresView(QScrollArea):
 def _cells(miss: NearMiss) -> tuple[Cell, ...]:
     return (
         Cell(named(miss.status), ink(miss.status)),
-        Cell(f"{miss.score:.2f}", "muted"),
+        Cell(f"{miss.score:.3f}", "muted"),
         Cell(miss.text),
         Cell(one_line(miss.title, 60), "muted", miss.title),
     )

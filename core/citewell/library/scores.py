@@ -15,15 +15,16 @@ _MOST_NEAR_MISSES = 100
 _STEP = f"min(CAST(score * {STEPS} AS INTEGER), {STEPS - 1})"
 _GREEN = "(status = 'supported')"
 # Only the built-in reviewer has a route for quotes.
-_VERBATIM = f"""(route = 'verbatim' OR {_GREEN} AND EXISTS (
-    SELECT 1 FROM passages WHERE verdict_id = verdicts.id AND instr(passages.text, claims.text)))"""
-_SCORED = """verdicts CROSS JOIN claims ON claims.id = verdicts.claim_id
-    CROSS JOIN reports ON reports.id = claims.report_id
-    WHERE score IS NOT NULL AND threshold IS NOT NULL AND reports.binned_at IS NULL"""
-# A claim counts once for each reviewer, however often it was reviewed again.
-_OF_REVIEWER = f"""{_SCORED} AND reviewer = ? AND model = ? AND NOT EXISTS (
-    SELECT 1 FROM verdicts AS later WHERE later.claim_id = verdicts.claim_id AND later.id > verdicts.id
-    AND later.reviewer = verdicts.reviewer AND later.model = verdicts.model)"""
+_VERBATIM = f"""(route = 'verbatim' OR {_GREEN} AND reviewer != 'builtin' AND EXISTS (
+    SELECT 1 FROM passages JOIN claims AS quoting ON quoting.id = verdicts.claim_id
+    WHERE verdict_id = verdicts.id AND instr(passages.text, quoting.text)))"""
+# The exceptions are few, so listing them once is far quicker than a join for every verdict.
+_SCORED = """verdicts WHERE score IS NOT NULL AND threshold IS NOT NULL AND claim_id NOT IN (
+    SELECT id FROM claims WHERE report_id IN (SELECT id FROM reports WHERE binned_at IS NOT NULL))"""
+_REVIEWED_AGAIN = """SELECT earlier.id FROM verdicts AS earlier JOIN verdicts AS later
+    USING (claim_id, reviewer, model) WHERE later.id > earlier.id
+    AND claim_id IN (SELECT claim_id FROM verdicts GROUP BY claim_id HAVING count(*) > 1)"""
+_OF_REVIEWER = f"{_SCORED} AND reviewer = ? AND model = ? AND verdicts.id NOT IN ({_REVIEWED_AGAIN})"
 
 
 class ReviewerModel(NamedTuple):
@@ -77,12 +78,14 @@ def latest_are_green(db: Connection, reviewer: ReviewerModel, most: int) -> list
 
 def near_misses(db: Connection, reviewer: ReviewerModel) -> list[NearMiss]:
     """Closest first, of the verdicts on show. A score that a check capped is not a near miss."""
-    sql = f"""SELECT reports.id, coalesce(nullif(renamed, ''), question), claims.id, claims.text, status, score
-        FROM {_SCORED} AND reviewer = ? AND model = ? AND route = 'model'
-        AND abs(score - threshold) <= {NEAR} AND NOT withheld AND NOT {_VERBATIM}
-        AND verdicts.id = (SELECT max(id) FROM verdicts AS others WHERE others.claim_id = claims.id)
+    sql = f"""WITH near AS MATERIALIZED (
+            SELECT id, claim_id, status, score, abs(score - threshold) AS distance FROM {_OF_REVIEWER}
+            AND route = 'model' AND distance <= {NEAR} AND NOT {_VERBATIM})
+        SELECT reports.id, coalesce(nullif(renamed, ''), question), claims.id, text, status, score
+        FROM near CROSS JOIN claims ON claims.id = near.claim_id CROSS JOIN reports ON reports.id = report_id
+        WHERE NOT withheld AND near.id = (SELECT max(id) FROM verdicts WHERE claim_id = claims.id)
         AND EXISTS (SELECT 1 FROM draft_claims WHERE draft_id = current_draft_id AND claim_id = claims.id)
-        ORDER BY abs(score - threshold), verdicts.id DESC LIMIT {_MOST_NEAR_MISSES}"""
+        ORDER BY distance, near.id DESC LIMIT {_MOST_NEAR_MISSES}"""
     return [
         NearMiss(report_id, title, claim_id, text, Status(status), score)
         for report_id, title, claim_id, text, status, score in db.execute(sql, reviewer)
@@ -92,7 +95,7 @@ def near_misses(db: Connection, reviewer: ReviewerModel) -> list[NearMiss]:
 def decided(db: Connection, reviewer: ReviewerModel) -> list[Decided]:
     """Not a claim that the analyst gave other evidence: the reviewer never saw that."""
     holding = _standing_decisions(db)
-    sql = f"""SELECT claims.id, {_STEP}, {_GREEN}, coalesce(json_extract(scores, '$."{RAW_SCORE}"'), score),
+    sql = f"""SELECT claim_id, {_STEP}, {_GREEN}, coalesce(json_extract(scores, '$."{RAW_SCORE}"'), score),
         threshold, route = 'model' AND status IN ('supported', 'unsure')
         FROM {_OF_REVIEWER} AND verdicts.claim_id IN (SELECT claim_id FROM decisions) AND NOT {_VERBATIM}"""
     return [Decided(holding[claim], *rest) for claim, *rest in db.execute(sql, reviewer) if claim in holding]
