@@ -78,7 +78,7 @@ class Checking(QObject):
     def _decide(self, kind: DecisionKind) -> None:
         self._settle(
             lambda report_id, claim_id, note: self._app.desk.decide(report_id, claim_id, kind, note),
-            f"Recorded: {kind.value}.",
+            f"Your last decision: {kind.value}.",
         )
 
     def _remove(self) -> None:
@@ -164,9 +164,10 @@ class Checking(QObject):
             else:
                 show_error(error, self._evidence.window())
         elif here:
+            claim_id = outcome.result()
             if not self._changes:
-                self._bar.tell(change.done)
-            if claim_id := outcome.result():
+                self._bar.tell(change.done if change.claim_id or claim_id else "Nothing to undo.")
+            if claim_id:
                 self.claim_wanted.emit(claim_id)
         self.edited.emit()
         if change.last and here and not error and not self._changes:

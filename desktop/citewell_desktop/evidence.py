@@ -77,8 +77,8 @@ class Evidence(QStackedWidget):
         self.status = label(wrap=False)
         self.open_claims = Stepper("open claim")
         self.open_claims.stepped.connect(self.step_requested)
-        self.claim = Note("Claim", tallest=120)
-        self.reason = Note("Reason", tallest=96)
+        self.claim = Note("Claim", tallest=92)
+        self.reason = Note("Reason", tallest=72)
         self.method = label(look="muted")
         self.source = label(look="strong")
         self.origin = label(look="muted")
@@ -109,9 +109,10 @@ class Evidence(QStackedWidget):
         changed().restyled.connect(self._restyle)
 
         heading = row(self.status, STRETCH, self.open_claims, spacing=0)
-        self._verdict = boxed(column(heading, self.claim, self.reason, self.method))
-        links = row(self.live, self.pdf, STRETCH, self.passages)
-        self._source = boxed(column(self.source, self.origin, self.caveat, links, spacing=2))
+        self._verdict = boxed(column(heading, self.claim, self.reason, self.method, spacing=6))
+        origin = row(self.origin, self.live)
+        links = row(self.pdf, STRETCH, self.passages)
+        self._source = boxed(column(self.source, origin, self.caveat, links, spacing=2))
         tools = row(self._find, self.attach, STRETCH, self.other_source)
         detail = column(self._verdict, self._source, self.finder, self.page, tools, self.bar, spacing=6)
         detail.setStretchFactor(self.page, 1)
@@ -120,7 +121,7 @@ class Evidence(QStackedWidget):
             label("Evidence", "strong"), hint, Legend(), label(GREEN_MEANS, "muted"), STRETCH, spacing=12
         )
         for layout in (legend, detail):
-            layout.setContentsMargins(16, 16, 16, 14)
+            layout.setContentsMargins(16, 12, 16, 8)
             self.addWidget(boxed(layout))
 
     def show_legend(self) -> None:
