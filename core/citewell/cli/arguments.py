@@ -43,6 +43,16 @@ def parser() -> ArgumentParser:
         "id", metavar="ID"
     )
     command("list", "List the stored reports", "every report is approved")
+    search = command("search", "Search reports, claims, saved pages and notes", "something is found")
+    search.add_argument("text", metavar="TEXT")
+    export = command("export", "Save a stored report as a file")
+    export.add_argument("id", metavar="ID")
+    export.add_argument(
+        "-o", dest="file", metavar="FILE", type=_path, required=True, help="its ending chooses the format"
+    )
+    command("import", "Add a report that was exported as JSON").add_argument(
+        "file", metavar="FILE", type=_path
+    )
     read = command("read", "Print the text that a reviewer would get", "it was read whole")
     read.add_argument("target", metavar="FILE_OR_URL")
     check = command("check", "Check JSON Lines of {id, claim, document}", "every claim is supported")

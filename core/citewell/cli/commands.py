@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass
 
 from citewell import screening
 from citewell.app import App
+from citewell.app.search import Hit
 from citewell.cli.pairs_file import read_pairs
 from citewell.cli.report_text import report_text, sent_text, status_words
 from citewell.cli.terminal import Exit, Progress, say, show, show_json
@@ -105,6 +106,35 @@ def list_reports(call: Call) -> Exit:
     return call.exit(bool(summaries) and all(each.status is ReportStatus.APPROVED for each in summaries))
 
 
+def search(call: Call) -> Exit:
+    hits = call.app.search.hybrid(call.options.text, call.cancel)
+    if call.options.json:
+        show_json([{"kind": h.kind, "report": h.report, "url": h.url or None, "text": h.text} for h in hits])
+    elif hits:
+        show("\n\n".join(map(_hit_text, hits)))
+    else:
+        say("Nothing was found.")
+    return call.exit(bool(hits))
+
+
+def export(call: Call) -> Exit:
+    report = call.app.report(call.options.id)
+    call.app.sending.export(report.id, call.options.file)
+    if call.options.json:
+        show_json(summary_json(report.summary))
+    say(f"Saved {call.options.file}")
+    return call.exit(report.status is ReportStatus.APPROVED)
+
+
+def import_report(call: Call) -> Exit:
+    report = call.app.report(call.app.sending.import_json(call.options.file))
+    if call.options.json:
+        show_json(summary_json(report.summary))
+    else:
+        show(report.id)
+    return call.exit(report.status is ReportStatus.APPROVED)
+
+
 def read(call: Call) -> Exit:
     reading = call.app.read(call.options.target, call.cancel)
     text = screening.readable(reading.page).text if reading.page else ""
@@ -178,10 +208,18 @@ COMMANDS: dict[str, Callable[[Call], Exit]] = {
     "show": show_report,
     "demo": demo,
     "list": list_reports,
+    "search": search,
+    "export": export,
+    "import": import_report,
     "read": read,
     "check": check,
     "doctor": doctor,
 }
+
+
+def _hit_text(hit: Hit) -> str:
+    heading = " ".join(f"{hit.title} {hit.url}".split())
+    return f"{hit.report}  {hit.kind:6}  {heading}\n    {' '.join(hit.text.split())}"
 
 
 def _print_report(call: Call, report: Report) -> None:

@@ -8,7 +8,7 @@ from typing import Literal
 @dataclass(frozen=True)
 class Hit:
     kind: Literal["report", "claim", "page", "note"]
-    report: str  # its id; for a page, the newest report that has it as a source
+    report: str  # its id; for a page, a report that has it as a source
     title: str  # the report's, or the page's
     url: str = ""  # of a page
     text: str = ""
@@ -32,7 +32,8 @@ _SHOWN = {
             AND NOT EXISTS (SELECT 1 FROM decisions WHERE undoes = d.id)""",
     "page": f"""SELECT r.id AS report, iif(s.title = '', s.url, s.title) AS title, s.url, s.sha256
         FROM sources s JOIN reports r ON r.id = s.report_id
-        WHERE s.sha256 = ? AND {_LISTED} ORDER BY r.created_at DESC LIMIT 1""",
+        JOIN search_entries e ON e.kind = 'page' AND e.key = s.sha256
+        WHERE s.sha256 = ? AND {_LISTED} ORDER BY s.title = e.text DESC, r.created_at DESC LIMIT 1""",
 }
 
 

@@ -5,7 +5,7 @@ A migration runs these statements: once released, they are never changed.
 
 from collections.abc import Iterator
 
-_WORDS = "content = '', tokenize = 'unicode61 remove_diacritics 2', prefix = '2'"
+_WORDS = "content = '', tokenize = 'unicode61 remove_diacritics 2', prefix = '1 2'"
 
 _TABLES = (
     # A page's own text stays in `pages`; its entry holds its title.
