@@ -110,9 +110,8 @@ class Evidence(QStackedWidget):
 
         heading = row(self.status, STRETCH, self.open_claims, spacing=0)
         self._verdict = boxed(column(heading, self.claim, self.reason, self.method, spacing=6))
-        origin = row(self.origin, self.live)
-        links = row(self.pdf, STRETCH, self.passages)
-        self._source = boxed(column(self.source, origin, self.caveat, links, spacing=2))
+        links = row(self.live, self.pdf, STRETCH, self.passages)
+        self._source = boxed(column(self.source, self.origin, self.caveat, links, spacing=2))
         tools = row(self._find, self.attach, STRETCH, self.other_source)
         detail = column(self._verdict, self._source, self.finder, self.page, tools, self.bar, spacing=6)
         detail.setStretchFactor(self.page, 1)

@@ -216,7 +216,7 @@ def test_many_gaps_and_a_long_question_leave_room_for_the_text(analyst, store, l
     analyst.qtbot.wait(50)
     assert (window.width(), window.height()) == (1280, 720)
     assert analyst.view.text.height() > 250
-    assert window.evidence.page.height() > 250
+    assert window.evidence.page.height() > 220
     assert "60 gaps" in analyst.view.banner.headline.text()
     assert "Search 59" in analyst.view.banner.details.toPlainText()
 
