@@ -64,8 +64,8 @@ def test_an_empty_library_says_how_to_get_scores(qtbot, view):
 
 
 def test_an_open_gate_is_warned_of_by_reviewer_but_not_for_quotes(qtbot, view, home):
-    add_report(home, [0.95] * 40, "systemone")
-    add_report(home, [0.95] * 40, text=PAGE.text)
+    add_report(home, [0.95] * 40)
+    add_report(home, [0.95] * 40, "systemone", PAGE.text)
     view.refresh()
     qtbot.waitUntil(lambda: view.scores is not None)
     assert (view.scores.verbatim, view.warning.isVisible()) == (40, False)
