@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict
 from importlib.resources import files
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from citewell.errors import CitewellError
@@ -21,10 +22,12 @@ def document(view: View) -> bytes:
     }
     template = (files("citewell_resources") / "templates" / "report.typ").read_bytes()
     try:
-        with TemporaryDirectory() as nothing_to_read:
+        with TemporaryDirectory() as root:  # all that Typst may read
+            main = Path(root) / "report.typ"
+            main.write_bytes(template)
             inputs = {"content": content, "facts": json.dumps(facts)}
-            return typst.compile(template, root=nothing_to_read, format="pdf", sys_inputs=inputs)
-    except typst.TypstError as error:
+            return typst.compile(main, root=Path(root), format="pdf", sys_inputs=inputs)
+    except (typst.TypstError, OSError) as error:
         raise CitewellError(
             f"The PDF could not be set ({error}). Nothing was changed. Export to Word or HTML instead."
         ) from error

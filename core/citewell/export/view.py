@@ -47,11 +47,12 @@ class Piece:
 
 
 Line = tuple[Piece, ...]
+ParagraphKind = Literal["title", "heading", "text", "item", "quote", "code"]
 
 
 @dataclass(frozen=True)
 class Paragraph:
-    kind: Literal["title", "heading", "text", "item", "quote", "code"]
+    kind: ParagraphKind
     pieces: Line
     level: int = 0
     bullet: str = ""
@@ -81,7 +82,7 @@ class View:
     content: tuple[Paragraph | Table, ...]
 
 
-_KINDS: dict[BlockKind, Literal["heading", "item", "quote", "code"]] = {
+_KINDS: dict[BlockKind, ParagraphKind] = {
     BlockKind.HEADING: "heading",
     BlockKind.ITEM: "item",
     BlockKind.QUOTE: "quote",

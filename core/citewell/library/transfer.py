@@ -76,7 +76,7 @@ def packed(db: Connection, report_id: str, abandoned: Collection[str]) -> tuple[
 
 def unpack(db: Connection, rows: Mapping[str, Any]) -> str:
     """The report's id. Rows that do not add up raise, and the caller's transaction takes everything back."""
-    report = dict(rows["report"], binned_at=None)
+    report: Row = {**rows["report"], "binned_at": None}
     report_id: str = report["id"]
     if not re.fullmatch("[a-z0-9]{8}", report_id):
         raise ValueError("its id is not a report's")
