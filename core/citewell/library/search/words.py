@@ -60,8 +60,10 @@ def _still_matches(db: Connection, entry_id: int, found: Hit, query: Query) -> b
 
 
 def _from_unspaced(db: Connection, query: Query) -> Iterator[tuple[int, Hit]]:
-    # Trigrams also match inside a Latin word, hence the second look. They narrow by few short words.
+    # Trigrams also match inside a Latin word, hence the second look. Short words are slow to look up.
     parts = {word for term in query.terms for word in term.words}
+    if len(letter := "".join(parts)) == 1 and letter.isascii():
+        return  # it starts thousands of trigrams
     parts = {word for word in parts if len(word) > 2 or not word.isascii()} or parts
     expression = query.joined(f"({_as_trigrams(db, word)})" for word in sorted(parts))
     for entry_id, found in _matching(db, "search_unspaced", expression, query):
