@@ -4,8 +4,6 @@ import re
 import unicodedata
 from functools import lru_cache
 
-import snowballstemmer
-
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese: one term a character
 WORD = re.compile(rf"[{_UNSPACED}]|\d+(?:[.,]\d+)*|[^\W\d_{_UNSPACED}]+")
 
@@ -33,5 +31,7 @@ def term_of(word: str) -> str:
         return ""
     if folded[:1].isdigit():
         return folded.replace(",", "")
+    import snowballstemmer  # it loads every language
+
     # A stemmer keeps state, so threads cannot share one.
     return str(snowballstemmer.stemmer("english").stemWord(folded))
