@@ -21,17 +21,18 @@ def document(view: View) -> bytes:
     properties = word.core_properties
     properties.title, properties.author, properties.comments = view.title[:_LONGEST_PROPERTY], "Citewell", ""
     properties.created = properties.modified = datetime.now(UTC)
+    style_ids = {style.name: style.style_id for style in word.styles}
     for each in view.content:
         if isinstance(each, Table):
             _table(word, each)
         else:
-            _paragraph(word, each)
+            _paragraph(word.add_paragraph(), each, style_ids)
     content = BytesIO()
     word.save(content)
     return content.getvalue()
 
 
-def _paragraph(word: Document, paragraph: Paragraph) -> None:
+def _paragraph(written: WordParagraph, paragraph: Paragraph, style_ids: dict[str, str]) -> None:
     bulleted = paragraph.kind == "item" and paragraph.bullet == "•"
     depth = "" if paragraph.level < 2 else f" {min(paragraph.level, 3)}"
     styles = {
@@ -41,7 +42,8 @@ def _paragraph(word: Document, paragraph: Paragraph) -> None:
         "code": "macro",
         "item": f"List Bullet{depth}" if bulleted else f"List{depth}",
     }
-    written = word.add_paragraph(style=styles.get(paragraph.kind))
+    if name := styles.get(paragraph.kind):
+        written._p.style = style_ids[name]  # by name, python-docx searches every style each time
     if paragraph.kind == "item" and not bulleted:
         # The report's own numbers: Word's would run on from one list into the next.
         written.paragraph_format.tab_stops.add_tab_stop(Inches(0.25 * min(paragraph.level, 3)))
