@@ -15,7 +15,7 @@ system_packages=(
     ca-certificates
     libdbus-1-3 libegl1 libfontconfig1 libgl1 libglib2.0-0 libxkbcommon0 # Qt
     libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxkbcommon-x11-0 # Qt on X11
-    fonts-dejavu-core fonts-inter fonts-noto-core
+    fonts-dejavu-core fonts-inter fonts-noto-core fonts-wqy-microhei
 )
 
 say() { printf 'Citewell set-up: %s\n' "$*"; }

@@ -210,6 +210,13 @@ def test_the_json_imports_whole_and_twice_is_harmless(app, report, exported, oth
     assert [each for each in other.summaries() if each.question != "Theirs"] == app.summaries()
 
 
+def test_an_import_does_not_lend_its_signer_to_the_local_analyst(app, report, exported, other):
+    app.desk.sign_off(report.id, "The sender")
+    other.sending.import_json(exported(".json"))
+    assert app.desk.default_name() == "The sender"
+    assert other.desk.default_name() != "The sender"
+
+
 def test_pages_and_pdfs_arrive_with_it(exported, other):
     other.sending.import_json(exported(".json"))
     assert other.page(PAGE.sha256) == PAGE

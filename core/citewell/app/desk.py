@@ -2,6 +2,7 @@
 
 import getpass
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from citewell.app.edits import Edits
     from citewell.wiring import Wiring
 
+_NAME_FILE = "analyst.txt"
 OPENED_FILES = "opened"  # the folder for copies of saved PDFs, which a viewer needs as files
 
 
@@ -32,9 +34,11 @@ class Desk:
         self._wiring = wiring
 
     def default_name(self) -> str:
-        """Whoever signed off last, or else the computer's user."""
+        """Whoever signed off last on this computer, or else its user. An import brings other signers."""
+        with suppress(OSError, UnicodeError):
+            return (self._home / _NAME_FILE).read_text("utf-8")
         try:
-            return self._library.last_signer() or getpass.getuser()
+            return getpass.getuser()
         except (KeyError, OSError):  # an account with no name
             return ""
 
@@ -87,7 +91,11 @@ class Desk:
     def sign_off(self, report_id: str, by: str) -> SignOff:
         if not by.strip():
             raise CitewellError("Type your name to sign off.")
-        return self._records.sign_off(report_id, " ".join(by.split()))
+        name = " ".join(by.split())
+        signed = self._records.sign_off(report_id, name)
+        with suppress(OSError):  # the sign-off stands; only the next one's default is lost
+            (self._home / _NAME_FILE).write_text(name, "utf-8")
+        return signed
 
     def rate(self, report_id: str, rating: int) -> None:
         if rating not in range(1, 6):

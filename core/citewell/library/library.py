@@ -223,11 +223,6 @@ class Library:
         with self._connections.snapshot() as db:
             return reading.summaries(db, abandoned)
 
-    def last_signer(self) -> str:
-        with self._connections.snapshot() as db:
-            row = db.execute("SELECT made_by FROM sign_offs ORDER BY id DESC LIMIT 1").fetchone()
-        return str(row["made_by"]) if row else ""
-
     def is_withheld(self, report_id: str) -> bool:
         with self._connections.snapshot() as db:
             return reading.is_withheld(db, reading.full_id(db, report_id))

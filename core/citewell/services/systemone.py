@@ -89,7 +89,7 @@ class SystemOneClient:
         model = without_key(model, self._key) if isinstance(model, str) and model else self.model
         read, written, cost = (_used(reply, name) for name in ("input_tokens", "output_tokens", "cost"))
         tokens = (None, None) if read is None else (int(read), int(written or 0))
-        return answer, Answer({}, model, *tokens, cost)
+        return answer, Answer({}, model, tokens[0], tokens[1], cost)
 
     def _request(self, method: str, path: str, body: bytes | None, cancel: Cancel) -> dict[str, Any]:
         if self._needs_key and not self._key:
