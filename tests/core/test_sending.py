@@ -130,6 +130,23 @@ def test_flags_gaps_counts_and_decisions_survive_every_report_format(exported, s
     assert_nothing_is_lost(as_read(exported(suffix)))
 
 
+def test_a_supported_claim_that_the_analyst_found_wrong_is_not_washed_green(app, report, exported):
+    def green():
+        return "".join(
+            lxml.html.parse(exported(".html")).xpath("//main//*[contains(@class, 'wash-supported')]//text()")
+        )
+
+    assert "Revenue rose" in green()
+    app.desk.decide(report.id, report.draft.claims[0].id, DecisionKind.WRONG)
+    assert "Revenue rose" not in green()
+    assert "(✓ supported, claim 1) — analyst: wrong" in as_read(exported(".html"))
+
+
+def test_word_pages_are_numbered(exported):
+    footer = docx.Document(exported(".docx")).sections[0].footer
+    assert footer.paragraphs[0]._p.xpath("w:fldSimple/@w:instr") == ["PAGE"]
+
+
 def test_they_survive_copying_too(app, report):
     text, html = app.sending.for_clipboard(report)
     assert_nothing_is_lost(text)

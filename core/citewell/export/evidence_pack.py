@@ -11,6 +11,7 @@ from citewell.export import html, wording
 from citewell.export.view import COLOURS, Checked, View
 from citewell.report.reports import Report
 from citewell.report.sources import Page, Passage
+from citewell.report.verdicts import Status
 
 _CONTEXT = 300  # characters on each side of a passage
 
@@ -52,7 +53,8 @@ def _evidence(report: Report, checked: Checked, saved_page: Callable[[str], Page
     yield from (f"<p>{_text(wording.act(decision))}</p>" for decision in checked.log)
     yield "</div>"
     attached = report.attached(claim)
-    for heading, passages in (("Passage", verdict.passages), ("Attached by the analyst", attached)):
+    found = "A close passage, which does not support it" if status is Status.UNSUPPORTED else "Passage"
+    for heading, passages in ((found, verdict.passages), ("Attached by the analyst", attached)):
         for passage in passages:
             yield f"<h3>{heading}</h3>{_in_context(passage, saved_page(passage.sha256))}"
             yield _origin(report, passage.source, passage)

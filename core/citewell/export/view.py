@@ -73,6 +73,16 @@ class Checked:
     decision: Decision | None  # the one that stands
     log: tuple[Decision, ...]  # without what was undone
 
+    @property
+    def marked_wrong(self) -> bool:
+        return self.decision is not None and self.decision.kind is DecisionKind.WRONG
+
+    @property
+    def wash(self) -> str:
+        """A reader who skims by colour must not pass a claim that the analyst found wrong."""
+        status = self.verdict.status
+        return "" if self.marked_wrong and status is Status.SUPPORTED else status
+
 
 @dataclass(frozen=True)
 class View:
@@ -110,9 +120,7 @@ def view_of(report: Report, only: Collection[str] | None = None) -> View:
         )
     else:
         body = [_text(Piece(f"An excerpt: {len(claims):,} of its claims.", italic=True, ink=MUTED))]
-        body += [
-            _text(Piece(each.claim.text, wash=each.verdict.status), *_tags(each)) for each in claims.values()
-        ]
+        body += [_text(Piece(each.claim.text, wash=each.wash), *_tags(each)) for each in claims.values()]
         cited = {number for each in claims.values() for number in each.claim.sources}
         sources, gone = tuple(source for source in report.sources if source.number in cited), []
     content = (
@@ -145,7 +153,7 @@ def _head(report: Report) -> Iterator[Paragraph]:
         yield _text(*[piece for chip in chips for piece in (Piece(" · "), chip)][1:])
     decided = Counter(found.kind for claim in report.draft.claims if (found := report.decision(claim)))
     holds, wrong = decided[DecisionKind.HOLDS], decided[DecisionKind.WRONG]
-    decisions = f"The analyst’s decisions: {holds:,} holding, {wrong:,} wrong. " if decided else ""
+    decisions = f"The analyst’s decisions: {holds:,} “holds”, {wrong:,} “wrong”. " if decided else ""
     yield _text(_by_analyst(decisions + wording.sign_off(report)))
     yield from (_item(Piece(lead, bold=True), Piece(f" {text}")) for lead, text in wording.cautions(report))
     yield _text(Piece(wording.MEANING, ink=MUTED, small=True))
@@ -200,7 +208,7 @@ def _lines(parts: Sequence[Part], claims: dict[str, Checked]) -> tuple[Line, ...
     for place, part in enumerate(parts):
         line = [Piece(span.text, span.bold, span.italic, span.code) for span in part.spans]
         if checked := claims.get(part.claim_id or ""):
-            line = [replace(piece, wash=checked.verdict.status, claim=checked.number) for piece in line]
+            line = [replace(piece, wash=checked.wash, claim=checked.number) for piece in line]
             line += _tags(checked) if place == last[part.claim_id] else []
         lines.append(tuple(line))
     return tuple(lines)
@@ -214,7 +222,8 @@ def _tags(checked: Checked) -> list[Piece]:
     tags = [Piece(f" {list(claim.sources)}", ink=MUTED, small=True)] if claim.sources else []
     tags.append(Piece(f" ({', '.join(words)})", bold=True, ink=status, small=True))
     if checked.decision:
-        tags.append(replace(_by_analyst(f" — analyst: {checked.decision.kind}."), small=True))
+        decided = _by_analyst(f" — analyst: {checked.decision.kind}.")
+        tags.append(replace(decided, bold=checked.marked_wrong, small=not checked.marked_wrong))
     return [replace(tag, claim=checked.number) for tag in tags]
 
 

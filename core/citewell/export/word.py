@@ -11,7 +11,7 @@ from docx.oxml.ns import qn
 from docx.shared import Inches, Pt, RGBColor
 from docx.text.paragraph import Paragraph as WordParagraph
 
-from citewell.export.view import COLOURS, Line, Paragraph, Table, View
+from citewell.export.view import COLOURS, MUTED, Line, Paragraph, Piece, Table, View
 
 _LONGEST_PROPERTY = 255
 
@@ -27,9 +27,21 @@ def document(view: View) -> bytes:
             _table(word, each)
         else:
             _paragraph(word.add_paragraph(), each, style_ids)
+    _footer(word, view.report.id)
     content = BytesIO()
     word.save(content)
     return content.getvalue()
+
+
+def _footer(word: Document, report_id: str) -> None:
+    line = word.sections[0].footer.paragraphs[0]
+    _write(
+        line,
+        (Piece(f"Citewell report {report_id}\t\t", ink=MUTED, small=True), Piece("1", ink=MUTED, small=True)),
+    )
+    page_number = OxmlElement("w:fldSimple", {qn("w:instr"): "PAGE"})
+    page_number.append(line.runs[-1].element)
+    line._p.append(page_number)
 
 
 def _paragraph(written: WordParagraph, paragraph: Paragraph, style_ids: dict[str, str]) -> None:
