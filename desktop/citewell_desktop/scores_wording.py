@@ -15,7 +15,12 @@ def distribution(scores: ReviewerScores) -> str:
 def approval(scores: ReviewerScores) -> str:
     if not scores.total:
         return ""
-    return f"The share of claims that came out green: {scores.approved / scores.total:.0%} in all."
+    share = scores.approved / scores.total
+    return f"The share of claims that came out green: {share:.0%} in all{_aside(scores)}."
+
+
+def _aside(scores: ReviewerScores) -> str:
+    return ", verbatim quotes aside" if scores.verbatim else ""
 
 
 def open_gate(scores: ReviewerScores) -> str:
@@ -35,7 +40,7 @@ def agreement(scores: ReviewerScores) -> str:
         return ""
     same = agreed.green_holds + agreed.flagged_wrong
     return (
-        f"You agreed with {same:,} of {counted(agreed.total, 'verdict')}. "
+        f"You agreed with {same:,} of {counted(agreed.total, 'verdict')}{_aside(scores)}. "
         f"Green but wrong: {agreed.green_wrong:,} of {agreed.green_holds + agreed.green_wrong:,}. "
         f"Flagged but holds: {agreed.flagged_holds:,} of {agreed.flagged_holds + agreed.flagged_wrong:,}. "
         "Solid holds, hatched is wrong."
