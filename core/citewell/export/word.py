@@ -37,7 +37,10 @@ def _footer(word: Document, report_id: str) -> None:
     line = word.sections[0].footer.paragraphs[0]
     _write(
         line,
-        (Piece(f"Citewell report {report_id}\t\t", ink=MUTED, small=True), Piece("1", ink=MUTED, small=True)),
+        (
+            Piece(f"Citewell report {report_id} · page ", ink=MUTED, small=True),
+            Piece("1", ink=MUTED, small=True),
+        ),
     )
     page_number = OxmlElement("w:fldSimple", {qn("w:instr"): "PAGE"})
     page_number.append(line.runs[-1].element)
