@@ -26,7 +26,6 @@ from citewell_desktop.plan_form import PlanForm
 from citewell_desktop.report_view import ReportView
 from citewell_desktop.research_form import ResearchForm
 from citewell_desktop.runs import Run, Runs, Work
-from citewell_desktop.settings_dialog import SettingsDialog
 from citewell_desktop.sidebar import Sidebar
 from citewell_desktop.welcome import Welcome, is_sample_question
 from citewell_desktop.widgets import OneLine, label, set_state
@@ -34,6 +33,7 @@ from citewell_desktop.wording import dotted, report_title
 
 _Loaded: TypeAlias = tuple[str, Report, list[Event]]  # with the id as asked for, which may be a prefix
 _POLL_MILLISECONDS = 2000
+_AFTER_FIRST_PAINT_MILLISECONDS = 400
 
 
 class Window(QMainWindow):
@@ -53,7 +53,7 @@ class Window(QMainWindow):
         self._poll.timeout.connect(self._refresh)
         self._services = Latest(self.jobs, self._show_services)
         # A reviewer may go down, or come back, in the middle of a run.
-        self._services_due = QTimer(self, singleShot=True, interval=_POLL_MILLISECONDS)
+        self._services_due = QTimer(self, singleShot=True)
         self._services_due.timeout.connect(lambda: self._services.request(app.services_in_use))
 
         self.commands = Commands(self)
@@ -78,12 +78,15 @@ class Window(QMainWindow):
         if report_id:
             self.open_report(report_id)
         self._refresh()
-        self._refresh_services()
+        self._read_settings()
+        self._services_due.start(_AFTER_FIRST_PAINT_MILLISECONDS)  # importing the keyring would hold it up
 
     def open_report(self, report_id: str) -> None:
         self._open(report_id, self.runs.of(report_id))
 
     def open_settings(self) -> None:
+        from citewell_desktop.settings_dialog import SettingsDialog
+
         dialog = SettingsDialog(self._app, self.jobs, self)
         dialog.finished.connect(self._refresh_services)
         dialog.open()
@@ -207,6 +210,7 @@ class Window(QMainWindow):
     def _show_tab(self, number: int) -> None:
         if self.view.tabs.isTabEnabled(number):
             self.view.tabs.setCurrentIndex(number)
+            self.view.tabs.currentWidget().setFocus()
 
     def _enable_commands(self) -> None:
         self.commands.next_claim.setEnabled(self.view.can_step)
@@ -274,6 +278,9 @@ class Window(QMainWindow):
 
     def _refresh_services(self) -> None:
         self._services.request(self._app.services_in_use)
+        self._read_settings()
+
+    def _read_settings(self) -> None:
         self.jobs.start(self._app.settings, self._show_settings)
         self.jobs.start(
             lambda: sum(model.megabytes for model in self._app.missing_models()), self._show_download
@@ -343,7 +350,7 @@ class Window(QMainWindow):
 
     def _show_progress(self) -> None:
         if self.runs.active and self.isVisible() and not self._services_due.isActive():
-            self._services_due.start()
+            self._services_due.start(_POLL_MILLISECONDS)
         if self.view.run:
             self.view.show_run(self.view.run)
 
