@@ -20,10 +20,6 @@ from citewell_desktop.arriving_draft import draft_html
 from citewell_desktop.statuses import LOOKS
 from citewell_desktop.theme import colour
 
-pytestmark = pytest.mark.qt_log_ignore(
-    "does not support propagateSizeHints"
-)  # said by the offscreen platform
-
 HIGHLIGHT = colour("highlight")
 PAGE = Page("# Results 🎉\nOrders 🚚🚚 grew. Revenue rose 8%. Staff left.\n- Costs fell.", (0, 12))
 

@@ -3,7 +3,6 @@
 import json
 from datetime import date
 
-import pytest
 from PySide6.QtCore import Qt
 
 from citewell.ports import Scope
@@ -13,10 +12,6 @@ from citewell.research.request import Budget
 from citewell_desktop.settings_dialog import SettingsDialog
 from citewell_desktop.timeline_tab import rounds
 from servers.chat import asks_for_reply
-
-pytestmark = pytest.mark.qt_log_ignore(
-    "does not support propagateSizeHints"
-)  # said by the offscreen platform
 
 
 def queries(world):

@@ -20,10 +20,6 @@ from servers.base import Response, status
 from servers.chat import ChatServer, asks_for_reply
 from world import agreeable
 
-pytestmark = pytest.mark.qt_log_ignore(
-    "does not support propagateSizeHints"
-)  # said by the offscreen platform
-
 GREEN, HIGHLIGHT = colour("supported_wash"), colour("highlight")
 
 
