@@ -121,6 +121,7 @@ class Analyst:
 
     def click(self, widget):
         assert widget.isVisible()
+        self.until(lambda: not widget.rect().isEmpty())  # one that was just shown is laid out a turn later
         self.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton)
 
     def ask(self, question):

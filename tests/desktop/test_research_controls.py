@@ -109,7 +109,7 @@ def test_a_stopped_run_shows_what_it_spent_and_resumes_without_writing_again(ana
     assert "$0.00" not in view.meta.text()
 
 
-def test_a_report_lists_what_was_sent_and_a_follow_up_starts_from_its_sources(analyst, world, qtbot):
+def test_a_report_lists_what_was_sent_and_a_follow_up_starts_from_its_sources(analyst, world):
     window = analyst.launch()
     analyst.ask(world.question)
     first, view = analyst.finished_report(), analyst.view
@@ -120,7 +120,6 @@ def test_a_report_lists_what_was_sent_and_a_follow_up_starts_from_its_sources(an
         texts.append(view.sent.text.toPlainText())
     assert any("Norvik revenue" in text for text in texts)
 
-    qtbot.waitUntil(window.commands.follow_up.isEnabled)
     analyst.click(view.follow_up)
     form = window.research_form
     assert world.question in form.followed.text()
