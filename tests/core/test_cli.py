@@ -135,7 +135,7 @@ def test_the_demo_answers_its_question_and_catches_every_planted_mistake(world, 
     ):
         assert mistake in audited["markdown"]
         assert mistake not in green
-    assert audited["counts"]["supported"] >= 6  # of 8 sound ones; processors round differently
+    assert audited["counts"]["supported"] >= 7
     assert len(json.loads(citewell("list", "--json")[1])) == 2
     assert world.writer.requests == world.search.requests == world.judge.requests == []
 
