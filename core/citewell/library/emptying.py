@@ -16,6 +16,7 @@ _BY_REPORT = (
     "remarks",
     "events",
     "checkpoints",
+    "imports",
 )
 _UNUSED_PAGES = """SELECT sha256 FROM pages EXCEPT SELECT sha256 FROM sources
     EXCEPT SELECT sha256 FROM passages EXCEPT SELECT sha256 FROM decisions"""

@@ -16,6 +16,7 @@ from citewell.library.run_locks import RunLocks
 from citewell.library.upgrading import upgrade
 from citewell.report.drafts import Draft
 from citewell.report.events import Event
+from citewell.report.imports import Import
 from citewell.report.reports import Repair, Report, ReportKind, RunState, Summary
 from citewell.report.sources import Page, Reading, Source
 from citewell.report.verdicts import Coverage, Verdict
@@ -104,6 +105,10 @@ class Library:
     def save_source(self, report_id: str, source: Source) -> None:
         with self._connections.write() as db:
             writing.put_source(db, report_id, source)
+
+    def save_import(self, report_id: str, imported: Import) -> None:
+        with self._connections.write() as db:
+            writing.add_import(db, report_id, imported)
 
     def save_draft(
         self,

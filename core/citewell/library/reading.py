@@ -13,8 +13,9 @@ from citewell.library.failures import Damage
 from citewell.report.decisions import Decision, DecisionKind, SignOff
 from citewell.report.drafts import Block, BlockKind, Claim, ClaimKind, Draft, Part, Span
 from citewell.report.events import Event, EventKind, Stage
+from citewell.report.imports import Import, Unresolved
 from citewell.report.reports import Repair, Report, ReportKind, RunState, Summary
-from citewell.report.sources import Page, Passage, Source, SourceState
+from citewell.report.sources import Obstacle, Page, Passage, Source, SourceState
 from citewell.report.verdicts import AWAITING_REVIEW, Coverage, Status, Verdict
 
 FAILED_STEP = "failed_step"
@@ -67,6 +68,9 @@ def report(db: Connection, report_id: str, abandoned: Collection[str]) -> Report
         failure=row["failure"],
         writer=row["writer"],
         withheld=bool(row["withheld"]),
+        imported=next(
+            map(_import, db.execute("SELECT * FROM imports WHERE report_id = ?", (report_id,))), None
+        ),
         draft=Draft() if draft_id is None else draft(db, draft_id),
         verdicts={} if draft_id is None else verdicts(db, draft_id),
         sources=tuple(map(_source, sources)),
@@ -252,6 +256,8 @@ def _claim(row: Row) -> Claim:
         lead_in=row["lead_in"],
         columns=tuple(json.loads(row["columns"])),
         links=tuple(json.loads(row["links"])),
+        citation_lost=bool(row["citation_lost"]),
+        hints=tuple(json.loads(row["hints"])),
     )
 
 
@@ -307,7 +313,16 @@ def _source(row: Row) -> Source:
         published=row["published"],
         held_back=row["held_back"],
         reprint_of=row["reprint_of"],
+        obstacle=Obstacle(row["obstacle"]),
+        read_from=row["read_from"],
+        archived=row["archived"],
+        cited_on=row["cited_on"],
     )
+
+
+def _import(row: Row) -> Import:
+    unresolved = tuple(Unresolved(**each) for each in json.loads(row["unresolved"]))
+    return Import(row["style"], row["original"], unresolved, row["advice"])
 
 
 def _event(row: Row) -> Event:

@@ -10,6 +10,7 @@ from citewell.library.reading import last_in_force
 from citewell.report.decisions import Decision, DecisionKind, SignOff
 from citewell.report.drafts import Claim, Draft
 from citewell.report.events import Event
+from citewell.report.imports import Import
 from citewell.report.reports import Repair, ReportKind, RunState
 from citewell.report.sources import Page, Source
 from citewell.report.verdicts import Coverage, Verdict
@@ -55,6 +56,10 @@ def put_source(db: Connection, report_id: str, source: Source) -> None:
     _insert(db, "sources", report_id=report_id, **asdict(source))
 
 
+def add_import(db: Connection, report_id: str, imported: Import) -> None:
+    _insert(db, "imports", "ON CONFLICT DO NOTHING", report_id=report_id, **vars(imported))
+
+
 def add_draft(db: Connection, report_id: str, draft: Draft) -> int:
     draft_id = _insert(
         db,
@@ -78,6 +83,8 @@ def add_draft(db: Connection, report_id: str, draft: Draft) -> int:
             lead_in=claim.lead_in,
             columns=claim.columns,
             links=claim.links,
+            citation_lost=claim.citation_lost,
+            hints=claim.hints,
         )
     return draft_id
 

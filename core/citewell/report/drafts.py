@@ -22,6 +22,8 @@ class Claim:
     lead_in: str = ""  # the sentence before it, or the one that introduces its list or table
     columns: tuple[str, ...] = ()  # for a table row, the header cells
     links: tuple[str, ...] = ()  # addresses written into it, which are never fetched
+    citation_lost: bool = False  # an export dropped the address that it cited
+    hints: tuple[str, ...] = ()  # words that its citations point at in their pages; never evidence
 
 
 class BlockKind(StrEnum):

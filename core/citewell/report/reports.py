@@ -10,6 +10,7 @@ from functools import cached_property
 from citewell.report.decisions import JUDGEMENTS, Decision, DecisionKind, SignOff, in_force, is_open
 from citewell.report.drafts import Claim, Draft
 from citewell.report.events import Event
+from citewell.report.imports import Import
 from citewell.report.sources import Passage, Source
 from citewell.report.spending import Spending, total
 from citewell.report.verdicts import AWAITING_REVIEW, WORST_FIRST, Coverage, Status, Verdict
@@ -113,6 +114,7 @@ class Report:
     rating: int | None = None  # the analyst's, from 1 to 5
     renamed: str = ""
     tags: tuple[str, ...] = ()
+    imported: Import | None = None  # for an audit
     # Decoded only if `spending` is asked for: a large audit has thousands.
     spent_events: Callable[[], Iterable[Event]] = field(default=tuple, compare=False, repr=False)
 
@@ -122,6 +124,13 @@ class Report:
 
     def verdict(self, claim: Claim) -> Verdict:
         return self.verdicts.get(claim.id, AWAITING_REVIEW)
+
+    def borrowed(self, claim: Claim) -> tuple[int, ...]:
+        """The sources of its paragraph that were found to support a claim that cites nothing itself."""
+        verdict = self.verdict(claim)
+        if claim.sources or verdict.status is not Status.SUPPORTED:
+            return ()
+        return tuple(dict.fromkeys(passage.source for passage in verdict.passages))
 
     @property
     def title(self) -> str:
@@ -217,7 +226,15 @@ class Report:
             for claim_id, verdict in self.verdicts.items()
         }
         decisions = tuple(replace(each, note="", before="") for each in self.decisions)
-        return replace(self, draft=Draft(claims=claims), verdicts=verdicts, repairs=(), decisions=decisions)
+        imported = self.imported and replace(self.imported, original="", unresolved=())
+        return replace(
+            self,
+            draft=Draft(claims=claims),
+            verdicts=verdicts,
+            repairs=(),
+            decisions=decisions,
+            imported=imported,
+        )
 
 
 def queue_place(status: Status) -> int:

@@ -18,6 +18,14 @@ class SourceState(StrEnum):
     NOT_FETCHED = "not_fetched"
 
 
+class Obstacle(StrEnum):
+    """What kept us from the whole text, where the state alone does not say."""
+
+    NONE = ""
+    PAYWALL = "paywall"
+    ABSTRACT_ONLY = "abstract_only"
+
+
 @dataclass(frozen=True)
 class Page:
     """An immutable saved text.
@@ -50,6 +58,10 @@ class Source:
     published: str = ""  # ISO date, if the page gives one
     held_back: str = ""  # for people: what screening keeps from the models, if anything
     reprint_of: int | None = None  # the number of the source with the same origin
+    obstacle: Obstacle = Obstacle.NONE
+    read_from: str = ""  # where the text was found, if a redirect, a DOI or an archive led elsewhere
+    archived: str = ""  # ISO date of the archive's copy, if that is what was read
+    cited_on: str = ""  # ISO date on which an imported report says that it saw the page
 
 
 @dataclass(frozen=True)
@@ -65,6 +77,9 @@ class Reading:
     via: str = ""
     published: str = ""
     original: bytes | None = None  # a PDF's own bytes, so that it can be opened offline
+    obstacle: Obstacle = Obstacle.NONE
+    read_from: str = ""
+    archived: str = ""
 
     def __post_init__(self) -> None:
         if (self.page is not None) != (self.state in (SourceState.READ, SourceState.PARTIAL)):
@@ -82,6 +97,9 @@ class Reading:
             sha256,
             self.via,
             self.published,
+            obstacle=self.obstacle,
+            read_from=self.read_from,
+            archived=self.archived,
         )
 
 
