@@ -28,6 +28,8 @@ class Banner(QFrame):
     resume_requested = Signal()
     retry_requested = Signal()
     settings_requested = Signal()
+    recheck_requested = Signal()
+    fetch_requested = Signal()
 
     def __init__(self) -> None:
         super().__init__()

@@ -10,7 +10,7 @@ from citewell.report.as_json import report_json
 from citewell.report.reports import Report
 
 FORMAT = "citewell-report"
-VERSION = 1  # raise it when a migration changes the rows that a report is made of
+VERSION = 2  # raise it when a migration changes the rows that a report is made of
 MOST_MEGABYTES = 500
 
 
@@ -42,7 +42,7 @@ def rows_in(path: Path) -> Any:
             f"{path.name} was exported by a newer Citewell (format {version}; this one reads {VERSION}). "
             "Update Citewell to import it."
         )
-    if version != VERSION or "library" not in whole:
+    if version not in range(1, VERSION + 1) or "library" not in whole:
         raise _not_ours(path, "its format version or its saved pages are missing")
     return whole["library"]
 

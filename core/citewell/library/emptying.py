@@ -5,6 +5,10 @@ from sqlite3 import Connection
 _BINNED = "SELECT id FROM reports WHERE binned_at IS NOT NULL"
 _CLAIMS = f"SELECT id FROM claims WHERE report_id IN ({_BINNED})"
 _BY_REPORT = (
+    "lapses",
+    "recheck_claims",
+    "recheck_sources",
+    "rechecks",
     "decisions",
     "samples",
     "sign_offs",
@@ -19,7 +23,8 @@ _BY_REPORT = (
     "imports",
 )
 _UNUSED_PAGES = """SELECT sha256 FROM pages EXCEPT SELECT sha256 FROM sources
-    EXCEPT SELECT sha256 FROM passages EXCEPT SELECT sha256 FROM decisions"""
+    EXCEPT SELECT sha256 FROM passages EXCEPT SELECT sha256 FROM decisions
+    EXCEPT SELECT sha256 FROM recheck_sources"""
 
 
 def empty_bin(db: Connection) -> int:

@@ -1,7 +1,7 @@
 """The library: every report and the pages it rests on, in one SQLite file."""
 
 import secrets
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache, partial
 from pathlib import Path
@@ -9,7 +9,7 @@ from types import MappingProxyType
 from typing import Any
 
 from citewell.errors import CitewellError
-from citewell.library import emptying, reading, writing
+from citewell.library import emptying, reading, rechecks, writing
 from citewell.library.connections import Connections
 from citewell.library.failures import explained
 from citewell.library.run_locks import RunLocks
@@ -17,6 +17,7 @@ from citewell.library.upgrading import upgrade
 from citewell.report.drafts import Draft
 from citewell.report.events import Event
 from citewell.report.imports import Import
+from citewell.report.rechecks import LostSupport, PageCheck
 from citewell.report.reports import Repair, Report, ReportKind, RunState, Summary
 from citewell.report.sources import Page, Reading, Source
 from citewell.report.verdicts import Coverage, Verdict
@@ -160,6 +161,39 @@ class Library:
         if event.lasting:
             with self._connections.write() as db:
                 writing.add_event(db, event)
+
+    # Rechecks
+
+    def begin_recheck(self, report_id: str) -> None:
+        with self._connections.write() as db:
+            rechecks.begin(db, report_id)
+
+    def save_check(self, report_id: str, check: PageCheck) -> None:
+        """For a source that stays as it is, so a sign-off stands."""
+        with self._connections.write() as db:
+            rechecks.add_check(db, report_id, check)
+
+    def replace_copy(
+        self, report_id: str, check: PageCheck, source: Source, read: Reading, claim_ids: Collection[str]
+    ) -> None:
+        """In one step, so that no verdict on the earlier copy ever stands beside the new one."""
+        with self._connections.write() as db:
+            rechecks.add_check(db, report_id, check)
+            if read.page:
+                writing.add_page(db, read.page, read.original)
+            writing.put_source(db, report_id, source)
+            for claim_id in claim_ids:
+                rechecks.outdate(db, report_id, claim_id, source, read.page)
+
+    def end_recheck(self, report_id: str, still_holding: Collection[str]) -> None:
+        """On the claims in `still_holding`, the analyst's "holds" counts again."""
+        with self._connections.write() as db:
+            rechecks.end(db, report_id, still_holding)
+
+    def lost_support(self, since: datetime) -> list[LostSupport]:
+        """The claims that lost their support in a recheck since then and are still without, newest first."""
+        with self._connections.snapshot() as db:
+            return rechecks.lost_support(db, since)
 
     # Names, tags and the bin
 

@@ -14,6 +14,7 @@ from citewell.report.decisions import Decision, DecisionKind, SignOff
 from citewell.report.drafts import Block, BlockKind, Claim, ClaimKind, Draft, Part, Span
 from citewell.report.events import Event, EventKind, Stage
 from citewell.report.imports import Import, Unresolved
+from citewell.report.rechecks import OUTDATED, Outcome, PageCheck, Recheck, Review, is_waiting
 from citewell.report.reports import Repair, Report, ReportKind, RunState, Summary
 from citewell.report.sources import Obstacle, Page, Passage, Source, SourceState
 from citewell.report.verdicts import AWAITING_REVIEW, Coverage, Status, Verdict
@@ -23,10 +24,11 @@ NOTICE = "notice"
 
 _UNESCALATED = "Escalation failed, so some unsure claims got no second opinion."
 IS_LATEST_VERDICT = "verdicts.id = (SELECT max(id) FROM verdicts WHERE claim_id = draft_claims.claim_id)"
-_IN_FORCE = "NOT EXISTS (SELECT 1 FROM decisions AS later WHERE later.undoes = decisions.id)"
+IN_FORCE = "NOT EXISTS (SELECT 1 FROM decisions AS later WHERE later.undoes = decisions.id)"
 # The standing word on each claim that has one. SQLite takes the other columns from the row of max(id).
-JUDGEMENTS = f"""SELECT claim_id, report_id, kind, max(id) FROM decisions
-    WHERE kind IN ('holds', 'wrong') AND {_IN_FORCE} GROUP BY claim_id"""
+JUDGEMENTS = f"""SELECT * FROM (SELECT claim_id, report_id, kind, max(id) AS id FROM decisions
+    WHERE kind IN ('holds', 'wrong') AND {IN_FORCE} GROUP BY claim_id)
+    WHERE id NOT IN (SELECT decision_id FROM lapses)"""
 
 
 def full_id(db: Connection, typed: str) -> str:
@@ -59,6 +61,7 @@ def report(db: Connection, report_id: str, abandoned: Collection[str]) -> Report
     ).fetchall()
     sources = db.execute("SELECT * FROM sources WHERE report_id = ? ORDER BY number", (report_id,))
     coverage = {each["question"]: _coverage(each) for each in _rows_of(db, "coverage", report_id)}
+    lapsed = {each["decision_id"] for each in _rows_of(db, "lapses", report_id)}
     report = Report(
         id=report_id,
         question=row["question"],
@@ -79,7 +82,10 @@ def report(db: Connection, report_id: str, abandoned: Collection[str]) -> Report
         notices=tuple(each["text"] for each in remarks if each["kind"] == NOTICE),
         problems=tuple(each["message"] for each in problems),
         repairs=tuple(map(_repair, _rows_of(db, "repairs", report_id))),
-        decisions=tuple(map(_decision, _rows_of(db, "decisions", report_id))),
+        decisions=tuple(
+            _decision(each, each["id"] in lapsed) for each in _rows_of(db, "decisions", report_id)
+        ),
+        rechecks=rechecks(db, report_id),
         signed_off=_sign_off(db, row["sign_off_id"]),
         rating=row["rating"],
         renamed=row["renamed"],
@@ -151,7 +157,7 @@ def summaries(db: Connection, abandoned: Collection[str], binned: bool = False) 
 def last_in_force(db: Connection, report_id: str) -> Row | None:
     """The decision that an undo would take back."""
     row: Row | None = db.execute(
-        f"""SELECT * FROM decisions WHERE report_id = ? AND kind != 'undone' AND {_IN_FORCE}
+        f"""SELECT * FROM decisions WHERE report_id = ? AND kind != 'undone' AND {IN_FORCE}
         ORDER BY id DESC LIMIT 1""",
         (report_id,),
     ).fetchone()
@@ -193,11 +199,55 @@ def verdicts(db: Connection, draft_id: int) -> dict[str, Verdict]:
         WHERE draft_id = ? ORDER BY draft_claims.position, passages.position""",
         (draft_id,),
     ):
-        passages[row["verdict_id"]].append(
-            Passage(row["source"], row["sha256"], row["start"], row["end"], row["text"], row["page_number"])
-        )
+        passages[row["verdict_id"]].append(_passage(row))
     rows = db.execute(f"SELECT verdicts.* FROM {latest} WHERE draft_id = ? ORDER BY position", (draft_id,))
     return {row["claim_id"]: _verdict(row, tuple(passages[row["id"]])) for row in rows}
+
+
+def rechecks(db: Connection, report_id: str) -> tuple[Recheck, ...]:
+    return tuple(_recheck(db, row) for row in _rows_of(db, "rechecks", report_id))
+
+
+def _recheck(db: Connection, row: Row) -> Recheck:
+    pages = db.execute("SELECT * FROM recheck_sources WHERE recheck_id = ? ORDER BY number, id", (row["id"],))
+    claims = db.execute(
+        """SELECT recheck_claims.*, text, claim_id IN (
+            SELECT claim_id FROM lapses JOIN decisions ON decisions.id = decision_id WHERE recheck_id = ?1
+        ) AS lapsed, EXISTS (
+            SELECT 1 FROM reports JOIN draft_claims AS d ON d.draft_id = current_draft_id
+            WHERE reports.id = claims.report_id AND d.claim_id = claims.id
+        ) AS is_current
+        FROM recheck_claims JOIN claims ON claims.id = claim_id WHERE recheck_id = ?1
+        ORDER BY claims.rowid""",
+        (row["id"],),
+    )
+    reviews = ((_review(db, each), each["is_current"]) for each in claims)
+    return Recheck(
+        datetime.fromisoformat(row["started_at"]),
+        datetime.fromisoformat(row["finished_at"]) if row["finished_at"] else None,
+        tuple(PageCheck(_source(each), Outcome(each["outcome"]), each["why"]) for each in pages),
+        # A claim that was edited away before its review will never get one.
+        tuple(each for each, is_current in reviews if is_current or not is_waiting(each.after)),
+    )
+
+
+def _review(db: Connection, row: Row) -> Review:
+    """The verdict after is the first whole one on the new copy, whichever run came to give it."""
+    earlier = db.execute("SELECT * FROM verdicts WHERE id = ?", (row["verdict_before"],)).fetchone()
+    before = _with_passages(db, earlier) if earlier else AWAITING_REVIEW
+    since = "SELECT * FROM verdicts WHERE claim_id = ? AND id >= ? ORDER BY id"
+    after, at = OUTDATED, ""
+    for later in db.execute(since, (row["claim_id"], row["outdated_by"])).fetchall():
+        after, at = _with_passages(db, later), later["saved_at"]
+        if not is_waiting(after) and not after.escalation_failure:
+            break
+    when = datetime.fromisoformat(at)
+    return Review(row["claim_id"], row["text"], before, after, when, row["gone"], bool(row["lapsed"]))
+
+
+def _with_passages(db: Connection, row: Row) -> Verdict:
+    passages = db.execute("SELECT * FROM passages WHERE verdict_id = ? ORDER BY position", (row["id"],))
+    return _verdict(row, tuple(map(_passage, passages)))
 
 
 def events(db: Connection, report_id: str) -> list[Event]:
@@ -277,10 +327,12 @@ def _verdict(row: Row, passages: tuple[Passage, ...]) -> Verdict:
     )
 
 
-def _decision(row: Row) -> Decision:
-    passage = row["sha256"] and Passage(
-        row["source"], row["sha256"], row["start"], row["end"], row["text"], row["page_number"]
-    )
+def _passage(row: Row) -> Passage:
+    return Passage(row["source"], row["sha256"], row["start"], row["end"], row["text"], row["page_number"])
+
+
+def _decision(row: Row, lapsed: bool) -> Decision:
+    passage = row["sha256"] and _passage(row)
     at = datetime.fromisoformat(row["at"])
     return Decision(
         row["claim_id"],
@@ -290,6 +342,7 @@ def _decision(row: Row) -> Decision:
         at,
         passage,
         row["text_before"],
+        lapsed,
     )
 
 

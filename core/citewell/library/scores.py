@@ -111,12 +111,15 @@ def rated_runs(db: Connection, reviewer: ReviewerModel) -> list[tuple[float, int
 
 def _standing_decisions(db: Connection) -> dict[str, bool]:
     logs: dict[str, list[Decision]] = defaultdict(list)
-    for report_id, claim, kind in db.execute("SELECT report_id, claim_id, kind FROM decisions ORDER BY id"):
-        logs[report_id].append(Decision(claim, DecisionKind(kind)))
+    sql = """SELECT report_id, claim_id, kind, id IN (SELECT decision_id FROM lapses)
+        FROM decisions ORDER BY id"""
+    for report_id, claim, kind, lapsed in db.execute(sql):
+        logs[report_id].append(Decision(claim, DecisionKind(kind), lapsed=bool(lapsed)))
     standing = [each for log in logs.values() for each in in_force(log)]
     attached = {each.claim_id for each in standing if each.kind is DecisionKind.ATTACHED}
+    latest = {each.claim_id: each for each in standing if each.kind in JUDGEMENTS}
     return {
-        each.claim_id: each.kind is DecisionKind.HOLDS
-        for each in standing
-        if each.kind in JUDGEMENTS and each.claim_id not in attached
+        claim_id: each.kind is DecisionKind.HOLDS
+        for claim_id, each in latest.items()
+        if claim_id not in attached and not each.lapsed
     }

@@ -17,6 +17,7 @@ from pydantic import TypeAdapter
 from citewell.errors import CitewellError
 from citewell.library import reading, writing
 from citewell.report.drafts import Block
+from citewell.report.imports import Unresolved
 from citewell.report.reports import Report, RunState
 from citewell.report.sources import Page
 from citewell.report.spending import sent
@@ -25,6 +26,7 @@ Row = dict[str, Any]
 
 _OWN = "report_id = :id"
 _OF_CLAIMS = f"claim_id IN (SELECT id FROM claims WHERE {_OWN})"
+_SINCE_FORMAT_2 = ("imports", "rechecks", "recheck_sources", "recheck_claims", "lapses")
 # Which rows are a report's. Each table comes after those that it refers to.
 _TABLES = {
     "sources": _OWN,
@@ -40,6 +42,7 @@ _TABLES = {
     "decisions": _OWN,
     "samples": _OWN,
     "sign_offs": _OWN,
+    **dict.fromkeys(_SINCE_FORMAT_2, _OWN),
 }
 _REFERS_TO = {
     "claim_id": "claims",
@@ -48,19 +51,30 @@ _REFERS_TO = {
     "draft_after": "drafts",
     "current_draft_id": "drafts",
     "verdict_id": "verdicts",
+    "verdict_before": "verdicts",
+    "outdated_by": "verdicts",
+    "recheck_id": "rechecks",
     "undoes": "decisions",
+    "decision_id": "decisions",
     "sign_off_id": "sign_offs",
 }
 # The columns that hold JSON, which the schema cannot check.
 _SHAPES: dict[str, Any] = {
     "blocks": tuple[Block, ...],
+    "unresolved": tuple[Unresolved, ...],
     "sources": list[int],
     "scores": dict[str, float],
     "unsupported_words": list[tuple[int, int]],
     **dict.fromkeys(("data", "plan"), dict[str, Any]),
-    **dict.fromkeys(("columns", "links", "tags", "open_claims", "gaps"), list[str]),
+    **dict.fromkeys(("columns", "links", "hints", "tags", "open_claims", "gaps"), list[str]),
 }
-_TIMES_OF_CHANGE = {"drafts": "saved_at", "verdicts": "saved_at", "decisions": "at", "sign_offs": "at"}
+_TIMES_OF_CHANGE = {
+    "drafts": "saved_at",
+    "verdicts": "saved_at",
+    "decisions": "at",
+    "sign_offs": "at",
+    "rechecks": "started_at",
+}
 
 
 def packed(db: Connection, report_id: str, abandoned: Collection[str]) -> tuple[Report, dict[str, Any]]:
@@ -76,6 +90,7 @@ def packed(db: Connection, report_id: str, abandoned: Collection[str]) -> tuple[
 
 def unpack(db: Connection, rows: Mapping[str, Any]) -> str:
     """The report's id. Rows that do not add up raise, and the caller's transaction takes everything back."""
+    rows = {**dict.fromkeys(_SINCE_FORMAT_2, ()), **rows}
     report: Row = {**rows["report"], "binned_at": None}
     report_id: str = report["id"]
     if not re.fullmatch("[a-z0-9]{8}", report_id):
@@ -139,7 +154,7 @@ class _Loader:
             return
         if row["sha256"] not in self._pages:
             raise ValueError("a saved page is missing")
-        if table != "sources":
+        if table not in ("sources", "recheck_sources"):
             text, start, end = self._pages[row["sha256"]].text, row["start"], row["end"]
             if not 0 <= start < end <= len(text) or text[start:end] != row["text"]:
                 raise ValueError("a passage is not what its saved page says there")

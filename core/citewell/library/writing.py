@@ -19,7 +19,7 @@ from citewell.report.verdicts import Coverage, Verdict
 def add_report(
     db: Connection, report_id: str, question: str, kind: ReportKind, writer: str, withheld: bool
 ) -> None:
-    _insert(
+    insert(
         db,
         "reports",
         id=report_id,
@@ -38,7 +38,7 @@ def update_report(db: Connection, report_id: str, **columns: object) -> None:
 
 
 def add_page(db: Connection, page: Page, original: bytes | None) -> None:
-    _insert(
+    insert(
         db,
         "pages",
         "ON CONFLICT DO NOTHING",
@@ -48,20 +48,20 @@ def add_page(db: Connection, page: Page, original: bytes | None) -> None:
         text=page.text,
     )
     if original is not None:
-        _insert(db, "originals", "ON CONFLICT DO NOTHING", sha256=page.sha256, content=original)
+        insert(db, "originals", "ON CONFLICT DO NOTHING", sha256=page.sha256, content=original)
 
 
 def put_source(db: Connection, report_id: str, source: Source) -> None:
     db.execute("DELETE FROM sources WHERE report_id = ? AND number = ?", (report_id, source.number))
-    _insert(db, "sources", report_id=report_id, **asdict(source))
+    insert(db, "sources", report_id=report_id, **asdict(source))
 
 
 def add_import(db: Connection, report_id: str, imported: Import) -> None:
-    _insert(db, "imports", "ON CONFLICT DO NOTHING", report_id=report_id, **vars(imported))
+    insert(db, "imports", "ON CONFLICT DO NOTHING", report_id=report_id, **vars(imported))
 
 
 def add_draft(db: Connection, report_id: str, draft: Draft) -> int:
-    draft_id = _insert(
+    draft_id = insert(
         db,
         "drafts",
         report_id=report_id,
@@ -71,7 +71,7 @@ def add_draft(db: Connection, report_id: str, draft: Draft) -> int:
     )
     for position, claim in enumerate(draft.claims):
         _add_claim(db, report_id, claim)
-        _insert(
+        insert(
             db,
             "draft_claims",
             draft_id=draft_id,
@@ -93,14 +93,14 @@ def _add_claim(db: Connection, report_id: str, claim: Claim) -> None:
     stored = db.execute("SELECT report_id, kind, sources, text FROM claims WHERE id = ?", (claim.id,))
     columns = {"report_id": report_id, "kind": claim.kind, "sources": claim.sources, "text": claim.text}
     if (row := stored.fetchone()) is None:
-        _insert(db, "claims", "", id=claim.id, **columns)
+        insert(db, "claims", "", id=claim.id, **columns)
     elif list(row) != [_stored(value) for value in columns.values()]:
         # Or it would inherit a verdict on other words.
         raise ValueError(f"The id {claim.id} already belongs to a different claim.")
 
 
-def add_verdict(db: Connection, claim_id: str, verdict: Verdict) -> None:
-    verdict_id = _insert(
+def add_verdict(db: Connection, claim_id: str, verdict: Verdict) -> int:
+    verdict_id = insert(
         db,
         "verdicts",
         claim_id=claim_id,
@@ -118,15 +118,16 @@ def add_verdict(db: Connection, claim_id: str, verdict: Verdict) -> None:
         saved_at=datetime.now(UTC),
     )
     for position, passage in enumerate(verdict.passages):
-        _insert(db, "passages", verdict_id=verdict_id, position=position, **asdict(passage))
+        insert(db, "passages", verdict_id=verdict_id, position=position, **asdict(passage))
+    return verdict_id
 
 
 def add_coverage(db: Connection, report_id: str, coverage: Coverage) -> None:
-    _insert(db, "coverage", report_id=report_id, saved_at=datetime.now(UTC), **asdict(coverage))
+    insert(db, "coverage", report_id=report_id, saved_at=datetime.now(UTC), **asdict(coverage))
 
 
 def add_repair(db: Connection, report_id: str, repair: Repair) -> None:
-    _insert(
+    insert(
         db,
         "repairs",
         report_id=report_id,
@@ -148,7 +149,7 @@ def add_decision(
     draft_after: int | None = None,
 ) -> None:
     undone = last_in_force(db, report_id) if decision.kind is DecisionKind.UNDONE else None
-    _insert(
+    insert(
         db,
         "decisions",
         report_id=report_id,
@@ -167,7 +168,7 @@ def add_decision(
 
 def add_sign_off(db: Connection, report_id: str, signed: SignOff) -> None:
     """It stands until the next change to the report, so it must be written last."""
-    sign_off_id = _insert(
+    sign_off_id = insert(
         db,
         "sign_offs",
         report_id=report_id,
@@ -181,18 +182,18 @@ def add_sign_off(db: Connection, report_id: str, signed: SignOff) -> None:
 
 def put_checkpoint(db: Connection, report_id: str, key: str, value: object) -> None:
     replacing = "ON CONFLICT DO UPDATE SET value = excluded.value"
-    _insert(db, "checkpoints", replacing, report_id=report_id, key=key, value=json.dumps(value))
+    insert(db, "checkpoints", replacing, report_id=report_id, key=key, value=json.dumps(value))
 
 
 def add_remark(db: Connection, report_id: str, kind: str, text: str) -> None:
-    _insert(db, "remarks", "ON CONFLICT DO NOTHING", report_id=report_id, kind=kind, text=text)
+    insert(db, "remarks", "ON CONFLICT DO NOTHING", report_id=report_id, kind=kind, text=text)
 
 
 def add_event(db: Connection, event: Event) -> None:
-    _insert(db, "events", **vars(event))
+    insert(db, "events", **vars(event))
 
 
-def _insert(db: Connection, table: str, on_conflict: str = "", /, **columns: object) -> int:
+def insert(db: Connection, table: str, on_conflict: str = "", /, **columns: object) -> int:
     sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))}) {on_conflict}"
     return db.execute(sql, [_stored(value) for value in columns.values()]).lastrowid or 0
 

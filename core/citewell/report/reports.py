@@ -11,6 +11,7 @@ from citewell.report.decisions import JUDGEMENTS, Decision, DecisionKind, SignOf
 from citewell.report.drafts import Claim, Draft
 from citewell.report.events import Event
 from citewell.report.imports import Import
+from citewell.report.rechecks import Recheck, Review, Shift
 from citewell.report.sources import Passage, Source
 from citewell.report.spending import Spending, total
 from citewell.report.verdicts import AWAITING_REVIEW, WORST_FIRST, Coverage, Status, Verdict
@@ -115,6 +116,7 @@ class Report:
     renamed: str = ""
     tags: tuple[str, ...] = ()
     imported: Import | None = None  # for an audit
+    rechecks: tuple[Recheck, ...] = ()  # oldest first
     # Decoded only if `spending` is asked for: a large audit has thousands.
     spent_events: Callable[[], Iterable[Event]] = field(default=tuple, compare=False, repr=False)
 
@@ -142,7 +144,8 @@ class Report:
 
     @cached_property
     def _judgements(self) -> Mapping[str, Decision]:
-        return {each.claim_id: each for each in self.decisions_in_force if each.kind in JUDGEMENTS}
+        latest = {each.claim_id: each for each in self.decisions_in_force if each.kind in JUDGEMENTS}
+        return {claim_id: each for claim_id, each in latest.items() if not each.lapsed}
 
     @cached_property
     def _attachments(self) -> Mapping[str, tuple[Passage, ...]]:
@@ -175,6 +178,20 @@ class Report:
         """Worst first, inferences last."""
         claims = filter(self.is_open, self.draft.claims)
         return sorted(claims, key=lambda claim: queue_place(self.verdict(claim).status))
+
+    @property
+    def lost_support(self) -> list[Review]:
+        """Of the claims that it has now, those that lost their support in a recheck and are still without."""
+        lost = {each.claim_id: each for r in self.rechecks for each in r.reviews if each.shift is Shift.LOST}
+        return [
+            lost[claim.id]
+            for claim in self.draft.claims
+            if claim.id in lost and self.verdict(claim).status is not Status.SUPPORTED
+        ]
+
+    @property
+    def recheck_cut_short(self) -> bool:
+        return bool(self.rechecks) and self.rechecks[-1].finished_at is None
 
     @property
     def reviewer_failure(self) -> str:
@@ -234,6 +251,7 @@ class Report:
             repairs=(),
             decisions=decisions,
             imported=imported,
+            rechecks=tuple(each.without_text() for each in self.rechecks),
         )
 
 

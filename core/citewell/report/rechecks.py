@@ -1,0 +1,202 @@
+"""What fetching a report's pages again found."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from citewell.report.differences import Piece, difference, likeness, marked
+from citewell.report.sources import Passage, Source
+from citewell.report.verdicts import Status, Verdict
+
+_ROUTE = "recheck"
+_RESTS_ON_A_PASSAGE = (Status.SUPPORTED, Status.UNSURE, Status.CONTRADICTED)
+
+# Takes the place of a verdict at the moment that its page is replaced.
+OUTDATED = Verdict(
+    Status.UNREVIEWED, "Its source has changed, and the new copy has not been reviewed yet.", route=_ROUTE
+)
+LAPSED = "You had said that it holds. That was before this change, so it is yours to check again."
+
+
+class Outcome(StrEnum):
+    CHANGED = "changed"
+    NOW_READ = "now_read"  # there was no copy before
+    KEPT = "kept"  # it could not be read again, so the saved copy and its verdicts stand
+    UNREAD = "unread"  # neither then nor now
+    UNCHANGED = "unchanged"
+
+
+NEW_COPY = (Outcome.CHANGED, Outcome.NOW_READ)
+OUTCOME_WORDS = {
+    Outcome.CHANGED: "changed",
+    Outcome.NOW_READ: "read for the first time",
+    Outcome.KEPT: "not read again (saved copy kept)",
+    Outcome.UNREAD: "still unread",
+    Outcome.UNCHANGED: "unchanged",
+}
+
+
+class Shift(StrEnum):
+    """What became of a claim's support, the most pressing first."""
+
+    LOST = "lost"
+    WAITING = "waiting"
+    CHANGED = "changed"
+    GAINED = "gained"
+
+
+SHIFT_WORDS = {
+    Shift.LOST: "Support lost",
+    Shift.WAITING: "Not yet reviewed against the new copy",
+    Shift.CHANGED: "Evidence changed",
+    Shift.GAINED: "Support gained",
+}
+
+
+@dataclass(frozen=True)
+class PageCheck:
+    earlier: Source  # as it was before
+    outcome: Outcome
+    reason: str = ""  # why it was not read
+
+
+@dataclass(frozen=True)
+class Review:
+    """A claim that had to be reviewed again, because one of its pages changed."""
+
+    claim_id: str
+    text: str
+    before: Verdict
+    after: Verdict
+    at: datetime  # of the verdict after
+    gone: int | None = None  # which of the passages before is the first that its page no longer has
+    lapsed: bool = False  # the analyst's "holds" no longer counts
+
+    @property
+    def shift(self) -> Shift | None:
+        """None if the change to the page made no difference to this claim."""
+        before, after = self.before.status, self.after.status
+        if is_waiting(self.after):
+            return Shift.WAITING
+        if before is not after and Status.SUPPORTED in (before, after):
+            return Shift.LOST if before is Status.SUPPORTED else Shift.GAINED
+        reworded = self.gone is not None and before in _RESTS_ON_A_PASSAGE
+        return Shift.CHANGED if before is not after or reworded or self.lapsed else None
+
+    @property
+    def old_passage(self) -> Passage | None:
+        return next(iter(self.before.passages[self.gone or 0 :]), None)
+
+    @property
+    def new_passage(self) -> Passage | None:
+        old = self.old_passage.text if self.old_passage else ""
+        return max(self.after.passages, key=lambda each: likeness(old, each.text), default=None)
+
+    @property
+    def difference(self) -> list[Piece]:
+        old, new = self.old_passage, self.new_passage
+        if self.gone is None and not new:  # the old words are still there, so none may show as removed
+            return []
+        return difference(old.text if old else "", new.text if new else "")
+
+
+@dataclass(frozen=True)
+class Recheck:
+    started_at: datetime
+    finished_at: datetime | None = None  # None while it runs, and if it was cut short
+    pages: tuple[PageCheck, ...] = ()
+    reviews: tuple[Review, ...] = ()
+
+    @property
+    def at(self) -> datetime:
+        return self.finished_at or self.started_at
+
+    @property
+    def changes(self) -> list[Review]:
+        """The claims to which it made a difference, the most pressing first."""
+        return [each for shift in Shift for each in self.reviews if each.shift is shift]
+
+    @property
+    def is_complete(self) -> bool:
+        return self.finished_at is not None and not any(is_waiting(each.after) for each in self.reviews)
+
+    def without_text(self) -> "Recheck":
+        return replace(self, reviews=tuple(replace(each, text="") for each in self.reviews))
+
+
+@dataclass(frozen=True)
+class LostSupport:
+    report_id: str
+    title: str
+    review: Review
+
+
+def is_waiting(verdict: Verdict) -> bool:
+    return verdict.reviewer_failed or verdict.route == _ROUTE
+
+
+def summary_of(recheck: Recheck) -> str:
+    outcomes = Counter(page.outcome for page in recheck.pages)
+    shifts = Counter(each.shift for each in recheck.reviews)
+    pages = ", ".join(f"{outcomes[each]:,} {OUTCOME_WORDS[each]}" for each in Outcome if outcomes[each])
+    sentences = [f"Sources: {pages}." if pages else "No cited source was read."]
+    sentences += [
+        f"{SHIFT_WORDS[each]}: {shifts[each]:,} {'claim' if shifts[each] == 1 else 'claims'}."
+        for each in Shift
+        if shifts[each]
+    ]
+    if not recheck.finished_at:
+        sentences.append("This recheck has not finished.")
+    elif not recheck.changes:
+        sentences.append("No claim's support changed.")
+    return " ".join(sentences)
+
+
+def recheck_lines(recheck: Recheck) -> list[str]:
+    lines = [f"Rechecked {recheck.at.astimezone():%Y-%m-%d %H:%M}. {summary_of(recheck)}"]
+    for each in recheck.changes:
+        statuses = f"{each.before.status} → {each.after.status}"
+        lines.append(f"{SHIFT_WORDS[each.shift or Shift.CHANGED]} ({statuses}): {each.text}")
+        if each.shift is not Shift.WAITING and (pieces := each.difference):
+            lines.append(f"  Passage: {marked(pieces)}")
+        if each.lapsed:
+            lines.append(f"  {LAPSED}")
+    return lines + [
+        f"Source {page.earlier.number}: {OUTCOME_WORDS[page.outcome]}. {page.reason}".strip()
+        for page in recheck.pages
+        if page.outcome is not Outcome.UNCHANGED
+    ]
+
+
+def recheck_json(recheck: Recheck) -> dict[str, Any]:
+    return {
+        "started_at": recheck.started_at.isoformat(),
+        "finished_at": recheck.finished_at.isoformat() if recheck.finished_at else None,
+        "sources": [
+            {
+                "number": page.earlier.number,
+                "outcome": page.outcome,
+                "reason": page.reason,
+                "earlier_sha256": page.earlier.sha256,
+            }
+            for page in recheck.pages
+        ],
+        "changes": [
+            {
+                "claim": each.claim_id,
+                "text": each.text,
+                "support": each.shift,
+                "before": _side_json(each.before, each.old_passage),
+                "after": _side_json(each.after, each.new_passage),
+                "difference": "" if each.shift is Shift.WAITING else marked(each.difference),
+                "holds_lapsed": each.lapsed,
+            }
+            for each in recheck.changes
+        ],
+    }
+
+
+def _side_json(verdict: Verdict, passage: Passage | None) -> dict[str, Any]:
+    return {"status": verdict.status, "passage": passage.text if passage else None}

@@ -1,0 +1,26 @@
+"""Which files the analyst gave to a report.
+
+Only checkpoints say so. They never leave this library, so no imported report can name a file here.
+"""
+
+import os
+from pathlib import Path
+
+from citewell.research.store import Store
+from citewell.sources.own_documents import address_of, find_documents
+
+_ASKED = "asked"
+_LATER = "handed over"
+
+
+def hand_over(store: Store, report_id: str, path: Path) -> None:
+    """Note a file that was given after the run began, so that a recheck may read it again."""
+    earlier = store.recall(report_id, _LATER) or []
+    store.remember(report_id, _LATER, [*earlier, str(path.expanduser().absolute())])
+
+
+def handed_over(store: Store, report_id: str) -> dict[str, Path]:
+    """Those that are still there, by address."""
+    asked = store.recall(report_id, _ASKED) or {}
+    given = [*asked.get("request", asked).get("docs", ()), *(store.recall(report_id, _LATER) or ())]
+    return {address_of(path): path for path in find_documents(list(map(Path, filter(os.path.exists, given))))}
