@@ -13,11 +13,12 @@ from citewell.app.desk import Desk
 from citewell.app.in_use import key_store, services_in_use
 from citewell.app.preparing import reviews_locally
 from citewell.app.previews import Previews
+from citewell.app.proposals import Proposals
 from citewell.app.scores import Scores
 from citewell.app.search import Search
 from citewell.app.sending import Sending
 from citewell.app.shelf import Shelf
-from citewell.concurrency import Cancel
+from citewell.concurrency import Cancel, interruptibly
 from citewell.library.library import Library
 from citewell.ports import Scope
 from citewell.report.drafts import Draft
@@ -38,6 +39,7 @@ from citewell.sources import scope as scopes
 if TYPE_CHECKING:
     from citewell.app.runs import Runs
     from citewell.doctor import Health
+    from citewell.report.importers import Imported
     from citewell.wiring import Wiring
 
 Section = Literal["writer", "search", "reviewer", "escalation"]
@@ -54,6 +56,7 @@ class App:
         self._circuits = Circuits()
         self._previews = Previews()
         self.desk = Desk(self._library, self.home, lambda: self._wiring(self.settings()))
+        self.proposals = Proposals(self._library, self.desk, lambda: self._wiring(self.settings()))
         self.shelf = Shelf(self._library, self.home)
         self.sending = Sending(self._library)
         self.scores = Scores(self._library.connections, self.home)
@@ -129,10 +132,46 @@ class App:
         )
         return self.report(self._runs(settings, watch, cancel).research(request))
 
+    def understand(self, path: Path, cancel: Cancel) -> "Imported":
+        """What `audit` would make of the file. Nothing is stored or fetched."""
+        from citewell.research.audit import understand
+        from citewell.sources.report_files import read_report_file
+
+        return understand(read_report_file(path.expanduser(), cancel))
+
+    def understand_pasted(self, text: str, html: str, cancel: Cancel) -> "Imported":
+        from citewell.research.audit import understand
+        from citewell.sources.report_files import read_pasted
+
+        return interruptibly(lambda: understand(read_pasted(text, html)), cancel)
+
     def audit(
-        self, path: Path, *, docs: Sequence[Path] = (), fetch: bool = True, watch: Watcher, cancel: Cancel
+        self,
+        report: "Path | Imported",
+        *,
+        docs: Sequence[Path] = (),
+        fetch: bool = True,
+        watch: Watcher,
+        cancel: Cancel,
     ) -> Report:
-        return self.report(self._runs(self.settings(), watch, cancel).audit(path, docs, fetch))
+        imported = self.understand(report, cancel) if isinstance(report, Path) else report
+        return self.report(self._runs(self.settings(), watch, cancel).audit(imported, docs, fetch))
+
+    def fetch_sources(self, report_id: str, *, watch: Watcher, cancel: Cancel) -> Report:
+        """Read those sources of an audit that have no page, and review their claims."""
+        return self.report(self._runs(self.settings(), watch, cancel).fetch_sources(report_id))
+
+    def supply_source(
+        self, report_id: str, number: int, path: Path, *, watch: Watcher, cancel: Cancel
+    ) -> Report:
+        """Read the analyst's file in place of the source's page, and review its claims."""
+        return self.report(self._runs(self.settings(), watch, cancel).supply_source(report_id, number, path))
+
+    def use_archived_copy(self, report_id: str, number: int, *, watch: Watcher, cancel: Cancel) -> Report:
+        return self.report(self._runs(self.settings(), watch, cancel).use_archived_copy(report_id, number))
+
+    def recheck(self, report_id: str, *, watch: Watcher, cancel: Cancel) -> Report:
+        return self.report(self._runs(self.settings(), watch, cancel).recheck(report_id))
 
     def resume(self, report_id: str, *, watch: Watcher, cancel: Cancel) -> Report:
         """Go on with a stopped, failed or killed run: its own request, with today's settings."""
@@ -150,7 +189,8 @@ class App:
         researched = self.report(self._runs(settings, watch, cancel).research(request))
         if researched.state is RunState.STOPPED:
             return [researched]
-        audited = self._runs(settings, watch, cancel).audit(sample / "draft.md", docs, fetch=True)
+        draft = self.understand(sample / "draft.md", cancel)
+        audited = self._runs(settings, watch, cancel).audit(draft, docs, fetch=True)
         return [researched, self.report(audited)]
 
     def read(self, file_or_url: str, cancel: Cancel) -> Reading:

@@ -1,4 +1,4 @@
-"""Starting, resuming and re-reviewing runs."""
+"""Starting runs, resuming them, and taking up a finished report again."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -7,20 +7,36 @@ from pathlib import Path
 
 from citewell.app.preparing import blocks, download_models, note_own_model, reviews_locally
 from citewell.app.previews import Previews
-from citewell.concurrency import Cancel
-from citewell.errors import CitewellError
+from citewell.concurrency import Cancel, interruptibly
+from citewell.errors import CitewellError, Stopped
 from citewell.library.library import Library
-from citewell.report.events import Watcher
+from citewell.report.events import Stage, Watcher
+from citewell.report.importers import Imported
+from citewell.report.provenance import SUPPLIED
 from citewell.report.reports import Report, ReportKind, RunState
-from citewell.research.audit import audit, read_report, save_import
+from citewell.report.sources import Reading, Source, SourceState
+from citewell.research.audit import (
+    PAGES_TRIED,
+    audit,
+    check_citations,
+    replace_page,
+    review_only,
+    save_import,
+    understand,
+)
 from citewell.research.pipeline import research, review_again
+from citewell.research.recheck import recheck
 from citewell.research.request import Request
 from citewell.research.run import Run
-from citewell.sources.own_documents import find_documents
+from citewell.research.source_set import is_on_the_web
+from citewell.sources.own_documents import find_documents, read_file
+from citewell.sources.report_files import ReportText, read_report_file
 from citewell.wiring import Wiring
 
 _ASKED = "asked"  # the checkpoint that says what a run was asked to do
 _ONLY_REVIEW = "only_review"  # the run had finished, so all that can be left of it is a second review
+_RECHECKING = "only_recheck"
+_WORTH_AN_ARCHIVE = (SourceState.DEAD, SourceState.BLOCKED, SourceState.EMPTY, SourceState.PARTIAL)
 
 
 @dataclass(frozen=True)
@@ -44,16 +60,14 @@ class Runs:
 
         return self._research(request, today, start)
 
-    def audit(self, path: Path, docs: Sequence[Path], fetch: bool) -> str:
-        imported = read_report(path)
-
+    def audit(self, imported: Imported, docs: Sequence[Path], fetch: bool) -> str:
         def start() -> Run:
-            run = self._start(imported.title or path.name, ReportKind.AUDIT, "")
-            files = [str(each.expanduser().absolute()) for each in (path, *docs)]
-            run.remember(_ASKED, {"path": files[0], "docs": files[1:], "fetch": fetch})
+            run = self._start(imported.title, ReportKind.AUDIT, "")
+            files = [str(each.expanduser().absolute()) for each in docs]
+            run.remember(_ASKED, {"docs": files, "fetch": fetch})
             return run
 
-        return self._audit(docs, fetch, start, lambda run: save_import(run, imported))
+        return self._audit(docs, fetch, start, imported)
 
     def resume(self, report_id: str) -> str:
         report = self.library.report(report_id)
@@ -61,19 +75,17 @@ class Runs:
             raise CitewellError(f"Report {report.id} is finished, so there is nothing to resume.")
         if report.state is RunState.RUNNING:
             raise CitewellError(f"Report {report.id} is still running. Wait for it, or stop it first.")
+        if self.library.recall(report.id, _RECHECKING):
+            return self._recheck(report)
         if self.library.recall(report.id, _ONLY_REVIEW):
             return self.review_again(report.id)
         asked = self.library.recall(report.id, _ASKED)
         if asked is None:
             raise CitewellError(f"Report {report.id} ended before its request was saved. Start it again.")
         if report.kind is ReportKind.AUDIT:
-            imported = None if report.draft.claims else read_report(Path(asked["path"]))
-            return self._audit(
-                [Path(each) for each in asked["docs"]],
-                asked["fetch"],
-                lambda: self._reopen(report),
-                lambda run: save_import(run, imported) if imported else None,
-            )
+            imported = None if report.draft.claims else self._understand_again(report, asked.get("path"))
+            docs = [Path(each) for each in asked["docs"]]
+            return self._audit(docs, asked["fetch"], lambda: self._reopen(report), imported)
         request = Request.from_json(asked["request"])
         request = replace(request, web=request.web and self.wiring.settings.search.provider != "none")
         today = date.fromisoformat(asked["today"])
@@ -85,15 +97,105 @@ class Runs:
             raise CitewellError("This run ended before anything was written. Resume it, or ask again.")
         ranker, reviewer = self.wiring.ranker(), self.wiring.reviewer()
         if report.state is RunState.FINISHED:
-            self.library.remember(report.id, _ONLY_REVIEW, True)
+            self._leave_for_resume(report, _ONLY_REVIEW)
         run = self._reopen(report)
         with run.to_its_end():
             self.wiring.meter.attach(run)
-            if reviews_locally(settings):
-                download_models(run, self.wiring)
+            self._prepare_reviewer(run)
             note_own_model(run, report.writer, settings)
             review_again(run, ranker, reviewer)
         return run.id
+
+    def fetch_sources(self, report_id: str) -> str:
+        report = self._finished(report_id)
+        if report.kind is not ReportKind.AUDIT or all(source.sha256 for source in report.sources):
+            raise CitewellError(f"Report {report.id} has no source left to fetch. Recheck it instead.")
+        docs = (self.library.recall(report.id, _ASKED) or {}).get("docs", [])
+
+        def reopen() -> Run:
+            self.library.remember(report.id, _ASKED, {"docs": docs, "fetch": True})
+            self._leave_for_resume(report, _ASKED)
+            self.library.remember(report.id, PAGES_TRIED, False)
+            return self._reopen(report)
+
+        return self._audit([Path(each) for each in docs], True, reopen, None, all_claims=False)
+
+    def supply_source(self, report_id: str, number: int, path: Path) -> str:
+        def read(_: Source) -> Reading:
+            reading = interruptibly(lambda: read_file(path), self.cancel)
+            if not reading.page:
+                raise CitewellError(f"{path.name} could not be read, so nothing changed. {reading.reason}")
+            return replace(reading, via=SUPPLIED, read_from=reading.url)
+
+        return self._replace_page(report_id, number, read)
+
+    def use_archived_copy(self, report_id: str, number: int) -> str:
+        def read(source: Source) -> Reading:
+            if not is_on_the_web(source.url) or source.state not in _WORTH_AN_ARCHIVE:
+                raise CitewellError("An archive is asked only for a web page that could not be read whole.")
+            reading = self.wiring.archived_copy(source.url, self.cancel, source.cited_on)
+            if not reading.page:
+                raise CitewellError(f"No archived copy of source {number} could be read. {reading.reason}")
+            return reading
+
+        return self._replace_page(report_id, number, read)
+
+    def recheck(self, report_id: str) -> str:
+        return self._recheck(self._finished(report_id))
+
+    def _recheck(self, report: Report) -> str:
+        fetcher, reviewer = self.wiring.fetcher(), self.wiring.reviewer()
+        self._leave_for_resume(report, _RECHECKING)
+        run = self._reopen(report)
+        with run.to_its_end():
+            self.wiring.meter.attach(run)
+            self._prepare_reviewer(run)
+            recheck(run, fetcher, reviewer)
+        return run.id
+
+    def _replace_page(self, report_id: str, number: int, read: Callable[[Source], Reading]) -> str:
+        """The report is reopened only once there is a page to put in it."""
+        report = self._finished(report_id)
+        if not (source := report.source(number)):
+            raise CitewellError(f"Report {report.id} has no source {number}. Choose one from its list.")
+        reviewer = self.wiring.reviewer()
+        self.wiring.meter.attach(Run(report.id, self.library, self.watch, self.cancel, stage=Stage.READ))
+        try:
+            reading = read(source)
+        except Stopped:
+            return report.id
+        self._leave_for_resume(report, _ONLY_REVIEW)
+        run = self._reopen(report)
+        with run.to_its_end():
+            self.wiring.meter.attach(run)
+            claims = replace_page(run, source, reading)
+            self._prepare_reviewer(run)
+            review_only(run, claims, reviewer)
+        return run.id
+
+    def _finished(self, report_id: str) -> Report:
+        report = self.library.report(report_id)
+        if report.state is RunState.RUNNING:
+            raise CitewellError(f"Report {report.id} is still running. Wait for it, or stop it first.")
+        if report.state is not RunState.FINISHED:
+            raise CitewellError(f"Report {report.id} is not finished. Resume it first.")
+        return report
+
+    def _leave_for_resume(self, report: Report, work: str) -> None:
+        for key in (_ONLY_REVIEW, _RECHECKING):
+            self.library.remember(report.id, key, key == work)
+
+    def _prepare_reviewer(self, run: Run) -> None:
+        if reviews_locally(self.wiring.settings):
+            download_models(run, self.wiring)
+
+    def _understand_again(self, report: Report, path: str | None) -> Imported:
+        """Only a run that was begun before imports were stored has a path."""
+        if report.imported:
+            return understand(ReportText(report.imported.original, report.question))
+        if path:
+            return understand(read_report_file(Path(path), self.cancel))
+        raise CitewellError(f"Report {report.id} ended before its text was saved. Start it again.")
 
     def _research(self, request: Request, today: date, open_run: Callable[[str], Run]) -> str:
         find_documents(request.docs)  # a mistyped path is refused before there is a report
@@ -109,17 +211,25 @@ class Runs:
         return run.id
 
     def _audit(
-        self, docs: Sequence[Path], fetch: bool, open_run: Callable[[], Run], save: Callable[[Run], None]
+        self,
+        docs: Sequence[Path],
+        fetch: bool,
+        open_run: Callable[[], Run],
+        unsaved: Imported | None,
+        all_claims: bool = True,
     ) -> str:
         own_files = find_documents(docs)
-        fetcher, reviewer = self.wiring.fetcher() if fetch else None, self.wiring.reviewer()
+        parts = (self.wiring.fetcher(), self.wiring.reviewer()) if fetch else None
         run = open_run()
         with run.to_its_end():
             self.wiring.meter.attach(run)
-            save(run)
-            if fetch and reviews_locally(self.wiring.settings):
-                download_models(run, self.wiring)
-            audit(run, own_files, fetcher, reviewer)
+            if unsaved:
+                save_import(run, unsaved)
+            if parts:
+                self._prepare_reviewer(run)
+                audit(run, own_files, *parts, all_claims)
+            else:
+                check_citations(run)
         return run.id
 
     def _followed(self, typed_id: str) -> str:

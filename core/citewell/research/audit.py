@@ -1,78 +1,162 @@
 """Reviewing a report that someone else wrote."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path, PureWindowsPath
-from urllib.parse import unquote
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 
-from citewell.concurrency import interruptibly
+from citewell.concurrency import Cancel
 from citewell.errors import CitewellError
+from citewell.report.drafts import Claim
 from citewell.report.events import Stage
-from citewell.report.importers.numbered import Imported, read_numbered
-from citewell.report.sources import Reading, Source, SourceState
-from citewell.research.reading import read_pages, save_reading
-from citewell.research.reviewing import finish_review
+from citewell.report.importers import Imported, read_import
+from citewell.report.revising import renewed
+from citewell.report.sources import Reading, Source
+from citewell.report.understanding import understood
+from citewell.report.verdicts import AWAITING_REVIEW
+from citewell.research.arrivals import Arrivals
+from citewell.research.cited_files import CitedFiles
+from citewell.research.reading import save_reading
+from citewell.research.reviewing import Review, resting_on, review, unsettled
 from citewell.research.run import Run
-from citewell.research.source_set import SourceSet, is_on_the_web
+from citewell.research.source_set import SourceSet
 from citewell.review.reviewer import Reviewer
 from citewell.sources.fetch import Fetcher
-from citewell.sources.own_documents import read_file, read_text_file
 from citewell.sources.ranking import Ranker
+from citewell.sources.report_files import ReportText
 
-_LARGEST_REPORT = 2_000_000
+PAGES_TRIED = "pages tried"  # a checkpoint
+
+_TITLE_WORDS = 10
 
 
-def read_report(path: Path) -> Imported:
-    imported = read_numbered(read_text_file(path, _LARGEST_REPORT))
+def understand(report: ReportText) -> Imported:
+    imported = read_import(report.text)
     if not imported.draft.claims:
-        raise CitewellError(f"{path.name} holds no claim to check. Choose a report written in Markdown.")
-    return imported
+        name = report.name or "The pasted text"
+        raise CitewellError(f"{name} holds no claim to check. Choose a report with sentences in it.")
+    words = imported.draft.claims[0].text.split()
+    opening = " ".join(words[:_TITLE_WORDS]) + ("…" if len(words) > _TITLE_WORDS else "")
+    return replace(imported, title=imported.title or report.name or opening)
 
 
 def save_import(run: Run, imported: Imported) -> None:
+    """The text as it came goes first and the draft last, so that a run killed in between can resume."""
+    record, claims = imported.record, imported.draft.claims
+    run.store.save_import(run.id, record)
     for source in imported.sources:
         run.store.save_source(run.id, source)
-    run.store.save_draft(run.id, imported.draft)
-    if not imported.sources or not any(claim.sources for claim in imported.draft.claims):
+    if record.advice:
+        run.store.add_notice(run.id, record.advice)
+    elif not imported.sources or not any(claim.sources for claim in claims):
         run.store.add_notice(
             run.id,
             "No citations were understood. Cite as “[1]”, and end with lines such as “[1] Title: address”.",
         )
+    # New ids, because what was understood once may be audited twice.
+    run.store.save_draft(run.id, renewed(imported.draft, {claim.id for claim in claims}))
+    run.begin(Stage.READ, "Reading the report")
+    for line in understood(record, imported.draft, imported.sources):
+        run.step(line)
 
 
-def audit(run: Run, own_files: Sequence[Path], fetcher: Fetcher | None, reviewer: Reviewer) -> None:
-    """With no fetcher, no source is read, and only the citations are checked.
+def check_citations(run: Run) -> None:
+    """All that can be said with no page, and so with no reviewer."""
+    run.begin(Stage.REVIEW, "Checking citations")
+    report = run.report()
+    claims = unsettled(report)
+    Review(run, report.draft, SourceSet(run, Ranker()), len(claims)).without_reviewer(claims)
+
+
+def audit(
+    run: Run, own_files: Sequence[Path], fetcher: Fetcher, reviewer: Reviewer, all_claims: bool = True
+) -> None:
+    """Read the sources that have no page, and review their claims; with `all_claims`, any other that is due.
 
     Called again on the same report, it goes on from where that stopped.
     """
-    in_hand = SourceSet(run, Ranker())
-    if fetcher:
+    report, in_hand = run.report(), SourceSet(run, Ranker())
+    wanted = [] if run.recall(PAGES_TRIED) else [each for each in report.sources if not each.sha256]
+    numbers = {source.number for source in wanted}
+    due = {claim.id for claim in _withdraw_verdicts(run, numbers)}
+    due.update(claim.id for claim in (unsettled(report) if all_claims else ()))
+    claims = [claim for claim in report.draft.claims if claim.id in due]
+    reviewing = Review(run, report.draft, in_hand, len(claims))
+    needs = [(claim, numbers.intersection(reviewing.docket.needs(claim))) for claim in claims]
+    arrivals = Arrivals([(claim, missing) for claim, missing in needs if missing])
+    at_hand = [claim for claim, missing in needs if not missing]
+
+    def check(batch: Sequence[Claim]) -> None:
+        if run.stage is not Stage.REVIEW:
+            run.begin(Stage.REVIEW, "Checking claims")
+        reviewing.check(batch, reviewer)
+
+    if wanted:
         run.begin(Stage.READ, "Reading pages")
-        by_name: defaultdict[str, list[Path]] = defaultdict(list)
-        for path in own_files:
-            by_name[path.name.casefold()].append(path)
-        waiting = [] if run.recall("pages tried") else [each for each in in_hand.sources if not each.sha256]
-        for source in waiting:
-            if not is_on_the_web(source.url):
-                save_reading(run, in_hand, source, _read_own_file(run, source, by_name))
-        read_pages(run, in_hand, [each for each in waiting if is_on_the_web(each.url)], fetcher, run.cancel)
-        run.remember("pages tried", True)
-    run.begin(Stage.REVIEW, "Checking claims")
-    finish_review(run, in_hand, reviewer)
+    at_hand = reviewing.without_reviewer(at_hand)
+    cited = [source for source in wanted if arrivals.awaits(source.number)]
+    only_listed = [source for source in wanted if not arrivals.awaits(source.number)]
+    pages = _Pages(run, in_hand, CitedFiles(own_files), fetcher, len(wanted))
+    if at_hand:  # left by a run that was stopped
+        check(at_hand)
+    with closing(arrivals.batches(partial(pages.read, [cited, only_listed]), run.cancel)) as batches:
+        for batch in batches:
+            check(batch)
+    reviewing.tell_failures(reviewer)
 
 
-def _read_own_file(run: Run, source: Source, by_name: defaultdict[str, list[Path]]) -> Reading:
-    """Only a file that the analyst handed over is opened, whatever path the report names."""
-    name = PureWindowsPath(unquote(source.url or source.title)).name  # splits at either slash
-    match by_name[name.casefold()]:
-        case [path]:
-            reading = interruptibly(lambda: read_file(path), run.cancel)
-            return replace(reading, title=source.title) if source.title != source.url else reading
-        case [] if not source.url:
-            reason = "The report gives no address for it."
-        case []:
-            reason = f"“{name}” is not among the files given. Add it, or its folder, and audit again."
-        case paths:
-            reason = f"{len(paths)} of the files given are called “{name}”. Give only the one that is meant."
-    return Reading(source.url, source.title, SourceState.NOT_FETCHED, reason)
+def replace_page(run: Run, source: Source, reading: Reading) -> list[Claim]:
+    """Make another copy the source's page. Returns the claims that are now due for review."""
+    claims = _withdraw_verdicts(run, {source.number})
+    run.stage = Stage.READ
+    save_reading(run, SourceSet(run, Ranker()), source, replace(reading, url=source.url))
+    return claims
+
+
+def review_only(run: Run, claims: Sequence[Claim], reviewer: Reviewer) -> None:
+    run.begin(Stage.REVIEW, "Checking the source's claims")
+    review(run, claims, run.report().draft, SourceSet(run, Ranker()), reviewer)
+
+
+def _withdraw_verdicts(run: Run, numbers: set[int]) -> list[Claim]:
+    """Before their pages change, so that a run killed at any point leaves no verdict on other evidence."""
+    report = run.report()
+    claims = resting_on(report, numbers)
+    for claim in claims:
+        if report.verdict(claim).score is not None:
+            run.store.save_verdict(claim.id, AWAITING_REVIEW)
+    return claims
+
+
+@dataclass
+class _Pages:
+    run: Run
+    in_hand: SourceSet
+    files: CitedFiles
+    fetcher: Fetcher
+    total: int
+    done: int = 0
+
+    def read(
+        self, rounds: Sequence[Sequence[Source]], arrived: Callable[[int], None], cancel: Cancel
+    ) -> None:
+        for sources in rounds:
+            by_url: defaultdict[str, list[Source]] = defaultdict(list)
+            for source in sources:
+                if self.files.covers(source):
+                    self._save(source, self.files.read(source, cancel), arrived)
+                else:
+                    by_url[source.url].append(source)
+            for reading in self.fetcher.read_all(list(by_url), cancel):
+                for source in by_url[reading.url]:
+                    self._save(source, reading, arrived)
+        self.run.remember(PAGES_TRIED, True)
+
+    def _save(self, source: Source, reading: Reading, arrived: Callable[[int], None]) -> None:
+        save_reading(self.run, self.in_hand, source, reading)
+        self.done += 1
+        if self.run.stage is Stage.READ:  # after that, the count that is shown is of claims
+            self.run.progress("Reading pages", self.done, self.total)
+        arrived(source.number)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from citewell.concurrency import Cancel
 from citewell.errors import ServiceError
 from citewell.ports import WebSearch
+from citewell.report.provenance import copy_words
 from citewell.report.sources import Reading, Source, SourceState
 from citewell.research.run import Run
 from citewell.research.source_set import SourceSet
@@ -46,9 +47,8 @@ def save_reading(run: Run, in_hand: SourceSet, source: Source, reading: Reading)
     saved = in_hand.save(source.number, reading)
     name = f"source {source.number}, {reading.url if reading.url.startswith('http') else reading.title}"
     if reading.state is SourceState.READ:
-        run.step(
-            f"Read {name}" + (f", from {reading.via}'s copy" if reading.via else ""), source=source.number
-        )
+        copy = copy_words(saved)
+        run.step(f"Read {name}" + (f", from {copy}" if copy else ""), source=source.number)
     else:
         extent = "Read only part of" if reading.page else "Could not read"
         run.problem(f"{extent} {name}: {reading.reason}", source=source.number)

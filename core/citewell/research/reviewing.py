@@ -6,9 +6,10 @@ import threading
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
 
-from citewell.concurrency import in_parallel
+from citewell.concurrency import in_parallel, raise_if_stopped
 from citewell.report.drafts import Claim, Draft
 from citewell.report.events import Stage
+from citewell.report.reports import Report, ReportKind
 from citewell.report.sources import Passage
 from citewell.report.verdicts import Coverage, Verdict
 from citewell.research.picking import evidence_for
@@ -16,22 +17,74 @@ from citewell.research.plans import Plan
 from citewell.research.run import Run
 from citewell.research.searches import listed, searches_of
 from citewell.research.source_set import SourceSet
-from citewell.review.claims import review_claims
+from citewell.review.borrowing import lenders
+from citewell.review.claims import Docket, including
 from citewell.review.fallback import fell_back
 from citewell.review.reviewer import Reviewer
 
 _QUESTIONS_AT_ONCE = 8
 
 
-def finish_review(run: Run, in_hand: SourceSet, reviewer: Reviewer) -> None:
-    """Review those claims of the current draft that no reviewer has settled."""
-    report = run.report()
-    waiting = [
+class Review:
+    """The review of `total` claims of a saved draft, in any number of batches. Each verdict is saved."""
+
+    def __init__(self, run: Run, draft: Draft, in_hand: SourceSet, total: int) -> None:
+        self.docket = Docket(draft, in_hand.by_number, in_hand.pages, in_hand.is_import)
+        self.verdicts: dict[str, Verdict] = {}
+        self._run = run
+        self._total = total
+
+    def check(self, claims: Sequence[Claim], reviewer: Reviewer) -> None:
+        for claim, verdict in self.docket.verdicts(claims, reviewer, self._run.cancel):
+            self._save(claim, verdict)
+
+    def without_reviewer(self, claims: Sequence[Claim]) -> list[Claim]:
+        """Settle those that have no page to be read against, and return the rest."""
+        for claim in claims:
+            raise_if_stopped(self._run.cancel)
+            if verdict := self.docket.without_reviewer(claim):
+                self._save(claim, verdict)
+        return [claim for claim in claims if claim.id not in self.verdicts]
+
+    def tell_failures(self, reviewer: Reviewer) -> None:
+        run, verdicts, total = self._run, self.verdicts.values(), self._total
+        if failures := [verdict for verdict in verdicts if verdict.reviewer_failed]:
+            run.problem(f"The reviewer failed on {len(failures)} of {total} claims. {failures[0].reason}")
+        if reasons := [reason for verdict in verdicts if (reason := verdict.escalation_failure)]:
+            run.problem(f"Escalation failed on {len(reasons)} of {total} claims. {reasons[0]}")
+        if any(map(fell_back, verdicts)):
+            run.store.add_notice(
+                run.id, f"The {reviewer.name} reviewer failed, so builtin checked claims in its place."
+            )
+
+    def _save(self, claim: Claim, verdict: Verdict) -> None:
+        self._run.store.save_verdict(claim.id, verdict)
+        self.verdicts[claim.id] = verdict
+        self._run.show_verdict(claim.id, len(self.verdicts), self._total)
+
+
+def unsettled(report: Report) -> list[Claim]:
+    return [
         claim
         for claim in report.draft.claims
         if (verdict := report.verdict(claim)).score is None or verdict.escalation_failure
     ]
-    review(run, waiting, report.draft, in_hand, reviewer)
+
+
+def resting_on(report: Report, numbers: Collection[int]) -> list[Claim]:
+    """The claims that cite one of these sources or, in an import, may borrow it."""
+    lent = lenders(report.draft) if report.kind is ReportKind.AUDIT else {}
+    return [
+        claim
+        for claim in report.draft.claims
+        if any(number in numbers for number in claim.sources or lent.get(claim.id, ()))
+    ]
+
+
+def finish_review(run: Run, in_hand: SourceSet, reviewer: Reviewer) -> None:
+    """Review those claims of the current draft that no reviewer has settled."""
+    report = run.report()
+    review(run, unsettled(report), report.draft, in_hand, reviewer)
 
 
 def finish_coverage(run: Run, plan: Plan, in_hand: SourceSet, reviewer: Reviewer) -> None:
@@ -46,20 +99,10 @@ def review(
     run: Run, claims: Sequence[Claim], draft: Draft, in_hand: SourceSet, reviewer: Reviewer
 ) -> dict[str, Verdict]:
     """Review claims of a saved draft, saving each verdict as it is reached."""
-    verdicts: dict[str, Verdict] = {}
-    for claim, verdict in review_claims(claims, draft, in_hand.sources, in_hand.pages, reviewer, run.cancel):
-        run.store.save_verdict(claim.id, verdict)
-        verdicts[claim.id] = verdict
-        run.show_verdict(claim.id, len(verdicts), len(claims))
-    if failures := [verdict for verdict in verdicts.values() if verdict.reviewer_failed]:
-        run.problem(f"The reviewer failed on {len(failures)} of {len(claims)} claims. {failures[0].reason}")
-    if reasons := [reason for verdict in verdicts.values() if (reason := verdict.escalation_failure)]:
-        run.problem(f"Escalation failed on {len(reasons)} of {len(claims)} claims. {reasons[0]}")
-    if any(map(fell_back, verdicts.values())):
-        run.store.add_notice(
-            run.id, f"The {reviewer.name} reviewer failed, so builtin checked claims in its place."
-        )
-    return verdicts
+    reviewing = Review(run, including(draft, claims), in_hand, len(claims))
+    reviewing.check(claims, reviewer)
+    reviewing.tell_failures(reviewer)
+    return reviewing.verdicts
 
 
 def check_coverage(

@@ -1,6 +1,6 @@
 """The sources that one run has in hand."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice, zip_longest
@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from citewell import screening
 from citewell.concurrency import in_background
+from citewell.report.reports import ReportKind
 from citewell.report.sources import Page, Reading, Source
 from citewell.research.plans import Plan
 from citewell.research.run import Run
@@ -29,6 +30,13 @@ def is_on_the_web(url: str) -> bool:
     return url.lower().startswith(("http://", "https://"))
 
 
+def _is_a_title(source: Source) -> bool:
+    """A link's label is often only its address or its site, and then the page's own title says more."""
+    return not (
+        source.title in source.url and (is_on_the_web(source.url) or source.title in ("", source.url))
+    )
+
+
 class SourceSet:
     def __init__(self, run: Run, ranker: Ranker) -> None:
         self.ranker = ranker
@@ -39,12 +47,19 @@ class SourceSet:
         self._compared = 0  # how many pages there were when reprints were last looked for
         self._index = PassageIndex()
         self._unindexed: set[str] = set()
-        for source in run.report().sources:
+        report = run.report()
+        self.is_import = report.kind is ReportKind.AUDIT
+        for source in report.sources:
             self._keep(source, run.store.page(source.sha256) if source.sha256 else None)
 
     @property
     def sources(self) -> list[Source]:
         return [self._sources[number] for number in sorted(self._sources)]
+
+    @property
+    def by_number(self) -> Mapping[int, Source]:
+        """A live view: it shows each source as it is saved."""
+        return self._sources
 
     @property
     def own_sources(self) -> frozenset[int]:
@@ -72,9 +87,12 @@ class SourceSet:
 
     def save(self, number: int, reading: Reading) -> Source:
         held_back = screening.summary(reading.page) if reading.page else ""
+        before = self._sources.get(number) or Source(number, "", "")
+        if self.is_import and _is_a_title(before):
+            reading = replace(reading, title=before.title)
         source = self._run.store.save_reading(self._run.id, number, reading)
-        if held_back:
-            source = replace(source, held_back=held_back)
+        if held_back or before.cited_on:
+            source = replace(source, held_back=held_back, cited_on=before.cited_on)
             self._run.store.save_source(self._run.id, source)
         self._keep(source, reading.page)
         return source
