@@ -24,7 +24,7 @@ from citewell.sources.own_documents import address_of, name_of, read_documents, 
 from citewell.sources.passage_index import Vector
 
 FILE_NAME = "own-index.sqlite"
-EXTRACTOR = f"{version('citewell')}/2"  # count up when reading, screening or cutting changes
+EXTRACTOR = f"{version('citewell')}/3"  # count up when reading, screening or cutting changes
 EMBEDDED_PASSAGES = 2_000  # of one document; a later one is embedded when its words match a query
 _SETTLED_SECONDS = 2  # the coarsest file clock: a younger file could change again and keep its time
 _BATCH = 64

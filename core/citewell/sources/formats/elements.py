@@ -24,6 +24,10 @@ _HIDDEN_STYLE = re.compile(
     re.I,
 )
 _NO_SIZE = re.compile(r"font-size\s*:\s*0(\.0+)?[a-z%]*\s*(;|!|$)", re.I)
+_CSS_COMMENT = re.compile(r"/\*.*?(\*/|\Z)", re.S)
+_CSS_NAME = re.compile(r"\.([\w-]+)")
+_CSS_SHOWN = re.compile(r"display\s*:(?!\s*none)|visibility\s*:(?!\s*hidden)", re.I)
+_CSS_HIDDEN = re.compile(r"(?<![\w-])(display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 
 
 def parse(markup: str) -> Element:
@@ -36,6 +40,7 @@ def parse(markup: str) -> Element:
     except lxml.etree.ParserError:
         raise Unreadable(SourceState.EMPTY, "It has no text.") from None
     try:
+        _drop_hidden_classes(root)
         _drop_unseen(root.body)
     except ValueError:  # lxml will not move text that holds an escaped control character
         raise Unreadable(SourceState.EMPTY, "Its markup is damaged.") from None
@@ -50,6 +55,40 @@ def lines_of(root: Element) -> list[str]:
         raise Unreadable(SourceState.EMPTY, "Its markup is nested too deeply to read.") from None
     writer.end_line()
     return writer.lines
+
+
+def _drop_hidden_classes(root: Element) -> None:
+    if not (hidden := _hidden_classes(root)):
+        return
+    # A page may hide all of itself until its script has run.
+    most = max(_text_length(root.body) / 2, 500)
+    for element in root.body.xpath(".//*[@class]"):
+        classes = set(element.get("class").split())
+        unseen = classes & hidden and not _CSS_SHOWN.search(element.get("style", ""))
+        if unseen and _text_length(element) < most:
+            element.drop_tree()
+
+
+def _text_length(element: Element) -> int:
+    return sum(len(text.strip()) for text in element.xpath(".//text()[not(parent::script or parent::style)]"))
+
+
+def _hidden_classes(root: Element) -> set[str]:
+    """Those that a plain `.name { display: none }` hides on every screen, and that no rule shows again."""
+    hidden: set[str] = set()
+    shown: set[str] = set()
+    for style in root.xpath("//style[not(ancestor::noscript or ancestor::template)]"):
+        depth = 0 if style.get("media", "all") in ("all", "screen", "") else 1
+        for rule in _CSS_COMMENT.sub("", style.text or "").split("}"):
+            *openings, declarations = rule.split("{")
+            selectors = openings[-1].rpartition(";")[2] if openings else ""
+            depth += len(openings) - 1
+            if _CSS_SHOWN.search(declarations):
+                shown.update(_CSS_NAME.findall(selectors))
+            elif depth == 0 and _CSS_HIDDEN.search(declarations):
+                plain = (_CSS_NAME.fullmatch(selector.strip()) for selector in selectors.split(","))
+                hidden.update(match[1] for match in plain if match)
+    return hidden - shown
 
 
 def _drop_unseen(body: Element) -> None:

@@ -9,6 +9,7 @@ import lxml.etree
 from citewell.report.sources import Page, SourceState
 from citewell.sources.formats.elements import Element, lines_of, parse
 from citewell.sources.formats.lines import first_heading, tidy, titled
+from citewell.sources.formats.main_text import drop_notices, with_omissions
 from citewell.sources.outcomes import Document, Unreadable
 from citewell.sources.readability import mentions_paywall, require_text, screen_web_page
 
@@ -45,6 +46,8 @@ def _main_text(root: Element) -> tuple[str, str, list[str]]:
     tree = deepcopy(root)
     # Emphasis means nothing to a saved page, and trafilatura splits paragraphs around it.
     lxml.etree.strip_tags(tree, "b", "strong", "i", "em", "u", "sub", "mark")
+    drop_notices(tree.body)
+    body = deepcopy(tree.body)
     found = trafilatura.bare_extraction(
         tree,
         with_metadata=True,
@@ -54,7 +57,7 @@ def _main_text(root: Element) -> tuple[str, str, list[str]]:
     )
     if not isinstance(found, Extracted):
         return "", "", []
-    return tidy(found.title or ""), found.date or "", lines_of(found.body)
+    return tidy(found.title or ""), found.date or "", with_omissions(body, lines_of(found.body))
 
 
 def _visible_lines(root: Element) -> list[str]:
