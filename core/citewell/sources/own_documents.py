@@ -8,7 +8,7 @@ from pathlib import Path
 from citewell.concurrency import Cancel, interruptibly, raise_if_stopped
 from citewell.errors import CitewellError
 from citewell.report.sources import Reading, SourceState
-from citewell.sources.formats import SUFFIXES, decode, extract, unknown_type
+from citewell.sources.formats import SUFFIXES, decode_own, extract, unknown_type
 from citewell.sources.limits import HEAD_BYTES, MEGABYTE, check_size, is_pdf, is_zip
 from citewell.sources.outcomes import Unreadable
 
@@ -74,8 +74,10 @@ def read_text_file(path: Path, limit_bytes: int) -> str:
             limit = f"{limit_bytes / MEGABYTE:.2g} MB"
             raise Unreadable(SourceState.REFUSED, f"It is past the limit of {limit}. Split it into parts.")
         try:
-            return decode(content, "text/plain")
-        except Unreadable:  # its advice names types that a report cannot have
+            return decode_own(content)
+        except Unreadable as failure:
+            if str(failure) != str(unknown_type()):  # that advice names types that a report cannot have
+                raise
             raise Unreadable(SourceState.REFUSED, _NOT_TEXT) from None
     except OSError as error:
         raise CitewellError(f"{path} could not be read. {_not_opened(error)}") from error

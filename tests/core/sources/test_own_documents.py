@@ -50,13 +50,32 @@ def test_stop_ends_the_walk(tmp_path, cancel):
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_encodings_and_line_ends_read_alike(tmp_path, encoding, line_end):
     text = f"# Coffee\n\n{FACT}\n"
     path = tmp_path / "a.md"
     path.write_bytes(text.replace("\n", line_end).encode(encoding))
     assert (read_file(path).title, read_file(path).page.text) == ("Coffee", f"# Coffee\n{FACT}")
     assert read_text_file(path, 1000) == text
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.md", "a.csv", "a.html"])
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("Plzeň,4", "cp1250"), ("東京,12", "shift_jis"), ("Москва,12", "koi8-r"), (FACT, "cp1252")],
+)
+def test_a_legacy_encoding_is_refused_and_never_guessed(tmp_path, name, text, encoding):
+    (path := tmp_path / name).write_bytes(text.encode(encoding))
+    assert read_file(path).state == "refused"
+    assert "older text encoding" in read_file(path).reason
+    with pytest.raises(CitewellError, match="Save it as UTF-8"):
+        read_text_file(path, 1000)
+
+
+def test_a_saved_page_is_read_in_the_encoding_that_it_names(tmp_path):
+    page = '<html><meta charset="windows-1250"><p>The plant in Plzeň closed.</p>'
+    (tmp_path / "a.html").write_bytes(page.encode("cp1250"))
+    assert read_file(tmp_path / "a.html").page.text == "The plant in Plzeň closed."
 
 
 def test_an_own_note_is_never_taken_for_a_wall(tmp_path):

@@ -68,7 +68,7 @@ def zipped(parts):
         GERMAN,
         "\ufeffsep=;\r\n" + GERMAN,
         GERMAN.replace(";", "\t").encode("utf-16"),
-        GERMAN.replace("1.234,5", "1\u00a0234,5").encode("cp1252"),
+        GERMAN.replace("1.234,5", "1\u00a0234,5"),
         ";;;;\n;Region;;Revenue;Margin\n\n;North;;1.234,5;8,5%\n;;;;\n;South;;1,234;12%",
     ],
 )

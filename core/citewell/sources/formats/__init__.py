@@ -28,6 +28,10 @@ SUFFIXES = frozenset(
 
 # Never contacted. Like a browser, w3lib weighs its guess by the country domain; unweighted, "£5" is "Ł5".
 _WESTERN = "https://example.uk/"
+_LEGACY_ENCODING = (
+    "It is in an older text encoding, not UTF-8, so its letters and currency signs could be misread. "
+    'Save it as UTF-8 (in Excel, as "CSV UTF-8" or .xlsx).'
+)
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _HTML_DOCUMENT = re.compile(r"\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<(!doctype html|html|head|body)\b", re.I)
@@ -45,7 +49,8 @@ def extract(content: bytes, url: str, content_type: str, cancel: Cancel) -> Docu
     if content.startswith((_OLD_OFFICE, b"{\\rtf")):
         raise _old_or_locked(content)
     try:
-        text = decode(content, content_type)
+        guessable = not url.startswith("file:") or _names_its_encoding(content)
+        text = decode(content, content_type) if guessable else decode_own(content)
     except Unreadable:
         _refuse_if_misnamed(url)
         raise
@@ -55,7 +60,27 @@ def extract(content: bytes, url: str, content_type: str, cancel: Cancel) -> Docu
 def decode(content: bytes, content_type: str) -> str:
     from w3lib.encoding import html_to_unicode
 
-    text = html_to_unicode(content_type, content, url=_WESTERN)[1]
+    return _as_text(html_to_unicode(content_type, content, url=_WESTERN)[1])
+
+
+def decode_own(content: bytes) -> str:
+    """A file's text. No guess is safe: the bytes of "Plzeň" in one code page are "Plzeò" in another."""
+    from w3lib.encoding import read_bom
+
+    try:
+        return _as_text(content.decode(read_bom(content)[0] or "utf-8").removeprefix("\ufeff"))
+    except UnicodeDecodeError:
+        _as_text(content.decode("latin-1"))  # what is no text at all needs other advice
+        raise Unreadable(SourceState.REFUSED, _LEGACY_ENCODING) from None
+
+
+def _names_its_encoding(content: bytes) -> bool:
+    from w3lib.encoding import html_body_declared_encoding
+
+    return content.lstrip().startswith(b"<") and bool(html_body_declared_encoding(content))
+
+
+def _as_text(text: str) -> str:
     if len(_CONTROL.findall(text, 0, 100_000)) > 1 + min(len(text), 100_000) / 100:
         raise unknown_type()
     return text.replace("\r\n", "\n").replace("\r", "\n")
