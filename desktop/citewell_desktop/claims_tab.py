@@ -11,6 +11,7 @@ from citewell.report.verdicts import WORST_FIRST, Status
 from citewell_desktop.statuses import ink, named
 from citewell_desktop.table import Cell, Table
 from citewell_desktop.widgets import column, field, label, row
+from citewell_desktop.wording import borrowing, citations
 
 
 def _decided(report: Report, claim: Claim) -> str:
@@ -32,13 +33,14 @@ _FILTERS: dict[str, Callable[[Report, Claim], bool]] = {
     "Open": lambda report, claim: report.is_open(claim),
     "You: holds": lambda report, claim: _decided(report, claim) == "holds",
     "You: wrong": lambda report, claim: _decided(report, claim) == "wrong",
+    "Borrowed citation": lambda report, claim: bool(report.borrowed(claim)),
 } | {named(status): _having(status) for status in WORST_FIRST}
 
 # One for each column.
 _ORDERS: dict[str, Callable[[Report, Claim], tuple[float, ...]]] = {
     "By status": lambda report, claim: (WORST_FIRST.index(report.verdict(claim).status),),
     "As written": lambda report, claim: (claim.start,),
-    "By source": lambda report, claim: claim.sources,
+    "By source": lambda report, claim: claim.sources or report.borrowed(claim),
     "By score": lambda report, claim: (_score(report, claim),),
     "By decision": lambda report, claim: (("wrong", "holds", "").index(_decided(report, claim)),),
 }
@@ -64,7 +66,7 @@ class ClaimsTab(QWidget):
             {
                 "Status": "≠ Contradicted",
                 "Claim": "",
-                "Sources": "Sources",
+                "Sources": "borrowed",
                 "Score": "Score ",
                 "You": "wrong",
             },
@@ -130,7 +132,7 @@ def _cells(report: Report, claim: Claim) -> tuple[Cell, ...]:
     return (
         Cell(named(verdict.status), ink(verdict.status), verdict.reason),
         Cell(kind + claim.text, tip=verdict.reason),
-        Cell(", ".join(map(str, claim.sources)), "muted"),
+        Cell(citations(report, claim), "muted", borrowing(report, claim)),
         Cell("" if verdict.score is None else f"{verdict.score:.2f}", "muted"),
         Cell(_decided(report, claim), tip=decision.note if decision else "", bold=True),
     )

@@ -18,8 +18,10 @@ class Commands:
 
         self.research = add_command(file, "&New research", "Ctrl+N")
         self.audit = add_command(file, "&Audit a report…", "Ctrl+O")
+        self.paste = add_command(file, "Audit what is on the &clipboard")
+        self.paste.setShortcuts(QKeySequence.StandardKey.Paste)  # a text field keeps these keys for itself
         file.addSeparator()
-        self.import_report = add_command(file, "&Import a report…", "Ctrl+Shift+O")
+        self.import_report = add_command(file, "&Import a Citewell export…", "Ctrl+Shift+O")
         self.export = add_command(file, "&Export…", "Ctrl+E")
         self.formats = file.addMenu("E&xport as")
         file.addSeparator()
@@ -33,6 +35,7 @@ class Commands:
         self.next_claim = add_command(report, "&Next open claim", "N", "F8")
         self.previous_claim = add_command(report, "&Previous open claim", "P", "Shift+F8")
         self._report, self._after_checking = report, report.addSeparator()
+        self.recheck = add_command(report, "Rechec&k sources", "Ctrl+Shift+R")
         self.sign_off = add_command(report, "Si&gn off…", "Ctrl+Shift+S")
         self.follow_up = add_command(report, "Ask a &follow-up", "Ctrl+Shift+N")
         self.stop = add_command(report, "&Stop this run", "Ctrl+.")

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QStackedWidget
 from citewell.app import App
 from citewell.errors import CitewellError
 from citewell.report.drafts import Claim
-from citewell.report.reports import Report
+from citewell.report.reports import Report, RunState
 from citewell.report.sources import Page, Passage, Source, SourceState
 from citewell.report.verdicts import Status, Verdict
 from citewell_desktop.decision_bar import DecisionBar
@@ -20,10 +20,31 @@ from citewell_desktop.documents import Note, style
 from citewell_desktop.find_bar import FindBar
 from citewell_desktop.jobs import Jobs, Latest
 from citewell_desktop.saved_page import SavedPage
+from citewell_desktop.source_wording import (
+    SUPPLY,
+    USE_ARCHIVE,
+    can_be_supplied,
+    dates,
+    may_be_archived,
+    read_from,
+    stand_in,
+    state,
+)
 from citewell_desktop.statuses import GREEN_MEANS, Legend, ink, named
 from citewell_desktop.theme import changed, colour, interface_font, reading_font
-from citewell_desktop.widgets import STRETCH, Stepper, boxed, button, column, label, row, say, tooltip
-from citewell_desktop.wording import SOURCE_STATES, day_and_time, dotted, site, source_title, stand_in
+from citewell_desktop.widgets import (
+    STRETCH,
+    OneLine,
+    Stepper,
+    boxed,
+    button,
+    column,
+    label,
+    row,
+    say,
+    tooltip,
+)
+from citewell_desktop.wording import borrowing, dotted, site, source_title
 
 _NO_PASSAGE = "No passage was matched. This is the cited page."
 _REVIEWERS = {"builtin": "built-in reviewer", "systemone": "System One reviewer", "chat": "chat model"}
@@ -61,6 +82,8 @@ class Evidence(QStackedWidget):
     step_requested = Signal(int)
     passage_picked = Signal(int, int, int)  # a source, and a range of its saved page
     file_picked = Signal(str)
+    supply_requested = Signal(int)
+    archive_requested = Signal(int)
 
     def __init__(self, app: App, jobs: Jobs) -> None:
         super().__init__()
@@ -69,6 +92,7 @@ class Evidence(QStackedWidget):
         self.app, self._jobs = app, jobs
         self._report: Report | None = None
         self._may_attach = False
+        self._at_rest = False
         self._pages: Latest[tuple[_Exhibit, Page | str]] = Latest(jobs, self._show_page)
         self._exhibits: list[_Exhibit] = []
         self._place = 0
@@ -80,10 +104,18 @@ class Evidence(QStackedWidget):
         self.claim = Note("Claim", tallest=92)
         self.reason = Note("Reason", tallest=72)
         self.method = label(look="muted")
+        self.borrowed = label(look="caveat")
         self.source = label(look="strong")
         self.origin = label(look="muted")
         self.caveat = label(look="caveat")
         self.live = button("Open live page", self._open_live_page, "link")
+        self.read_from = OneLine("muted")
+        self.supply = button(SUPPLY, lambda: self.supply_requested.emit(self._source_number()))
+        self.supply.setToolTip(
+            "Choose its PDF or saved page, or drop that here. Only its claims are reviewed again."
+        )
+        self.archive = button(USE_ARCHIVE, lambda: self.archive_requested.emit(self._source_number()), "link")
+        self._remedies = boxed(column(4, self.supply, self.archive, spacing=4))
         self.passages = Stepper("passage")
         self.passages.stepped.connect(self._step_exhibit)
         self.page = SavedPage()
@@ -109,9 +141,10 @@ class Evidence(QStackedWidget):
         changed().restyled.connect(self._restyle)
 
         heading = row(self.status, STRETCH, self.open_claims, spacing=0)
-        self._verdict = boxed(column(heading, self.claim, self.reason, self.method, spacing=6))
+        self._verdict = boxed(column(heading, self.claim, self.reason, self.borrowed, self.method, spacing=6))
         links = row(self.live, self.pdf, STRETCH, self.passages)
-        self._source = boxed(column(self.source, self.origin, self.caveat, links, spacing=2))
+        about = (self.source, self.origin, self.read_from, self.caveat)
+        self._source = boxed(column(*about, links, self._remedies, spacing=2))
         tools = row(self._find, self.attach, STRETCH, self.other_source)
         detail = column(self._verdict, self._source, self.finder, self.page, tools, self.bar, spacing=6)
         detail.setStretchFactor(self.page, 1)
@@ -122,6 +155,19 @@ class Evidence(QStackedWidget):
         for layout in (legend, detail):
             layout.setContentsMargins(16, 12, 16, 8)
             self.addWidget(boxed(layout))
+
+    @property
+    def shown_source(self) -> Source | None:
+        return self._exhibits[self._place].source if self._exhibits else None
+
+    def follow(self, report: Report) -> None:
+        """Keep up with a report that was read again: the source on show may have been supplied since."""
+        self._report, self._at_rest = report, report.state is not RunState.RUNNING
+        if isinstance(self._shown, Source):
+            source = report.source(self._shown.number)
+            if source and source != self._shown:
+                self.show_source(source)
+        self._enable()
 
     def show_legend(self) -> None:
         self._shown, self._exhibits = None, []
@@ -136,6 +182,7 @@ class Evidence(QStackedWidget):
         self._report, verdict = report, report.verdict(claim)
         self.bar.show_claim(report, claim)
         self.bar.show()
+        say(self.borrowed, borrowing(report, claim))
         open_ids = [each.id for each in report.open_claims]
         place = f"{open_ids.index(claim.id) + 1:,} of " if claim.id in open_ids else ""
         self.open_claims.position.setText(f"{place}{len(open_ids):,} to check")
@@ -171,6 +218,11 @@ class Evidence(QStackedWidget):
         self.attach.setEnabled(self.attach_selection.isEnabled())
         self.attach.setVisible(self._may_attach)
         self.other_source.setVisible(self._may_attach)
+        self._remedies.setVisible(bool(exhibit and self._at_rest and can_be_supplied(exhibit.source)))
+        self.archive.setVisible(bool(exhibit and may_be_archived(exhibit.source)))
+
+    def _source_number(self) -> int:
+        return self._exhibits[self._place].source.number
 
     def _pick_passage(self) -> None:
         if selected := self.page.selected():
@@ -239,14 +291,15 @@ class Evidence(QStackedWidget):
     def _step_exhibit(self, step: int) -> None:
         if not self._exhibits:
             self.page.show_message("There is no page to show, because this claim cites none of the sources.")
+            self._enable()
             return
         self._place = (self._place + step) % len(self._exhibits)
         exhibit = self._exhibits[self._place]
         source, passage = exhibit.source, exhibit.passage
         pdf_page = f", page {passage.page_number}" if passage and passage.page_number else ""
         self.source.setText(f"{source.number} · {source_title(source)}{pdf_page}")
-        saved = f"saved {day_and_time(source.fetched_at)}" if source.fetched_at and exhibit.sha256 else ""
-        say(self.origin, dotted(site(source), saved))
+        say(self.origin, dotted(site(source), dates(source)))
+        say(self.read_from, read_from(source))
         say(self.caveat, _caveat(exhibit))
         self.live.setVisible(_live_address(source) is not None)
         self.live.setToolTip(tooltip(source.url))
@@ -259,6 +312,7 @@ class Evidence(QStackedWidget):
             self._pages.request(partial(self._read, exhibit, exhibit.sha256))
         else:
             self.page.show_message(f"No copy of this page was saved.\n\n{_state(source)}")
+        self._enable()
 
     def _read(self, exhibit: _Exhibit, sha256: str) -> tuple[_Exhibit, Page | str]:
         try:
@@ -314,7 +368,7 @@ def _method(verdict: Verdict) -> str:
 
 
 def _state(source: Source) -> str:
-    return f"{SOURCE_STATES[source.state]}. {source.reason}".strip()
+    return f"{state(source)}. {source.reason}".strip()
 
 
 def _live_address(source: Source) -> QUrl | None:

@@ -1,28 +1,23 @@
-"""What the forms that start a run share, and the audit's form."""
+"""What the forms that start a run share."""
 
 from collections.abc import Iterable
-from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import (
-    QCheckBox,
     QFileDialog,
     QLayout,
-    QLineEdit,
     QListWidget,
     QWidget,
 )
 
-from citewell.app import App
 from citewell_desktop.runs import Work
 from citewell_desktop.widgets import STRETCH, Sheet, boxed, button, centred, column, label, row, say
 from citewell_desktop.wording import one_line
 
 _SUFFIXES = "*.pdf *.docx *.xlsx *.xlsm *.csv *.tsv *.pptx *.html *.htm *.md *.markdown *.txt"
-_DOCUMENT_TYPES = f"Documents ({_SUFFIXES});;All files (*)"
+DOCUMENT_TYPES = f"Documents ({_SUFFIXES});;All files (*)"
 _LAYOUT_MILLISECONDS = 30
-_REPORT_TYPES = "Markdown (*.md *.markdown *.txt);;All files (*)"
 
 
 class OwnDocuments(QWidget):
@@ -51,7 +46,7 @@ class OwnDocuments(QWidget):
         self._show_paths()
 
     def _choose_files(self) -> None:
-        self.add(map(Path, QFileDialog.getOpenFileNames(self, "Add files", "", _DOCUMENT_TYPES)[0]))
+        self.add(map(Path, QFileDialog.getOpenFileNames(self, "Add files", "", DOCUMENT_TYPES)[0]))
 
     def _choose_folder(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Add a folder"):
@@ -112,41 +107,3 @@ class Form(QWidget):
         say(self.error, "")
         self.start.setEnabled(False)
         self.submitted.emit(one_line(title, 180), work)
-
-
-class AuditForm(Form):
-    def __init__(self, app: App) -> None:
-        super().__init__("Start audit")
-        self._app = app
-        self.path = QLineEdit(placeholderText="A Markdown file")
-        self.path.setAccessibleName("Report to audit")
-        self.path.returnPressed.connect(self.start.click)
-        self.fetch = QCheckBox("Read the pages and files that it cites")
-        self.fetch.setChecked(True)
-        self.documents = OwnDocuments("Optional. Files that the report cites by name.")
-        self.setFocusProxy(self.path)
-        shape = label("With citations such as [1], and a closing list such as “[1] Title: address”.", "muted")
-        self._lay_out(
-            "Audit a report",
-            "Check someone else's text, claim by claim, against the sources that it cites.",
-            column(label("Report", "strong"), row(self.path, button("Choose…", self._choose)), shape),
-            self.fetch,
-            self.documents,
-        )
-
-    def accept(self) -> None:
-        super().accept()
-        self.path.clear()
-
-    def _choose(self) -> None:
-        if name := QFileDialog.getOpenFileName(self, "Audit a report", "", _REPORT_TYPES)[0]:
-            self.path.setText(name)
-
-    def _submit(self) -> None:
-        name = self.path.text().strip().strip('"')  # Windows puts quotes round a copied path
-        if not name:
-            self.refuse("Choose the report to audit first.")
-            return
-        path = Path.home() / name[2:] if name.startswith("~/") else Path(name)
-        work = partial(self._app.audit, path, docs=tuple(self.documents.paths), fetch=self.fetch.isChecked())
-        self._send(f"Audit: {path.name}", work)

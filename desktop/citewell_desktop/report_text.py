@@ -19,13 +19,14 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QTextEdit, QToolTip
 
-from citewell.report.drafts import Block, BlockKind, ClaimKind, Part, Span
+from citewell.report.drafts import Block, BlockKind, Claim, ClaimKind, Part, Span
 from citewell.report.reports import Report
 from citewell.report.verdicts import Status
 from citewell_desktop.documents import Browser, Pen, style
 from citewell_desktop.statuses import LOOKS, analyst_mark, analyst_style, claim_format, ink, named
 from citewell_desktop.theme import colour, interface_font, reading_font
 from citewell_desktop.widgets import tooltip
+from citewell_desktop.wording import borrowing
 
 _TABLE_KINDS = (BlockKind.TABLE_HEADER, BlockKind.TABLE_ROW)
 _WORD_JOINER = "\u2060"  # keeps a claim's numbers and mark on the line of its last word
@@ -38,12 +39,27 @@ def _raised(ink_name: str, claim_id: str) -> QTextCharFormat:
     return look
 
 
+def _write_marks(pen: Pen, report: Report, claim: Claim) -> None:
+    """What follows a claim's words: its sources, its verdict's mark, and any tags."""
+    status, borrowed, gap = report.verdict(claim).status, report.borrowed(claim), style(font=reading_font())
+    numbers = ",".join(map(str, claim.sources or borrowed))
+    pen.write(f"{_WORD_JOINER}{numbers}\u202f", _raised("accent", claim.id))
+    pen.write(LOOKS[status].mark, _raised(ink(status), claim.id))
+    if decided := analyst_mark(report, claim):
+        pen.write("\u00a0", gap)
+        pen.write(decided, analyst_style(f"claim:{claim.id}"))
+    for tag in ("borrowed" if borrowed else "", "" if claim.kind is ClaimKind.FACT else claim.kind.value):
+        if tag:
+            pen.write("\u00a0", gap)
+            pen.write(f"\u00a0{tag}\u00a0", style("muted", font=interface_font(0.88), wash="hover"))
+
+
 class _Typesetter:
     """Writes the blocks, and notes where each claim's words and mark went."""
 
     def __init__(self, report: Report, pen: Pen) -> None:
         self.ranges: dict[str, list[tuple[int, int]]] = defaultdict(list)
-        self.marks: dict[str, int] = {}
+        self.marks: dict[str, tuple[int, int]] = {}
         self._report = report
         self._pen = pen
         self._claims = {claim.id: claim for claim in report.draft.claims}
@@ -133,17 +149,9 @@ class _Typesetter:
             pen.write(span.text, _emphasised(look, span))
         self.ranges[claim.id].append((start, pen.position))
         if ends_claim:
-            numbers = ",".join(map(str, claim.sources))
-            pen.write(f"{_WORD_JOINER}{numbers}\u202f", _raised("accent", claim.id))
-            self.marks[claim.id] = pen.position
-            pen.write(LOOKS[status].mark, _raised(ink(status), claim.id))
-            if decided := analyst_mark(self._report, claim):
-                pen.write("\u00a0", base)
-                pen.write(decided, analyst_style(f"claim:{claim.id}"))
-            if claim.kind is not ClaimKind.FACT:
-                pen.write("\u00a0", base)
-                tag = style("muted", font=interface_font(0.88), wash="hover")
-                pen.write(f"\u00a0{claim.kind.value}\u00a0", tag)
+            start = pen.position
+            _write_marks(pen, self._report, claim)
+            self.marks[claim.id] = (start, pen.position)
 
 
 def _repeats_title(block: Block, title: str) -> bool:
@@ -174,7 +182,7 @@ class ReportText(Browser):
         self._stale = False
         self._report: Report | None = None
         self._ranges: dict[str, list[tuple[int, int]]] = {}
-        self._marks: dict[str, int] = {}
+        self._marks: dict[str, tuple[int, int]] = {}
         self._current = ""
         self.setTabStopDistance(24)
         self.setViewportMargins(0, 10, 8, 0)
@@ -250,9 +258,8 @@ class ReportText(Browser):
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and self._report:
-            verdict = self._report.verdicts.get(self.anchorAt(event.pos()).removeprefix("claim:"))
-            text = f"{named(verdict.status)}\n{verdict.reason}" if verdict else ""
-            QToolTip.showText(event.globalPos(), tooltip(text), self)
+            claim_id = self.anchorAt(event.pos()).removeprefix("claim:")
+            QToolTip.showText(event.globalPos(), tooltip(_tip(self._report, claim_id)), self)
             return True
         return super().viewportEvent(event)
 
@@ -260,13 +267,27 @@ class ReportText(Browser):
         self.claim_chosen.emit(link.path())
 
     def _recolour(self, before: Report, after: Report) -> None:
-        batch = self.cursor_at(0)
+        """A borrowed citation comes with its verdict, and moves all the text after it."""
+        batch, moved = self.cursor_at(0), 0
         batch.beginEditBlock()
-        for claim in after.draft.claims:
+        claims = {claim.id: claim for claim in after.draft.claims}
+        for claim_id, (start, end) in self._marks.items():
+            claim, start, end = claims[claim_id], start + moved, end + moved
             status = after.verdict(claim).status
-            if status is not before.verdict(claim).status and claim.id in self._marks:
-                for start, end in self._ranges[claim.id]:
-                    self.cursor_at(start, end).mergeCharFormat(claim_format(status))
-                mark = self.cursor_at(self._marks[claim.id], self._marks[claim.id] + 1)
-                mark.insertText(LOOKS[status].mark, _raised(ink(status), claim.id))
+            self._ranges[claim_id] = [(left + moved, right + moved) for left, right in self._ranges[claim_id]]
+            if (status, after.borrowed(claim)) != (before.verdict(claim).status, before.borrowed(claim)):
+                for words in self._ranges[claim_id]:
+                    self.cursor_at(*words).mergeCharFormat(claim_format(status))
+                pen = Pen(self.cursor_at(start, end))
+                _write_marks(pen, after, claim)
+                moved, end = moved + pen.position - end, pen.position
+            self._marks[claim_id] = (start, end)
         batch.endEditBlock()
+        self.outline(self._current)
+
+
+def _tip(report: Report, claim_id: str) -> str:
+    claim = next((claim for claim in report.draft.claims if claim.id == claim_id), None)
+    if claim is None or (verdict := report.verdicts.get(claim_id)) is None:
+        return ""
+    return f"{named(verdict.status)}\n{verdict.reason}\n{borrowing(report, claim)}".strip()

@@ -30,9 +30,9 @@ class Sending(QObject):
         jobs.start(lambda: app.sending.formats, self._fill_menu)
 
     def choose_import(self) -> None:
-        dialog = self._dialog("Import a report", "Citewell report (*.json);;All files (*)")
+        dialog = self._dialog("Import a Citewell export", "Citewell export (*.json);;All files (*)")
         dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-        dialog.fileSelected.connect(self._import)
+        dialog.fileSelected.connect(lambda file: self.import_file(Path(file)))
         dialog.open()
 
     @property
@@ -69,8 +69,7 @@ class Sending(QObject):
         if not self._failed(outcome.exception()):
             self._notice.say(f"Exported {path.name}")
 
-    def _import(self, file: str) -> None:
-        path = Path(file)
+    def import_file(self, path: Path) -> None:
         self._folder = path.parent
         self._notice.say(f"Importing {path.name}…")
         self._jobs.start(lambda: self._app.sending.import_json(path), partial(self._imported, path))

@@ -1,25 +1,28 @@
 """Every source with what came of reading it, and everything else that went wrong on the way."""
 
-from collections import defaultdict
+from bisect import bisect_right
+from collections import Counter, defaultdict
 
-from PySide6.QtCore import QUrl, Signal
+from PySide6.QtCore import QPoint, QUrl, Signal
 
 from citewell.report.drafts import Claim
-from citewell.report.reports import Report
-from citewell.report.sources import Source, SourceState
+from citewell.report.reports import Report, RunState
+from citewell.report.sources import Source
 from citewell_desktop.documents import Browser, Pen, style
+from citewell_desktop.source_wording import (
+    SUPPLY,
+    USE_ARCHIVE,
+    can_be_supplied,
+    dates,
+    may_be_archived,
+    read_from,
+    stand_in,
+    state,
+    state_ink,
+)
 from citewell_desktop.statuses import LOOKS, analyst_mark, analyst_style, ink
 from citewell_desktop.theme import interface_font
-from citewell_desktop.wording import (
-    SOURCE_STATES,
-    address,
-    counted,
-    day_and_time,
-    dotted,
-    one_line,
-    source_title,
-    stand_in,
-)
+from citewell_desktop.wording import address, counted, dotted, one_line, source_title
 
 _INDENT = 32
 _LISTED = 50
@@ -28,11 +31,14 @@ _LISTED = 50
 class SourcesTab(Browser):
     source_chosen = Signal(int)
     claim_chosen = Signal(str)
+    supply_requested = Signal(int)
+    archive_requested = Signal(int)
 
     def __init__(self) -> None:
         super().__init__("Sources")
         self._shown: Report | None = None
         self._stale = False
+        self._starts: list[int] = []  # of each source, and of what follows the last
         self.setTabStopDistance(_INDENT)
         self.setViewportMargins(0, 10, 8, 0)
         self.anchorClicked.connect(self._follow)
@@ -54,13 +60,24 @@ class SourcesTab(Browser):
             if not report.sources:
                 pen.paragraph()
                 pen.write("No sources.", style("muted"))
+            else:
+                pen.paragraph()
+                states = Counter(state(source).lower() for source in report.sources)
+                pen.write(
+                    dotted(*(f"{number:,} {word}" for word, number in states.most_common())), style("muted")
+                )
             if any(source.reprint_of for source in report.sources):
                 pen.paragraph()
                 pen.write(_origins(report), style("muted"))
+            self._starts = []
             for source in report.sources:
+                self._starts.append(pen.position + 1)
                 _write_source(pen, source, reprints[source.number])
+                if can_be_supplied(source) and report.state is not RunState.RUNNING:
+                    _write_remedies(pen, source)
                 if report.draft.claims and not report.withheld:
                     _write_claims(pen, report, resting[source.number])
+            self._starts.append(pen.position + 1)
             if report.problems:
                 pen.paragraph(22)
                 pen.write("What failed or was skipped", style(font=interface_font(1.1), bold=True))
@@ -68,17 +85,30 @@ class SourcesTab(Browser):
                 pen.paragraph(6, hang=_INDENT)
                 pen.write(f"•\t{one_line(problem, 1000)}")
 
+    def source_at(self, point: QPoint) -> Source | None:
+        """The source whose lines hold this point of the viewport."""
+        place = bisect_right(self._starts, self.cursorForPosition(point).position()) - 1
+        sources = self._shown.sources if self._shown else ()
+        below_the_text = point.y() > self.cursorRect(self.cursorForPosition(point)).bottom() + _INDENT
+        return sources[place] if 0 <= place < len(sources) and not below_the_text else None
+
     def _follow(self, link: QUrl) -> None:
+        by_scheme = {
+            "source": self.source_chosen,
+            "supply": self.supply_requested,
+            "archive": self.archive_requested,
+        }
         if link.scheme() == "claim":
             self.claim_chosen.emit(link.path())
         else:
-            self.source_chosen.emit(int(link.path()))
+            by_scheme[link.scheme()].emit(int(link.path()))
 
 
 def _claims_by_source(report: Report) -> defaultdict[int, list[Claim]]:
     resting: defaultdict[int, list[Claim]] = defaultdict(list)
     for claim in report.draft.claims:
-        for number in {*claim.sources, *(passage.source for passage in report.attached(claim))}:
+        attached = (passage.source for passage in report.attached(claim))
+        for number in {*claim.sources, *report.borrowed(claim), *attached}:
             resting[number].append(claim)
     return resting
 
@@ -94,11 +124,21 @@ def _write_claims(pen: Pen, report: Report, claims: list[Claim]) -> None:
         pen.paragraph(2, left=_INDENT)
         pen.write(f"{LOOKS[status].mark} ", style(ink(status), bold=True))
         pen.write(one_line(claim.text, 160), style(link=f"claim:{claim.id}"))
-        pen.write(" ")
+        pen.write(" (borrowed citation) " if report.borrowed(claim) else " ", style("muted"))
         pen.write(analyst_mark(report, claim), analyst_style())
     if len(claims) > _LISTED:
         pen.paragraph(2, left=_INDENT)
         pen.write(f"And {len(claims) - _LISTED:,} more: sort the Claims tab by source.", style("muted"))
+
+
+def _write_remedies(pen: Pen, source: Source) -> None:
+    pen.paragraph(4, left=_INDENT)
+    remedies = {"supply": SUPPLY} | ({"archive": USE_ARCHIVE} if may_be_archived(source) else {})
+    for scheme, words in remedies.items():
+        look = style("accent", wash="accent_wash", link=f"{scheme}:{source.number}")
+        pen.write(f"  {words}  ".replace(" ", "\u00a0"), look)
+        pen.write("  ")
+    pen.write("or drop its PDF or saved page here".replace(" ", "\u00a0"), style("muted"))
 
 
 def _origins(report: Report) -> str:
@@ -114,12 +154,12 @@ def _write_source(pen: Pen, source: Source, reprints: list[int]) -> None:
     pen.paragraph(2, left=_INDENT)
     pen.write(one_line(address(source), 200) or "No address given", style("muted"))
     pen.paragraph(2, left=_INDENT)
-    pen.write(SOURCE_STATES[source.state], style("text" if source.state is SourceState.READ else "error"))
-    saved = f"saved {day_and_time(source.fetched_at)}" if source.fetched_at and source.sha256 else ""
-    if more := dotted(source.reason, saved, source.published and f"published {source.published}"):
+    pen.write(state(source), style(state_ink(source)))
+    if more := dotted(source.reason, dates(source), source.published and f"published {source.published}"):
         pen.write(f" · {more}", style("muted"))
     notes = (
         (stand_in(source), "unsure_ink"),
+        (read_from(source), "muted"),
         (one_line(source.held_back, 1000), "unsure_ink"),
         (f"A reprint of source {source.reprint_of}." if source.reprint_of else "", "muted"),
         (f"Reprinted in {', '.join(map(str, reprints))}: one origin in all." if reprints else "", "muted"),

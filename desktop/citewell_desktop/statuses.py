@@ -20,7 +20,7 @@ GREEN_MEANS = "Green means that the source says so, not that it is true."
 
 @dataclass(frozen=True)
 class Look:
-    mark: str  # one UTF-16 unit, so that a new verdict moves no text
+    mark: str
     underline: _Underline
     meaning: str
 

@@ -17,6 +17,7 @@ _STEPS = (
 class Welcome(Sheet):
     sample_requested = Signal()
     research_requested = Signal()
+    audit_requested = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -35,7 +36,12 @@ class Welcome(Sheet):
             label("Research that shows its evidence", "title"),
             steps,
             boxed(legend, "card"),
-            row(self.sample, button("Ask your own question", self.research_requested.emit), STRETCH),
+            row(
+                self.sample,
+                button("Ask your own question", self.research_requested.emit),
+                button("Audit a report you have", self.audit_requested.emit),
+                STRETCH,
+            ),
             column(
                 label(
                     "The sample needs no account. It researches an invented company, "

@@ -6,30 +6,33 @@ from functools import partial
 from typing import TypeAlias
 
 from PySide6.QtCore import QEvent, QSize, QTimer
-from PySide6.QtGui import QCloseEvent
+from PySide6.QtGui import QCloseEvent, QShowEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QWidget
 
 from citewell.app import App
-from citewell.errors import CitewellError, Stopped
+from citewell.errors import CitewellError
 from citewell.report.events import Event
 from citewell.report.reports import Report, ReportKind, RunState, Summary
 from citewell.settings import Settings
 from citewell_desktop.appearance import Appearance
+from citewell_desktop.audit_form import AuditForm
+from citewell_desktop.auditing import Auditing
 from citewell_desktop.commands import Commands, add_command
 from citewell_desktop.desk import Desk
 from citewell_desktop.error_dialog import show_error
 from citewell_desktop.evidence import Evidence
-from citewell_desktop.forms import AuditForm, Form
+from citewell_desktop.forms import Form
 from citewell_desktop.jobs import Jobs, Latest
 from citewell_desktop.places import Place
 from citewell_desktop.plan_form import PlanForm
 from citewell_desktop.report_view import ReportView
 from citewell_desktop.research_form import ResearchForm
-from citewell_desktop.runs import Run, Runs, Work
+from citewell_desktop.runs import Run, Runs
 from citewell_desktop.sidebar import Sidebar
+from citewell_desktop.starting import Starting
 from citewell_desktop.welcome import Welcome, is_sample_question
 from citewell_desktop.widgets import OneLine, label, set_state
-from citewell_desktop.wording import dotted, report_title
+from citewell_desktop.wording import dotted
 
 _Loaded: TypeAlias = tuple[str, Report, list[Event]]  # with the id as asked for, which may be a prefix
 _POLL_MILLISECONDS = 2000
@@ -43,7 +46,6 @@ class Window(QMainWindow):
         self._app = app
         self._report_id = ""
         self._last_read = ""  # where Library leads back to
-        self._unanswered: dict[Run, Form] = {}  # runs that may yet refuse their form's input
         self.jobs = Jobs(self)
         self.runs = Runs(self.jobs, self)
         self._reports: Latest[_Loaded] = Latest(self.jobs, self._show_report)
@@ -64,7 +66,10 @@ class Window(QMainWindow):
         self.welcome = Welcome()
         self.research_form = ResearchForm(app)
         self.plan_form = PlanForm(app, self.jobs)
-        self.audit_form = AuditForm(app)
+        self.audit_form = AuditForm(app, self.jobs)
+        self._starting = Starting(self.runs, self.view)
+        self._auditing = Auditing(app, self.audit_form, self.view, self.evidence, self._starting)
+        self.drops = self._auditing.drops_on(self)
         self.services = OneLine("muted")
         self.private = label("Private mode: nothing leaves this computer", "strong", wrap=False)
         self._blank = QWidget()
@@ -96,10 +101,15 @@ class Window(QMainWindow):
         if event.type() is QEvent.Type.ActivationChange and self.isActiveWindow():
             self._refresh()
 
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.drops.listen()
+
     def closeEvent(self, event: QCloseEvent) -> None:
         self._poll.stop()
         self._services_due.stop()
         self.desk.indexing.cancel.set()
+        self.audit_form.stop_reading()
         self.runs.stop_all()
         if self.jobs.close():  # the runs need the library to record that they were stopped
             self._app.close()
@@ -137,7 +147,7 @@ class Window(QMainWindow):
         commands = self.commands
         commands.research.triggered.connect(lambda: self._ask(None))
         commands.follow_up.triggered.connect(lambda: self._ask(self.view.report))
-        commands.audit.triggered.connect(lambda: self._show_page(self.audit_form))
+        self._auditing.serve(commands)
         commands.settings.triggered.connect(self.open_settings)
         commands.quit.triggered.connect(self.close)
         commands.next_claim.triggered.connect(lambda: self.view.step(1))
@@ -145,7 +155,7 @@ class Window(QMainWindow):
         commands.stop.triggered.connect(self._stop_shown_run)
         commands.library.triggered.connect(self._show_library)
         commands.welcome.triggered.connect(lambda: self._show_page(self.welcome))
-        commands.sample.triggered.connect(lambda: self._start(Run("The sample"), self._app.demo))
+        commands.sample.triggered.connect(lambda: self._starting.start(Run("The sample"), self._app.demo))
         for number in range(self.view.tabs.count()):
             command = add_command(commands.view, self.view.tabs.tabText(number), f"Ctrl+{number + 1}")
             command.triggered.connect(lambda _checked=False, number=number: self._show_tab(number))
@@ -153,18 +163,21 @@ class Window(QMainWindow):
     def _connect_views(self) -> None:
         self.welcome.sample_requested.connect(self.commands.sample.trigger)
         self.welcome.research_requested.connect(self.commands.research.trigger)
-        for form in (self.research_form, self.plan_form, self.audit_form):
-            form.submitted.connect(partial(self._submit, form))
+        self.welcome.audit_requested.connect(self.commands.audit.trigger)
+        self._starting.serve(self.research_form, self.plan_form, self.audit_form)
+        self._starting.run_wanted.connect(self._open_run)
+        self._auditing.page_wanted.connect(self._show_page)
+        self.audit_form.export_found.connect(self.desk.sending.import_file)
         self.research_form.plan_requested.connect(self._edit_plan)
         self.plan_form.left.connect(lambda: self._show_page(self.research_form))
         self.plan_form.begun.connect(self.research_form.accept)
         self.view.follow_up_requested.connect(self.commands.follow_up.trigger)
-        self.view.banner.resume_requested.connect(lambda: self._go_on(self._app.resume))
+        self.view.banner.resume_requested.connect(lambda: self._starting.go_on(self._app.resume))
         self.sidebar.library.chosen.connect(self.open_report)
         self.sidebar.run_chosen.connect(self._open_run)
         self.view.changed.connect(self._enable_commands)
         self.view.progress.stop_requested.connect(self._stop_shown_run)
-        self.view.banner.review_requested.connect(lambda: self._go_on(self._app.review_again))
+        self.view.banner.review_requested.connect(lambda: self._starting.go_on(self._app.review_again))
         self.view.banner.retry_requested.connect(self._retry)
         self.view.banner.settings_requested.connect(self.open_settings)
         self.desk.report_wanted.connect(self.open_report)
@@ -173,7 +186,7 @@ class Window(QMainWindow):
         self.desk.shelving.deleted.connect(self._leave_deleted)
         self.runs.progressed.connect(self._show_progress)
         self.runs.saved.connect(self._reload)
-        self.runs.moved.connect(self._follow_run)
+        self.runs.moved.connect(lambda: self._summaries.request(self._app.summaries))
         self.runs.ended.connect(self._end_run)
 
     def _show_page(self, page: QWidget) -> None:
@@ -217,6 +230,7 @@ class Window(QMainWindow):
         self.commands.previous_claim.setEnabled(self.view.can_step)
         self.commands.follow_up.setEnabled(self.view.can_follow_up)
         self.commands.stop.setEnabled(self.view.run is not None)
+        self.commands.recheck.setEnabled(self.view.can_follow_up and self.view.run is None)
         self.desk.enable_commands()
 
     def _open_run(self, run: Run) -> None:
@@ -259,6 +273,8 @@ class Window(QMainWindow):
                 self._report_id = report.id
                 self.sidebar.mark(report.id, None)
             self.view.show_report(report, events)
+            self.evidence.follow(report)
+            self._enable_commands()
 
     def _show_summaries(self, outcome: Future[list[Summary]]) -> None:
         if error := outcome.exception():
@@ -312,15 +328,6 @@ class Window(QMainWindow):
         else:
             show_error(error, self)
 
-    def _start(self, run: Run, work: Work) -> None:
-        self.runs.start(run, work, partial(self._show_run_error, run))
-        self._open_run(run)
-
-    def _submit(self, form: Form, title: str, work: Work) -> None:
-        run = Run(title)
-        self._unanswered[run] = form
-        self.runs.start(run, work, partial(self._show_run_error, run))
-
     def _ask(self, after: Report | None) -> None:
         self.research_form.follow(after)
         self._show_page(self.research_form)
@@ -328,11 +335,6 @@ class Window(QMainWindow):
     def _edit_plan(self, question: str, depth: str, research: Callable[..., object]) -> None:
         self._show_page(self.plan_form)
         self.plan_form.propose(question, depth, research)
-
-    def _go_on(self, with_report: Callable[..., object]) -> None:
-        report = self.view.report
-        if report and not self.runs.of(report.id):
-            self._start(Run(report_title(report.summary), report.id), partial(with_report, report.id))
 
     def _retry(self) -> None:
         report = self.view.report
@@ -354,14 +356,6 @@ class Window(QMainWindow):
         if self.view.run:
             self.view.show_run(self.view.run)
 
-    def _follow_run(self, run: Run) -> None:
-        form = self._unanswered.pop(run, None)
-        if form:
-            form.accept()
-        if self.view.run is run or self._middle.currentWidget() is form:
-            self._open_run(run)
-        self._summaries.request(self._app.summaries)
-
     def _end_run(self, run: Run) -> None:
         if self.view.run is run:
             if run.report_id:
@@ -371,11 +365,3 @@ class Window(QMainWindow):
         self._refresh()
         self._refresh_services()
         self.desk.indexing.catch_up()
-
-    def _show_run_error(self, run: Run, error: BaseException) -> None:
-        form = self._unanswered.pop(run, None)
-        inline = isinstance(error, CitewellError) and self._middle.currentWidget() is form
-        if form:
-            form.refuse(str(error) if inline else "")
-        if not inline and not isinstance(error, Stopped):
-            show_error(error, self)

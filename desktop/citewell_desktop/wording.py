@@ -4,9 +4,10 @@ import re
 from datetime import date, datetime
 from urllib.parse import unquote
 
+from citewell.report.drafts import Claim
 from citewell.report.events import Stage
-from citewell.report.reports import ReportKind, ReportStatus, Summary
-from citewell.report.sources import Source, SourceState
+from citewell.report.reports import Report, ReportKind, ReportStatus, Summary
+from citewell.report.sources import Source
 
 STAGE_NAMES = {
     Stage.MODELS: "Download",
@@ -19,15 +20,6 @@ STAGE_NAMES = {
     Stage.COVERAGE: "Coverage",
     Stage.REPAIR: "Repair",
     Stage.FINISH: "Finish",
-}
-SOURCE_STATES = {
-    SourceState.READ: "Read",
-    SourceState.PARTIAL: "Read in part",
-    SourceState.BLOCKED: "Blocked",
-    SourceState.DEAD: "Dead",
-    SourceState.EMPTY: "No usable text",
-    SourceState.REFUSED: "Refused",
-    SourceState.NOT_FETCHED: "Not fetched",
 }
 
 
@@ -109,7 +101,17 @@ def source_title(source: Source) -> str:
     return one_line(source.title or address(source) or "Untitled", 140)
 
 
-def stand_in(source: Source) -> str:
-    return (
-        f"Stand-in copy from {source.via}: Citewell could not fetch this page itself." if source.via else ""
-    )
+def is_on_the_web(source: Source) -> bool:
+    return source.url.lower().startswith(("http://", "https://"))
+
+
+def citations(report: Report, claim: Claim) -> str:
+    """Such as "2, 5", or what stands for a citation in a claim that has none."""
+    if borrowed := report.borrowed(claim):
+        return f"{', '.join(map(str, borrowed))} borrowed"
+    return ", ".join(map(str, claim.sources)) or ("lost" if claim.citation_lost else "")
+
+
+def borrowing(report: Report, claim: Claim) -> str:
+    numbers = " and ".join(f"[{number}]" for number in report.borrowed(claim))
+    return numbers and f"Borrowed citation: it cites nothing itself, but its paragraph cites {numbers}."

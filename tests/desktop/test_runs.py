@@ -363,17 +363,19 @@ def test_a_space_typed_after_the_question_does_not_stop_the_run(analyst, world):
     assert not analyst.view.run.cancel.is_set()
 
 
-def test_an_audit_refuses_a_missing_file_and_reviews_a_real_one(analyst, world, tmp_path):
+def test_an_audit_refuses_a_missing_file_and_reviews_a_real_one(analyst, world, tmp_path, monkeypatch):
     draft = tmp_path / "draft.md"
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(draft), ""))
     window = analyst.launch()
     window.commands.audit.trigger()
     form = window.audit_form
-    form.path.setText(str(draft))
-    analyst.click(form.start)
+    analyst.click(form.choose)
     analyst.until(form.error.isVisible)
     assert "draft.md" in form.error.text()
 
     draft.write_text(f"{world.draft}\n\n[1] Annual report: {world.url}\n", encoding="utf-8")
+    analyst.click(form.choose)
+    analyst.until(form.start.isEnabled)
     analyst.click(form.start)
     analyst.finished_report()
     assert analyst.view.title.text().startswith("Audit: ")

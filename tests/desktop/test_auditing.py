@@ -1,0 +1,270 @@
+"""Dropping, pasting and choosing a report, and putting right the sources that could not be read."""
+
+import threading
+
+import pytest
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDragLeaveEvent, QDragMoveEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QFileDialog
+
+from citewell.app import App
+from citewell.report.sources import SourceState
+from citewell.report.verdicts import Status
+from citewell_desktop.theme import colour
+from servers.pages import article, pdf
+
+PLANTS = "Norvik Pumps has plants in Bergen and Gdańsk."
+
+
+def mime(*paths, text="", html=""):
+    data = QMimeData()
+    if paths:
+        data.setUrls([QUrl.fromLocalFile(path) for path in paths])
+    if text:
+        data.setText(text)
+    if html:
+        data.setHtml(html)
+    return data
+
+
+def drag(widget, data, at=None, *, release=True):
+    """The events that the system sends to the native window. Returns the hint shown on the way."""
+    window = widget.window()
+    point = widget.mapTo(window, at or widget.rect().center())
+    actions = Qt.DropAction.CopyAction | Qt.DropAction.MoveAction
+    details = (QPointF(point), actions, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
+    for kind in (QDragEnterEvent, QDragMoveEvent):
+        QApplication.sendEvent(window.windowHandle(), kind(*details))
+    hint = window.drops.hint.text() if window.drops.hint.isVisible() else ""
+    QApplication.sendEvent(window.windowHandle(), QDropEvent(*details) if release else QDragLeaveEvent())
+    assert not window.drops.hint.isVisible()
+    return hint
+
+
+def understood(analyst):
+    form = analyst.window.audit_form
+    analyst.until(lambda: form.understood.isVisible() or form.error.isVisible())
+    assert not form.error.text()
+    return form.understood.toPlainText()
+
+
+def refusal(analyst):
+    form = analyst.window.audit_form
+    analyst.until(form.error.isVisible)
+    assert not any((form.start.isEnabled(), form.save.isEnabled(), form.understood.isVisible()))
+    return form.error.text()
+
+
+def green(analyst):
+    return analyst.washed(analyst.view.text, colour("supported_wash"))
+
+
+def audited(analyst, text):
+    window = analyst.launch()
+    drag(window.welcome, mime(text=text))
+    understood(analyst)
+    analyst.click(window.audit_form.start)
+    return analyst.finished_report()
+
+
+def citing(world, address):
+    return f"# Norvik\n\n{world.fact[:-1]} [1].\n\n[1] Annual report: {address}\n"
+
+
+@pytest.fixture
+def clipboard(qapp):
+    yield qapp.clipboard()
+    qapp.clipboard().clear()
+
+
+@pytest.fixture
+def draft(world, tmp_path):
+    path = tmp_path / "draft.md"
+    text = f"# Norvik\n\n{world.fact[:-1]} [1].\n\nIts order book doubled [7].\n\n[1] Annual: {world.url}\n"
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def test_a_dropped_file_is_shown_as_understood_and_fetched_only_when_asked(analyst, world, draft):
+    window = analyst.launch()
+    form = window.audit_form
+    assert drag(window.sidebar, mime(draft), release=False) == "Drop to audit draft.md"
+    assert window.welcome.isVisible()
+    drag(window.desk.search, mime(draft))  # a text field, which would take the file's name
+    shown = understood(analyst)
+    assert all(words in shown for words in ("Norvik", "2 claims", "1 source", "1 marker did not resolve"))
+    assert "Its order book doubled [7]." in form.unresolved.toPlainText()
+    assert not window.desk.search.text()
+    assert not window.commands.recheck.isEnabled()
+
+    analyst.click(form.save)
+    assert [source.state for source in analyst.finished_report().sources] == [SourceState.NOT_FETCHED]
+    assert not world.pages.requests
+    assert not green(analyst)
+
+    analyst.view.banner.fetch_requested.emit()
+    analyst.until(lambda: green(analyst) == world.fact and window.commands.recheck.isEnabled())
+    window.commands.recheck.trigger()
+    analyst.until(lambda: analyst.view.report.rechecks and not window.runs.active)
+
+
+def test_pasting_keeps_links_takes_a_copied_file_and_leaves_text_fields_alone(
+    analyst, world, draft, clipboard
+):
+    window = analyst.launch()
+    form, keys = window.audit_form, (Qt.Key.Key_V, Qt.KeyboardModifier.ControlModifier)
+    analyst.until(window.isActiveWindow)
+    clipboard.setMimeData(mime(text=world.fact, html=f'<p>{world.fact} <a href="{world.url}">[1]</a></p>'))
+    window.commands.research.trigger()
+    analyst.qtbot.keyClick(window.research_form.question, *keys)
+    drag(window.research_form.question, mime(text=" Is that so?"))
+    assert window.research_form.question.toPlainText() == f"{world.fact} Is that so?"
+    assert window.research_form.isVisible()
+
+    window.commands.welcome.trigger()
+    window.welcome.sample.setFocus()
+    analyst.qtbot.keyClick(window.welcome.sample, *keys)
+    assert "1 page on 1 site" in understood(analyst)
+    analyst.click(form.start)
+    analyst.finished_report()
+    assert green(analyst) == world.fact
+
+    clipboard.setMimeData(mime(draft))
+    analyst.view.text.setFocus()
+    analyst.qtbot.keyClick(analyst.view.text, *keys)
+    assert "2 claims" in understood(analyst)
+    assert form.origin.text() == "draft.md"
+
+
+def test_a_refusal_names_its_cause_and_the_report_before_it_cannot_be_started(
+    analyst, draft, tmp_path, clipboard
+):
+    window = analyst.launch()
+    drag(window.welcome, mime(draft))
+    understood(analyst)
+    scan = tmp_path / "scan.pdf"
+    scan.write_bytes(pdf([""]))
+    for data, cause in (
+        (mime(scan), "scan.pdf"),
+        (mime(draft, scan), "2 files"),
+        (mime(text="https://norvik.example/report"), "an address, not a report"),
+    ):
+        window.audit_form.refuse("")
+        drag(window.sidebar, data)
+        assert cause in refusal(analyst)
+    clipboard.clear()
+    analyst.click(window.audit_form.paste)
+    assert "clipboard holds no text" in refusal(analyst)
+
+
+def test_a_slow_read_leaves_the_window_free_and_gives_way_to_the_next(analyst, world, draft, monkeypatch):
+    begun, ended, understand = threading.Event(), threading.Event(), App.understand
+
+    def slowly(app, path, cancel):
+        begun.set()
+        cancel.wait(30)
+        try:
+            return understand(app, path, threading.Event())
+        finally:
+            ended.set()
+
+    monkeypatch.setattr(App, "understand", slowly)
+    window = analyst.launch()
+    drag(window.welcome, mime(draft))
+    analyst.until(begun.is_set)
+    assert window.audit_form.origin.text() == "Reading draft.md…"
+    drag(window.sidebar, mime(text=citing(world, world.url)))
+    analyst.until(ended.is_set)
+    assert "1 claim " in understood(analyst)
+
+
+def test_an_export_that_lost_its_addresses_says_so(analyst, world):
+    drag(analyst.launch().welcome, mime(text=f"{world.fact}【12†L3-L9】 {PLANTS}【14†L1-L2】"))
+    shown = understood(analyst)
+    assert "2 with a lost citation" in shown
+    assert App().understand_pasted(f"{PLANTS}【14†L1-L2】", "", threading.Event()).record.advice in shown
+    assert "Gdańsk.【14†L1-L2】" in analyst.window.audit_form.unresolved.toPlainText()
+
+
+def test_a_cited_file_is_named_and_taken_by_a_drop_on_the_documents(analyst, world, tmp_path):
+    memo = tmp_path / "board-memo.txt"
+    memo.write_text("\n\n".join(world.paragraphs), encoding="utf-8")
+    window = analyst.launch()
+    drag(window.welcome, mime(text=citing(world, memo.name)))
+    assert memo.name in understood(analyst)
+    documents = window.audit_form.documents
+    analyst.until(lambda: documents.add_files.visibleRegion().boundingRect().isValid())
+    assert drag(documents.add_files, mime(memo)) == "Drop to add to your documents"
+    analyst.until(lambda: documents.paths == [memo])
+    analyst.click(window.audit_form.start)
+    analyst.finished_report()
+    assert green(analyst) == world.fact
+
+
+def test_a_dropped_citewell_export_is_imported_with_its_verdicts(analyst, world, tmp_path, monkeypatch):
+    report, export = audited(analyst, citing(world, world.url)), tmp_path / "norvik.json"
+    App().sending.export(report.id, export)
+    elsewhere = tmp_path / "other-library"
+    elsewhere.mkdir()
+    (elsewhere / "settings.toml").write_bytes((world.home / "settings.toml").read_bytes())
+    monkeypatch.setenv("CITEWELL_HOME", str(elsewhere))
+    fetched = len(world.pages.requests)
+    drag(analyst.launch().welcome, mime(export))
+    analyst.finished_report()
+    assert green(analyst) == world.fact
+    assert len(world.pages.requests) == fetched
+
+
+def test_a_borrowed_citation_shows_as_its_verdict_comes_and_later_claims_keep_their_place(analyst, world):
+    release = world.hold_review()
+    text = f"{PLANTS} {world.fact[:-1]} [1].\n\n{world.invention[:-1]} [1].\n\n[1] Annual: {world.url}\n"
+    window, view = analyst.launch(), analyst.view
+    drag(window.welcome, mime(text=text))
+    understood(analyst)
+    analyst.click(window.audit_form.start)
+    analyst.until(lambda: view.text.isVisible() and world.invention in view.text.toPlainText())
+    release.set()
+    report = analyst.finished_report()
+    assert green(analyst) == PLANTS + world.fact
+    assert view.text.toPlainText().count("borrowed") == 1
+    analyst.click_text(view.text, world.invention)
+    assert [each.cursor.selectedText() for each in view.text.extraSelections()] == [world.invention]
+    assert not window.evidence.borrowed.isVisible()
+    analyst.click_text(view.text, PLANTS)
+    assert "its paragraph cites [1]" in window.evidence.borrowed.text()
+    view.tabs.setCurrentWidget(view.claims)
+    view.claims.kind.setCurrentText("Borrowed citation")
+    rows = view.claims.table.model().rows
+    assert [(row[1].text, row[2].text) for row in rows] == [(PLANTS, "1 borrowed")]
+    assert report.verdict(report.draft.claims[0]).status is Status.SUPPORTED
+
+
+def test_unread_sources_are_told_apart_and_supplied_by_a_drop_or_the_button(
+    analyst, world, tmp_path, monkeypatch
+):
+    dead = world.pages.add("/gone", "Gone", status=404)
+    blocked = world.pages.add("/shut", "No", status=403)
+    text = f"{world.fact[:-1]} [1].\n\n{PLANTS[:-1]} [2].\n\n[1] Annual: {dead}\n[2] Plants: {blocked}\n"
+    saved = tmp_path / "saved.html"
+    saved.write_text(article("Annual report", *world.paragraphs), encoding="utf-8")
+    audited(analyst, text)
+    view, evidence, sources = analyst.view, analyst.window.evidence, analyst.view.sources
+    view.tabs.setCurrentWidget(sources)
+    assert "1 dead · 1 blocked" in sources.toPlainText()
+    assert sources.toPlainText().count("Archive") == 1
+    assert evidence.archive.isVisible()
+
+    on_blocked = sources.cursorRect(analyst.find(sources, blocked)).center() - QPoint(20, 0)
+    assert drag(sources.viewport(), mime(saved), on_blocked).startswith("Drop to supply source 2")
+    analyst.until(lambda: green(analyst) == PLANTS and not analyst.window.runs.active)
+    analyst.finished_report()
+
+    analyst.click_text(sources, "Annual")
+    assert drag(evidence.page, mime(saved), release=False).startswith("Drop to supply source 1")
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(saved), ""))
+    analyst.click(evidence.supply)
+    analyst.until(lambda: green(analyst) == world.fact + PLANTS and world.fact in evidence.page.toPlainText())
+    analyst.finished_report()
+    assert not evidence.supply.isVisible()
+    assert "Supply" not in sources.toPlainText()
+    assert drag(evidence.page, mime(saved), release=False) == "Drop to audit saved.html"
