@@ -1,20 +1,24 @@
 """How far a report can be trusted, said above its text."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame
 
 from citewell.report.decisions import DecisionKind, in_force
+from citewell.report.imports import Import
+from citewell.report.rechecks import Outcome
 from citewell.report.reports import Report, ReportKind, ReportStatus, RunState, Summary
+from citewell.report.sources import SourceState
 from citewell.report.verdicts import Status
 from citewell_desktop.documents import Note, style
 from citewell_desktop.statuses import GREEN_MEANS, LOOKS, CountsBar, ink
 from citewell_desktop.theme import colour
 from citewell_desktop.welcome import is_sample_question
 from citewell_desktop.widgets import STRETCH, boxed, button, column, label, row, say, set_state
-from citewell_desktop.wording import counted, day_and_time, dotted
+from citewell_desktop.wording import counted, day_and_time, dotted, is_on_the_web, one_line
 
+_MARKERS_NAMED = 20
 _TONES = {
     ReportStatus.APPROVED: "good",
     ReportStatus.NEEDS_REVIEW: "warning",
@@ -30,6 +34,7 @@ class Banner(QFrame):
     settings_requested = Signal()
     recheck_requested = Signal()
     fetch_requested = Signal()
+    changes_requested = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -46,10 +51,27 @@ class Banner(QFrame):
         self.retry = button("Try again", self.retry_requested.emit)
         self._settings = button("Settings", self.settings_requested.emit)
         self._buttons = boxed(row(self.resume, self.review_again, self.retry, self._settings, STRETCH))
+        self.recheck = button("Recheck", self.recheck_requested.emit)
+        self.recheck.setToolTip("Fetch the cited pages again, and see which claims' support has changed.")
+        self.fetch = button("Fetch and check", self.fetch_requested.emit, "primary")
+        self.rechecked = label()
+        self.changes = button("See changes", self.changes_requested.emit, "link")
+        recheck_line = row(self.rechecked, self.changes)
+        recheck_line.setStretchFactor(self.rechecked, 1)
+        self._recheck_line = boxed(recheck_line)
+        top = row(self.headline, self.recheck, self.fetch)
+        top.setStretchFactor(self.headline, 1)
         self._bar = CountsBar()
         self._lines: list[tuple[str, str, str]] = []
         layout = column(
-            self.headline, self._bar, self.counts, self.analyst, self.details, self._buttons, spacing=7
+            top,
+            self._bar,
+            self.counts,
+            self._recheck_line,
+            self.analyst,
+            self.details,
+            self._buttons,
+            spacing=7,
         )
         layout.setContentsMargins(12, 10, 12, 10)
         self.setLayout(layout)
@@ -70,6 +92,12 @@ class Banner(QFrame):
         self.counts.setText(_counts(summary))
         self.counts.setVisible(bool(summary.claim_count))
         self._show_details([] if running else _details(report))
+        news = "" if running else _recheck_news(report)
+        self.rechecked.setText(news)
+        self._recheck_line.setVisible(bool(news))
+        self.changes.setVisible(not report.withheld)
+        self.fetch.setVisible(can_fetch(report))
+        self.recheck.setVisible(can_recheck(report))
 
         unfinished = report.state in (RunState.STOPPED, RunState.FAILED)
         in_trouble = report.state is RunState.FAILED or bool(
@@ -77,7 +105,7 @@ class Banner(QFrame):
         )
         can_review = bool(summary.claim_count) and (unfinished or in_trouble or report.withheld)
         # The sample runs on settings of its own, which a resumed run would not have.
-        can_resume = (
+        can_resume = (unfinished and report.recheck_cut_short) or (
             unfinished and report.kind is ReportKind.RESEARCH and not is_sample_question(report.question)
         )
         may_need_rewording = report.state is RunState.FAILED and not summary.claim_count
@@ -97,6 +125,39 @@ class Banner(QFrame):
                     pen.paragraph(3)
                     pen.write(lead, style(bold=True))
                     pen.write(text, style(text_ink))
+
+
+def can_fetch(report: Report) -> bool:
+    """Whether it was stored with none of its pages fetched."""
+    untried = all(source.state is SourceState.NOT_FETCHED for source in report.sources)
+    return report.state is RunState.FINISHED and untried and any(map(is_on_the_web, report.sources))
+
+
+def can_recheck(report: Report) -> bool:
+    tried = any(source.state is not SourceState.NOT_FETCHED for source in report.sources)
+    # The sample's pages are invented, and have no live address.
+    is_real = not is_sample_question(report.question)
+    return report.state is RunState.FINISHED and tried and is_real and bool(report.draft.claims)
+
+
+def _recheck_news(report: Report) -> str:
+    if not report.rechecks:
+        return ""
+    latest, lost = report.rechecks[-1], len(report.lost_support)
+    lapsed = {each.claim_id for each in report.decisions_in_force if each.lapsed}
+    undecided = sum(claim.id in lapsed and not report.decision(claim) for claim in report.open_claims)
+    kept = sum(page.outcome is Outcome.KEPT for page in latest.pages)
+    changed = len(latest.changes)
+    news = [
+        f"{counted(lost, 'claim')} lost {'its' if lost == 1 else 'their'} support" if lost else "",
+        f"{counted(changed, 'claim')} affected" if changed > lost else "",
+        f"{undecided:,} that you said {'holds needs' if undecided == 1 else 'hold need'} another look"
+        if undecided
+        else "",
+        f"{counted(kept, 'source')} could not be read again" if kept else "",
+        "" if latest.finished_at else "it did not finish",
+    ]
+    return f"Rechecked {day_and_time(latest.at)}: {'; '.join(filter(None, news)) or 'no support changed'}."
 
 
 def _headline(report: Report, summary: Summary) -> tuple[str, str]:
@@ -180,4 +241,20 @@ def _details(report: Report) -> list[tuple[str, str, str]]:
     if report.reviewer_failure:
         lines.append(("The reviewer failed. ", report.reviewer_failure, "text"))
     lines += [("Gap: ", gap, "text") for gap in report.gaps if gap not in report.failure]
-    return lines + [("", notice, "muted") for notice in report.notices]
+    lines += _import_details(report.imported) if report.imported else []
+    said = {text for _, text, _ in lines}
+    return lines + [("", notice, "muted") for notice in report.notices if notice not in said]
+
+
+def _import_details(imported: Import) -> list[tuple[str, str, str]]:
+    by_cause: defaultdict[str, list[str]] = defaultdict(list)
+    for each in imported.unresolved:
+        by_cause[each.why].append(one_line(each.marker, 30))
+    lines = [("", imported.advice, "text")] if imported.advice else []
+    for why, markers in list(by_cause.items())[:_MARKERS_NAMED]:
+        distinct = list(dict.fromkeys(markers))
+        names = ", ".join(distinct[:_MARKERS_NAMED]) + (", …" if len(distinct) > _MARKERS_NAMED else "")
+        lines.append((f"{counted(len(markers), 'marker')} not resolved: ", f"{why} ({names})", "text"))
+    if rest := sum(map(len, list(by_cause.values())[_MARKERS_NAMED:])):
+        lines.append((f"{counted(rest, 'more marker')} not resolved.", "", "text"))
+    return lines

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QStackedWidget, QTabWidget
 
 from citewell.report.events import Event
 from citewell.report.reports import Report, RunState
-from citewell.report.sources import Passage
+from citewell.report.sources import Passage, Source
 from citewell.report.spending import sent, total
 from citewell_desktop.arriving_draft import ArrivingDraft
 from citewell_desktop.banner import Banner
@@ -17,6 +17,7 @@ from citewell_desktop.claims_tab import ClaimsTab
 from citewell_desktop.evidence import Evidence
 from citewell_desktop.jobs import Jobs
 from citewell_desktop.no_text import NoText
+from citewell_desktop.recheck_tab import RecheckTab
 from citewell_desktop.repair_tab import RepairTab
 from citewell_desktop.report_text import ReportText
 from citewell_desktop.run_progress import RunProgress
@@ -61,6 +62,7 @@ class ReportView(QFrame):
         self.no_text = NoText()
         self.claims = ClaimsTab()
         self.sources = SourcesTab()
+        self.changes = RecheckTab()
         self.repair = RepairTab()
         self.timeline = TimelineTab()
         self.sent = SentTab()
@@ -70,7 +72,7 @@ class ReportView(QFrame):
             self._body.addWidget(state)
         self.tabs = QTabWidget()
         self.tabs.addTab(self._body, "Report")
-        for tab in (self.claims, self.sources, self.repair, self.timeline, self.sent):
+        for tab in (self.claims, self.sources, self.repair, self.timeline, self.sent, self.changes):
             self.tabs.addTab(tab, tab.accessibleName())
         corner = boxed(row(self.follow_up))
         corner.setContentsMargins(0, 0, 0, 6)  # level with the tabs' names
@@ -85,6 +87,9 @@ class ReportView(QFrame):
         self.claims.claim_chosen.connect(self._go_to_claim)
         self.sources.source_chosen.connect(self._show_source)
         self.sources.claim_chosen.connect(self._go_to_claim)
+        self.changes.claim_chosen.connect(self._go_to_claim)
+        self.changes.copy_chosen.connect(self._show_copy)
+        self.banner.changes_requested.connect(lambda: self.tabs.setCurrentWidget(self.changes))
         evidence.step_requested.connect(self.step)
         self._checking.edited.connect(self.edited)
         self._checking.exhausted.connect(self.exhausted)
@@ -122,6 +127,7 @@ class ReportView(QFrame):
         self.text.forget()
         self.sources.forget()
         self.banner.forget()
+        self.changes.forget()
         if self.report:
             self.show_report(self.report, self._events)
 
@@ -212,9 +218,12 @@ class ReportView(QFrame):
 
     def _show_source(self, number: int, passage: Passage | None = None) -> None:
         if self.report and (source := self.report.source(number)):
-            self.choose_claim("")
-            self._showing_source = True
-            self._evidence.show_source(source, passage)
+            self._show_copy(source, passage)
+
+    def _show_copy(self, source: Source, passage: Passage | None) -> None:
+        self.choose_claim("")
+        self._showing_source = True
+        self._evidence.show_source(source, passage)
 
     def _show_title(self, title: str) -> None:
         self.title.setText(title)
@@ -223,7 +232,8 @@ class ReportView(QFrame):
     def _fill_body(self) -> None:
         report, run = self.report, self.run
         readable = report is not None and not report.withheld
-        for tab in (self.claims, self.repair):
+        self.tabs.setTabVisible(self.tabs.indexOf(self.changes), bool(report and report.rechecks))
+        for tab in (self.claims, self.repair, self.changes):
             self.tabs.setTabEnabled(self.tabs.indexOf(tab), readable)
         for any_report in (self.sources, self.timeline, self.sent):
             self.tabs.setTabEnabled(self.tabs.indexOf(any_report), report is not None)
@@ -242,7 +252,7 @@ class ReportView(QFrame):
             self.timeline.show_events(self._events, with_spending=self.run is None)  # else it is above
         elif tab is self.sent:
             self.sent.show_sent(sent(self._events))
-        elif self.report and isinstance(tab, ClaimsTab | SourcesTab | RepairTab):
+        elif self.report and isinstance(tab, ClaimsTab | SourcesTab | RepairTab | RecheckTab):
             tab.show_report(self.report)
 
 

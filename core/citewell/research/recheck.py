@@ -24,6 +24,7 @@ from citewell.research.handed_over import handed_over
 from citewell.research.reviewing import review
 from citewell.research.run import Run
 from citewell.research.source_set import SourceSet, is_on_the_web
+from citewell.review.borrowing import lenders
 from citewell.review.reviewer import Reviewer
 from citewell.sources.fetch import Fetcher
 from citewell.sources.own_documents import read_file
@@ -56,17 +57,16 @@ def recheck(run: Run, fetcher: Fetcher, reviewer: Reviewer) -> None:
 
 def _claims_by_source(report: Report) -> dict[int, set[str]]:
     """For each source, the claims whose standing can depend on its page."""
-    claims = {claim.id: claim for claim in report.draft.claims}
+    borrowable = lenders(report.draft) if report.kind is ReportKind.AUDIT else {}
     resting: defaultdict[int, set[str]] = defaultdict(set)
-    for claim in claims.values():
+    for claim in report.draft.claims:
         passages = (*report.verdict(claim).passages, *report.attached(claim))
-        for number in (*claim.sources, *(passage.source for passage in passages)):
+        for number in (
+            *claim.sources,
+            *borrowable.get(claim.id, ()),
+            *(passage.source for passage in passages),
+        ):
             resting[number].add(claim.id)
-    if report.kind is ReportKind.AUDIT:  # where an uncited sentence may borrow its paragraph's citation
-        for block in report.draft.blocks:
-            neighbours = [claims[part.claim_id] for part in block.parts if part.claim_id]
-            for number in {number for claim in neighbours for number in claim.sources}:
-                resting[number].update(claim.id for claim in neighbours if not claim.sources)
     return resting
 
 
