@@ -63,6 +63,7 @@ class EscalationSettings:
 @dataclass(frozen=True)
 class FetchSettings:
     allow_hosts: tuple[str, ...] = ()
+    archive_url: str = ""  # in place of the Internet Archive
 
 
 @dataclass(frozen=True)
@@ -243,7 +244,7 @@ def _value(name: str, kind: Any, value: object) -> object:
         if text.lower() not in choices:
             raise _Mistake(f"is not one that Citewell knows. {_advice(text, choices)}")
         return text.lower()
-    return _url(text) if name == "url" and text else text
+    return _url(text) if name.endswith("url") and text else text
 
 
 def _choices(kind: Any) -> list[str]:

@@ -19,6 +19,7 @@ from citewell.concurrency import Cancel
 from citewell.errors import CitewellError
 from citewell.library.calibrations import load_calibrations
 from citewell.ports import ChatModel, Scope, SystemOne, WebSearch
+from citewell.report.sources import Reading
 from citewell.research.chat_writer import ChatWriter
 from citewell.research.pipeline import Team
 from citewell.research.quotes import QuotesWriter
@@ -33,6 +34,8 @@ from citewell.review.fallback import FallbackReviewer
 from citewell.review.reviewer import Reviewer
 from citewell.review.systemone import SystemOneReviewer
 from citewell.services import tavily
+from citewell.services.archive import Archive
+from citewell.services.archived_copies import ArchivedCopies
 from citewell.services.chat import list_chat_models, open_chat
 from citewell.services.chat_choices import ChatChoice, escalation_choice, reviewer_choice, writer_choice
 from citewell.services.embedder import Embedder
@@ -148,6 +151,13 @@ class Wiring:
 
     def fetcher(self) -> Fetcher:
         return BoundedFetcher(self.settings.fetch.allow_hosts, self.meter)
+
+    def archived_copy(self, url: str, cancel: Cancel, near: str = "") -> Reading:
+        """Only for when the analyst asks. `near` is an ISO date; without it, the copy is the newest."""
+        fetch = self.settings.fetch
+        return ArchivedCopies(Archive(fetch.archive_url), fetch.allow_hosts, self.meter).read(
+            url, cancel, near
+        )
 
     def ranker(self) -> Ranker:
         folder = self.settings.models.folder

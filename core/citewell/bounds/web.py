@@ -11,7 +11,7 @@ from citewell.concurrency import Cancel
 from citewell.errors import BudgetSpentError, PrivateModeError, ServiceError, Stopped
 from citewell.ports import Hit, WebSearch
 from citewell.report.sources import Reading, SourceState
-from citewell.sources.fetch import Fetcher
+from citewell.sources.fetch import SECONDS, Fetcher
 from citewell.sources.outcomes import Unreadable
 
 _HITS = TypeAdapter(list[Hit])
@@ -86,8 +86,8 @@ class BoundedSearch:
 
 
 class BoundedFetcher(Fetcher):
-    def __init__(self, allow_hosts: Collection[str], meter: Meter) -> None:
-        super().__init__(allow_hosts)
+    def __init__(self, allow_hosts: Collection[str], meter: Meter, seconds: float = SECONDS) -> None:
+        super().__init__(allow_hosts, seconds)
         self._meter = meter
 
     def read(self, url: str, cancel: Cancel) -> Reading:
@@ -96,9 +96,10 @@ class BoundedFetcher(Fetcher):
                 return super().read(url, deadline)
         except BudgetSpentError as refusal:
             return Unreadable(SourceState.NOT_FETCHED, str(refusal)).as_reading(url, url)
-        except PrivateModeError as refusal:
-            return Unreadable(SourceState.REFUSED, str(refusal)).as_reading(url, url)
 
     def _on_hop(self, url: str, proxy: str) -> None:
         recipient = Recipient("the proxy", proxy, relays=True) if proxy else Recipient("this web page", url)
-        self._meter.send(recipient, "page address", url)
+        try:
+            self._meter.send(recipient, "page address", url)
+        except PrivateModeError as refusal:
+            raise Unreadable(SourceState.REFUSED, str(refusal)) from None

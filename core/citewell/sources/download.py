@@ -1,20 +1,20 @@
 """From an address to its whole body: guarded on every hop, and capped while it arrives."""
 
 import socket
-import ssl
-import urllib.request
 import zlib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
 
 import httpx
 
+from citewell.errors import ServiceError
 from citewell.loopback import is_loopback
-from citewell.report.sources import SourceState
+from citewell.network import certificates, proxy_for
+from citewell.report.sources import Obstacle, SourceState
 from citewell.sources.guard import checked_addresses
 from citewell.sources.limits import HEAD_BYTES, MEGABYTE, check_size
+from citewell.sources.links import unwrapped, why_not_found
 from citewell.sources.outcomes import Unreadable
 
 _REDIRECTS = 10
@@ -39,6 +39,7 @@ class Download:
     content_type: str
     body: bytes
     end_confirmed: bool  # False if the server just hung up, which looks the same when a body is cut
+    trail: tuple[str, ...] = ()  # every address asked for, ending with `url`
 
 
 def download(
@@ -46,14 +47,16 @@ def download(
     allow_hosts: Collection[str],
     seconds: float,
     check: Callable[[], None],
-    on_hop: Callable[[str, str], None] = lambda url, proxy: None,
+    on_hop: Callable[[str, str], None],
+    cookies: httpx.Cookies,
 ) -> Download:
     """Raises Unreadable or TimeoutError. `check` runs between steps, and raises to give up.
 
     `on_hop` gets each address and its proxy before any look-up, and raises to refuse it.
+    `cookies` is filled on the way: publishers set one and redirect, to see whether it comes back.
     """
     try:
-        return _follow(httpx.URL(url.strip()), allow_hosts, seconds, check, on_hop)
+        return _follow(httpx.URL(url.strip()), allow_hosts, seconds, check, on_hop, cookies)
     except (httpx.InvalidURL, ValueError) as error:
         raise Unreadable(SourceState.REFUSED, "This is not a valid web address.") from error
     except (httpx.TimeoutException, TimeoutError) as error:
@@ -62,6 +65,10 @@ def download(
         raise _dead("The site's name was not found. Check the address and your connection.") from error
     except (httpx.RemoteProtocolError, httpx.ReadError, zlib.error) as error:
         raise _dead("The site's answer was cut off or damaged.") from error
+    except httpx.ProxyError as error:
+        raise Unreadable(
+            SourceState.BLOCKED, f"The proxy did not let the request through: {error}."
+        ) from error
     except (httpx.HTTPError, OSError) as error:
         raise _dead(f"The site could not be reached: {error}.") from error
 
@@ -72,8 +79,9 @@ def _follow(
     seconds: float,
     check: Callable[[], None],
     on_hop: Callable[[str, str], None],
+    cookies: httpx.Cookies,
 ) -> Download:
-    cookies = httpx.Cookies()  # publishers set one and redirect, to see whether it comes back
+    trail: list[str] = []
     for _ in range(_REDIRECTS + 1):
         check()
         if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535:
@@ -83,16 +91,17 @@ def _follow(
             "GET", url, headers=_HEADERS, cookies=cookies, extensions={"timeout": timeout}
         )
         on_hop(str(url.copy_with(userinfo=b"", fragment=None)), _proxy_set_for(url))
+        trail.append(str(url.copy_with(userinfo=b"")))
         proxy = _proxy_for(url)
         with (
-            _transport(url, proxy) as transport,
+            _transport(proxy) as transport,
             closing(_send(transport, request, allow_hosts, proxied=proxy is not None)) as response,
         ):
             response.request = request
-            if not response.has_redirect_location:
-                return _receive(response, check)
             cookies.extract_cookies(response)
-            url = url.join(response.headers["Location"])
+            if not response.has_redirect_location:
+                return replace(_receive(response, check), url=trail[-1], trail=tuple(trail))
+            url = httpx.URL(unwrapped(str(url.join(response.headers["Location"]))))
     raise _dead(f"The address redirects in a loop, or more than {_REDIRECTS} times.")
 
 
@@ -102,23 +111,17 @@ def _proxy_set_for(url: httpx.URL) -> str:
 
 
 def _proxy_for(url: httpx.URL) -> str | None:
-    proxies = urllib.request.getproxies()
-    proxy = proxies.get(url.scheme) or proxies.get("all")
-    if not proxy or urllib.request.proxy_bypass(url.netloc.decode()):
-        return None
-    return proxy if "://" in proxy else f"http://{proxy}"
-
-
-def _transport(url: httpx.URL, proxy: str | None) -> httpx.HTTPTransport:
     try:
-        return httpx.HTTPTransport(verify=_certificates(), proxy=proxy)
-    except (ImportError, ValueError, httpx.InvalidURL) as error:
-        raise _dead(f"The proxy set for {url.scheme} cannot be used. Set an HTTP proxy, or none.") from error
+        return proxy_for(str(url))
+    except ServiceError as error:
+        raise _dead(str(error)) from error
 
 
-@cache
-def _certificates() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
+def _transport(proxy: str | None) -> httpx.HTTPTransport:
+    try:
+        return httpx.HTTPTransport(verify=certificates(), proxy=proxy)
+    except ServiceError as error:
+        raise _dead(str(error)) from error
 
 
 def _send(
@@ -165,9 +168,10 @@ def _require_a_page(response: httpx.Response) -> None:
     if response.headers.get("cf-mitigated") == "challenge" or "x-amzn-waf-action" in response.headers:
         raise Unreadable(SourceState.BLOCKED, f"The site showed a check for robots (HTTP {status}).")
     if status in _BLOCKS:
-        raise Unreadable(SourceState.BLOCKED, f"{_BLOCKS[status]} (HTTP {status}).")
+        obstacle = Obstacle.PAYWALL if status == 402 else Obstacle.NONE
+        raise Unreadable(SourceState.BLOCKED, f"{_BLOCKS[status]} (HTTP {status}).", obstacle)
     if status in (404, 410):
-        raise _dead(f"The page was not found (HTTP {status}).")
+        raise _dead(f"{why_not_found(str(response.url)) or 'The page was not found'} (HTTP {status}).")
     if status not in (200, 203):
         raise _dead(f"The site did not send the page (HTTP {status}).")
 

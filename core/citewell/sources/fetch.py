@@ -7,27 +7,46 @@ from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from citewell.concurrency import Cancel, in_parallel, interruptibly, raise_if_stopped
-from citewell.report.sources import Reading, SourceState
+from citewell.report.sources import Obstacle, Reading, SourceState
+from citewell.sources.addresses import identity
 from citewell.sources.formats import extract
+from citewell.sources.links import as_address
 from citewell.sources.outcomes import Document, Unreadable
 
+if TYPE_CHECKING:
+    from httpx import Cookies
+
+    from citewell.sources.download import Download
+
+SECONDS = 20.0
 AT_ONCE = 16
 AT_ONCE_PER_HOST = 4
 _EXTRACTION_SECONDS = 300.0  # room for the longest PDF that we take
 
 
 class Fetcher:
-    def __init__(self, allow_hosts: Collection[str], seconds: float = 20.0) -> None:
+    def __init__(self, allow_hosts: Collection[str], seconds: float = SECONDS) -> None:
         self._allow_hosts = tuple(allow_hosts)
         self._seconds = seconds
 
     def read(self, url: str, cancel: Cancel) -> Reading:
+        from httpx import Cookies
+
+        from citewell.sources.following import Follower
+
+        cookies = Cookies()
+        follower = Follower(
+            lambda link: self._download(link, cookies, cancel), lambda got: _text(got, cancel)
+        )
         try:
-            return self._document(url, cancel).as_reading(url, url)
+            document, found_at = follower.text_at(as_address(url))
         except Unreadable as failure:
             return failure.as_reading(url, url)
+        elsewhere = identity(found_at) != identity(url)
+        return replace(document.as_reading(url, url), read_from=found_at if elsewhere else "")
 
     def read_all(self, urls: Iterable[str], cancel: Cancel) -> Iterator[Reading]:
         """One reading for each address, as they finish."""
@@ -53,7 +72,7 @@ class Fetcher:
     def _on_hop(self, url: str, proxy: str) -> None:
         """Runs before each request. `proxy` is given if it would take a loopback address elsewhere."""
 
-    def _document(self, url: str, cancel: Cancel) -> Document:
+    def _download(self, url: str, cookies: "Cookies", cancel: Cancel) -> "Download":
         from citewell.sources.download import download
 
         deadline = time.monotonic() + self._seconds
@@ -64,24 +83,28 @@ class Fetcher:
                 raise TimeoutError
 
         try:
-            got = interruptibly(
-                lambda: download(url, self._allow_hosts, self._seconds, check, self._on_hop),
+            return interruptibly(
+                lambda: download(url, self._allow_hosts, self._seconds, check, self._on_hop, cookies),
                 cancel,
                 self._seconds,
             )
         except TimeoutError:
             reason = f"The page did not arrive within {self._seconds:g} seconds."
             raise Unreadable(SourceState.DEAD, reason) from None
-        try:
-            document = interruptibly(
-                lambda: extract(got.body, got.url, got.content_type, cancel), cancel, _EXTRACTION_SECONDS
-            )
-        except TimeoutError:
-            reason = f"Extracting its text passed the limit of {_EXTRACTION_SECONDS:g} seconds."
-            raise Unreadable(SourceState.REFUSED, reason) from None
-        if not got.end_confirmed and _is_unfinished_html(got.body):
-            return replace(document, missing="The connection closed before the end of the page.")
-        return document
+
+
+def _text(got: "Download", cancel: Cancel) -> Document:
+    try:
+        document = interruptibly(
+            lambda: extract(got.body, got.url, got.content_type, cancel), cancel, _EXTRACTION_SECONDS
+        )
+    except TimeoutError:
+        reason = f"Extracting its text passed the limit of {_EXTRACTION_SECONDS:g} seconds."
+        raise Unreadable(SourceState.REFUSED, reason) from None
+    if not got.end_confirmed and _is_unfinished_html(got.body):
+        missing = "The connection closed before the end of the page."
+        return replace(document, missing=missing, obstacle=Obstacle.NONE)
+    return document
 
 
 def _is_unfinished_html(body: bytes) -> bool:

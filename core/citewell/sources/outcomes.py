@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from citewell.errors import CitewellError
-from citewell.report.sources import Page, Reading, SourceState
+from citewell.report.sources import Obstacle, Page, Reading, SourceState
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,7 @@ class Document:
     missing: str = ""  # why this is not the whole of it
     published: str = ""
     original: bytes | None = None
+    obstacle: Obstacle = Obstacle.NONE
 
     def as_reading(self, url: str, fallback_title: str) -> Reading:
         return Reading(
@@ -25,13 +26,17 @@ class Document:
             datetime.now(UTC),
             published=self.published,
             original=self.original,
+            obstacle=self.obstacle,
         )
 
 
 class Unreadable(CitewellError):
-    def __init__(self, state: SourceState, reason: str) -> None:
+    def __init__(self, state: SourceState, reason: str, obstacle: Obstacle = Obstacle.NONE) -> None:
         super().__init__(reason)
         self.state = state
+        self.obstacle = obstacle
 
     def as_reading(self, url: str, title: str) -> Reading:
-        return Reading(url, title, self.state, str(self), fetched_at=datetime.now(UTC))
+        return Reading(
+            url, title, self.state, str(self), fetched_at=datetime.now(UTC), obstacle=self.obstacle
+        )

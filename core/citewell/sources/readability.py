@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from citewell.report.sources import SourceState
+from citewell.report.sources import Obstacle, SourceState
 from citewell.report.words import STOP_WORDS
 from citewell.sources.outcomes import Document, Unreadable
 
@@ -48,9 +48,14 @@ _PAYWALL = re.compile(
     r"|to (continue|keep) reading,? (please )?(subscribe|log ?in|sign|register)|already a subscriber\?"
     r"|this (article|story|content|post) is (only )?(for|available (only )?to|reserved for) "
     r"(\w+ )?(subscri|member)"
-    r"|you(['’]ve| have) reached your (\w+ ){0,3}limit|this is a preview of subscription|réservé aux abonnés",
-    re.I,
+    r"|you(['’]ve| have) reached your (\w+ ){0,3}limit|this is a preview of subscription|réservé aux abonnés"
+    r"|subscribe( now| today)? (to continue\W*$|for (full|unlimited) access to this)"
+    r"|this post is for pa(id|ying)|(mit \S+|jetzt abonnieren und) weiterlesen|nur für abonnenten"
+    r"|suscríbete para seguir leyendo|exclusivo para (suscriptores|assinantes)|riservato agli abbonati",
+    re.I | re.M,
 )
+_SUBSCRIBER_BOX = re.compile(r"already a subscriber\?", re.I)  # under whole articles too
+_GONE_TITLE = re.compile(r"((oops|sorry|error|404)\W+)*page not found\W*(404\W*)?( [|–—-] .*)?", re.I)
 _NOTICES = (
     (_CHALLENGE, SourceState.BLOCKED, "The site showed a check for robots in place of the page."),
     (_GONE, SourceState.DEAD, "The site says that the page was not found."),
@@ -82,11 +87,19 @@ def screen_web_page(document: Document, *, gated: bool = False) -> Document:
     text = document.page.text
     if len(text) < _WALL_CHARACTERS:
         _refuse_notice(document.title, text)
-    if mentions_paywall(text[-600:]) or (gated and len(text) < _TEASER_CHARACTERS):
-        return replace(
-            document, missing="Only the opening was shown; the rest needs a subscription or a login."
-        )
-    return document
+    if _GONE_TITLE.fullmatch(document.title):  # however many other stories it offers
+        raise Unreadable(SourceState.DEAD, "The site says that the page was not found.")
+    ending = text[-600:]
+    if len(text) < _TEASER_CHARACTERS:
+        cut = gated or mentions_paywall(ending)
+    else:
+        cut = mentions_paywall(_SUBSCRIBER_BOX.sub("", ending)) or (gated and text.endswith(("…", "...")))
+    return as_teaser(document) if cut else document
+
+
+def as_teaser(document: Document) -> Document:
+    missing = "Only the opening was shown; the rest needs a subscription or a login."
+    return replace(document, missing=missing, obstacle=Obstacle.PAYWALL)
 
 
 def mentions_paywall(text: str) -> bool:
@@ -105,7 +118,8 @@ def _refuse_notice(title: str, text: str) -> None:
         # What a notice says besides is addressed to the visitor.
         rest = sum(len(s) for s in statements if not re.search(r"\b(you|your|please|try)\b", s))
         if (titled and rest < 400) or (said and rest < min(said / 2, 100)):
-            raise Unreadable(state, reason)
+            paid = notice is _LOGIN and re.search("subscri", f"{title} {text}", re.I)
+            raise Unreadable(state, reason, Obstacle.PAYWALL if paid else Obstacle.NONE)
 
 
 def _is_word_list(text: str) -> bool:

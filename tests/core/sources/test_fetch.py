@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from citewell.errors import Stopped
 from citewell.report.sources import Reading
-from citewell.sources import download, fetch
+from citewell.sources import fetch
 from citewell.sources.fetch import Fetcher
 from citewell.sources.stand_ins import stand_in
 from servers import pages
@@ -171,7 +171,7 @@ def test_https_checks_the_certificate_against_the_name(site, read, tmp_path, mon
     by_address = site.add("/a", PAGE).replace("http:", "https:")
     by_name = by_address.replace("127.0.0.1", "localhost")
     assert "certificate" in read(by_name, ["localhost"]).reason
-    monkeypatch.setattr(download, "_certificates", lambda: ssl.create_default_context(cafile=file))
+    monkeypatch.setenv("SSL_CERT_FILE", str(file))
     assert read(by_name, ["localhost"]).state == "read"
     assert "certificate" in read(by_address).reason
 

@@ -1,0 +1,93 @@
+"""The proxy and the certificates that this computer is set up with, for every client to use."""
+
+import os
+import ssl
+import sys
+import urllib.request
+from contextlib import suppress
+from functools import cache
+from ipaddress import ip_address, ip_network
+from typing import TypedDict
+from urllib.parse import urlsplit
+
+from citewell.errors import ServiceError
+from citewell.loopback import is_loopback
+
+_CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
+
+
+class ClientOptions(TypedDict):
+    verify: ssl.SSLContext
+    proxy: str | None
+    trust_env: bool
+
+
+def client_options(url: str) -> ClientOptions:
+    """Arguments for an httpx or httpx2 client of the service at `url`.
+
+    A service on this computer is reached directly: a proxy would take its traffic elsewhere.
+    """
+    proxy = None if is_loopback(url) else proxy_for(url)
+    return ClientOptions(verify=certificates(), proxy=proxy, trust_env=False)
+
+
+def proxy_for(url: str) -> str | None:
+    """From the environment or, failing that, the system's settings. Raises if it is not an HTTP proxy."""
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return None  # the client refuses the address itself
+    proxies = urllib.request.getproxies()
+    proxy = (proxies.get(parts.scheme) or proxies.get("all") or "").strip()
+    if (
+        not proxy
+        or _in_listed_network(parts.hostname or "", proxies.get("no", ""))
+        or urllib.request.proxy_bypass(parts.netloc.rpartition("@")[2])
+    ):
+        return None
+    proxy = proxy if "://" in proxy else f"http://{proxy}"
+    with suppress(ValueError):
+        if (
+            (address := urlsplit(proxy)).scheme in ("http", "https")
+            and address.hostname
+            and address.port != 0
+        ):
+            return proxy
+    # Not quoted, as it may hold a password.
+    raise ServiceError(f"The proxy set for {parts.scheme} cannot be used. Set an HTTP proxy, or none.")
+
+
+def certificates() -> ssl.SSLContext:
+    """Trusts the system's store, the public authorities, and any that the environment names."""
+    return _trusting(tuple((name, path) for name in _CERTIFICATE_VARIABLES if (path := os.getenv(name))))
+
+
+@cache
+def _trusting(named: tuple[tuple[str, str], ...]) -> ssl.SSLContext:
+    import certifi
+
+    context: ssl.SSLContext
+    if sys.platform in ("win32", "darwin"):
+        import truststore
+
+        context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    else:  # OpenSSL reads the system's store itself; truststore would add it again at every handshake
+        context = ssl.create_default_context()
+    context.load_verify_locations(certifi.where())
+    for path, name in {path: name for name, path in reversed(named)}.items():
+        try:
+            context.load_verify_locations(*((None, path) if name == "SSL_CERT_DIR" else (path, None)))
+        except OSError:
+            raise ServiceError(
+                f"{name} names {path}, which is not a readable file of PEM certificates. Correct or unset it."
+            ) from None
+    return context
+
+
+def _in_listed_network(host: str, no_proxy: str) -> bool:
+    """urllib matches names only, and companies list ranges such as 10.0.0.0/8."""
+    for entry in no_proxy.split(","):
+        with suppress(ValueError):
+            if ip_address(host) in ip_network(entry.strip(), strict=False):
+                return True
+    return False

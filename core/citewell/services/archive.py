@@ -1,0 +1,91 @@
+"""The Internet Archive's Wayback Machine: which copy of a page it has, and where that copy is."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+
+from citewell.concurrency import Cancel
+from citewell.errors import PassingServiceError, ServiceError
+from citewell.services import retry
+from citewell.services.search_text import field_of, text_of
+
+NAME = "Internet Archive"
+DEFAULT_URL = "https://archive.org"
+SECONDS = 30.0
+
+_DEFAULT_COPIES = "https://web.archive.org"
+_SERVICE = "The Internet Archive"
+_SNAPSHOT = re.compile(r"/web/(\d{14})(?:id_)?/(https?:)/+(.+)")
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    timestamp: str
+    original: str
+    day: str  # ISO date
+
+
+def snapshot_at(address: str) -> Snapshot | None:
+    if not (found := _SNAPSHOT.search(address)):
+        return None
+    try:
+        return Snapshot(found[1], f"{found[2]}//{found[3]}", date.fromisoformat(found[1][:8]).isoformat())
+    except ValueError:
+        return None
+
+
+class Archive:
+    def __init__(self, url: str) -> None:
+        self.url = url.rstrip("/") or DEFAULT_URL
+        self.copies_url = _DEFAULT_COPIES if self.url == DEFAULT_URL else self.url
+
+    def closest(self, url: str, near: str, cancel: Cancel, on_ask: Callable[[str], None]) -> Snapshot | None:
+        """The copy nearest to the ISO date `near`, or the newest. `on_ask` is told each address asked for."""
+        when = {"timestamp": day} if (day := re.sub(r"\D", "", near)[:8]) else {}
+        # It is known to miss a page under one spelling and find it under the other.
+        for spelling in (url, url.partition("://")[2]):
+            on_ask(spelling)
+            ask = partial(self._try, {"url": spelling, **when})
+            if found := retry.with_retries(ask, cancel, service=_SERVICE, seconds=SECONDS):
+                return found
+        return None
+
+    def raw_copy(self, snapshot: Snapshot) -> str:
+        """`id_` asks for the page as it was captured, without the archive's toolbar and rewritten links."""
+        return f"{self.copies_url}/web/{snapshot.timestamp}id_/{snapshot.original}"
+
+    def _try(self, fields: dict[str, str]) -> Snapshot | None:
+        import httpx
+
+        from citewell.network import client_options
+
+        try:
+            response = httpx.get(
+                f"{self.url}/wayback/available", params=fields, timeout=SECONDS, **client_options(self.url)
+            )
+        except httpx.TimeoutException:
+            raise TimeoutError from None
+        except (httpx.HTTPError, httpx.InvalidURL, ValueError):
+            raise PassingServiceError(f"{_SERVICE} could not be reached. Check the network.") from None
+        if (status := response.status_code) == 429 or status >= 500:
+            raise retry.status_error(_SERVICE, status, pause=retry.retry_after(response.headers))
+        if status != 200:
+            raise ServiceError(f"{_SERVICE} refused the request ({status}). Try again later.")
+        try:
+            return _closest(response.json())
+        except (ValueError, RecursionError):
+            raise ServiceError(f"{_SERVICE} sent a reply that cannot be used. Try again later.") from None
+
+
+def _closest(body: object) -> Snapshot | None:
+    snapshots = field_of(body, "archived_snapshots")
+    if not isinstance(snapshots, dict):
+        raise ValueError("No list of copies.")
+    closest = snapshots.get("closest")
+    if not field_of(closest, "available") or text_of(closest, "status").startswith(("4", "5")):
+        return None
+    if not (snapshot := snapshot_at(text_of(closest, "url"))):
+        raise ValueError("No dated address.")
+    return snapshot
