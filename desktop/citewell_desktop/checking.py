@@ -11,10 +11,13 @@ from PySide6.QtCore import QObject, Signal
 from citewell.concurrency import Cancel
 from citewell.errors import CitewellError
 from citewell.report.decisions import DecisionKind, in_force
+from citewell.report.drafts import Claim
+from citewell.report.proposals import Fix, Support, why_no_fix, why_no_search
 from citewell.report.reports import Report, RunState
 from citewell_desktop.error_dialog import show_error
 from citewell_desktop.evidence import Evidence
 from citewell_desktop.jobs import Jobs
+from citewell_desktop.proposal_dialogs import FixDialog, SupportDialog
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,8 @@ class Checking(QObject):
         bar.edit.triggered.connect(bar.begin_edit)
         bar.remove.triggered.connect(self._remove)
         bar.undo.triggered.connect(self._undo)
+        bar.find_support.triggered.connect(lambda: self._propose(SupportDialog))
+        bar.suggest_fix.triggered.connect(lambda: self._propose(FixDialog))
         bar.saved.connect(self._save_edit)
         bar.stop_requested.connect(self._stop)
         evidence.passage_picked.connect(self._attach)
@@ -70,6 +75,9 @@ class Checking(QObject):
         )
         for action in (bar.holds, bar.wrong, bar.edit, bar.remove):
             action.setEnabled(free and bool(self._claim_id))
+        claim = self._claim() if free and report and report.state is RunState.FINISHED else None
+        bar.find_support.setEnabled(bool(report and claim and not why_no_search(report, claim)))
+        bar.suggest_fix.setEnabled(bool(report and claim and not why_no_fix(report, claim)))
         bar.undo.setEnabled(free and bool(self._settled or (report and in_force(report.decisions))))
         bar.next.setEnabled(bool(report and report.open_claims))
         bar.stop.setVisible(self._cancel is not None)
@@ -129,6 +137,23 @@ class Checking(QObject):
             cancel = self._begin_slowly("Reading the file…")
             work = partial(_first, self._app.desk.attach_source, report.id, self._claim_id, path, cancel)
             self._queue(_Change(report.id, self._claim_id, work, "Source cited, and the claim reviewed."))
+
+    def _claim(self) -> Claim | None:
+        claims = self._report.draft.claims if self._report else ()
+        return next((claim for claim in claims if claim.id == self._claim_id), None)
+
+    def _propose(self, kind: type[SupportDialog | FixDialog]) -> None:
+        if self._report and (claim := self._claim()):
+            dialog = kind(self._app.proposals, self._jobs, self._report.id, claim, self._evidence.window())
+            dialog.taken.connect(self._accept)
+            dialog.open()
+
+    def _accept(self, proposal: Support | Fix) -> None:
+        note, cancel = self._bar.take_note(), self._begin_slowly("Saving and reviewing…")
+        work = partial(_first, self._app.proposals.accept, proposal, note, cancel)
+        self._queue(
+            _Change(proposal.report_id, proposal.claim.id, work, "Accepted, and reviewed again.", note)
+        )
 
     def _begin_slowly(self, doing: str) -> Cancel:
         self._cancel = Cancel()

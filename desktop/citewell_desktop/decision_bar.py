@@ -37,6 +37,10 @@ class DecisionBar(QWidget):
         self.edit = self._action("&Edit claim", "E")
         self.remove = self._action("&Remove claim", "Shift+Del")
         self.undo = self._action("&Undo decision", "Ctrl+Z")
+        self.find_support = self._action("Find s&upport…", "F")
+        self.suggest_fix = self._action("Suggest a fi&x…", "S")
+        self.proposing = (self.find_support, self.suggest_fix)
+        self.addActions(self.proposing)
         self._key = ("", "")
         self._markdown = ""
         self._unsaved: dict[tuple[str, str], tuple[str, str | None]] = {}
@@ -74,9 +78,8 @@ class DecisionBar(QWidget):
         foot.addWidget(_button("Undo", self.undo, "link"))
         foot.insertStretch(1)
         foot.setStretchFactor(self.message, 100)
-        self.setLayout(
-            column(self.decision, self.editor, self.note, self._keys, self._saving, foot, spacing=6)
-        )
+        noting = row(self.note, *map(_offer, self.proposing))
+        self.setLayout(column(self.decision, self.editor, noting, self._keys, self._saving, foot, spacing=6))
         self.stop.hide()
         self._show_editor(None)
 
@@ -160,4 +163,12 @@ def _button(text: str, action: QAction, look: str = "") -> QPushButton:
     widget.setToolTip(action.shortcut().toString(QKeySequence.SequenceFormat.NativeText))
     widget.setEnabled(action.isEnabled())
     action.enabledChanged.connect(widget.setEnabled)
+    return widget
+
+
+def _offer(action: QAction) -> QPushButton:
+    """A link that takes room only while it can be used."""
+    widget = _button(action.text().replace("&", "").rstrip("…"), action, "link")
+    widget.hide()
+    action.enabledChanged.connect(widget.setVisible)
     return widget

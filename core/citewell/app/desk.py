@@ -14,7 +14,7 @@ from citewell.library.failures import explained
 from citewell.library.library import Library
 from citewell.report.decisions import JUDGEMENTS, Decision, DecisionKind, OpenClaim, SampleResult, SignOff
 from citewell.report.sampling import sample_result
-from citewell.report.sources import Passage
+from citewell.report.sources import Passage, Reading
 
 if TYPE_CHECKING:
     from citewell.app.edits import Edits
@@ -25,7 +25,7 @@ OPENED_FILES = "opened"  # the folder for copies of saved PDFs, which a viewer n
 
 
 class Desk:
-    """`edit`, `remove` and `attach_source` may ask the reviewer, so they can be slow."""
+    """`edit`, `remove`, `cite` and `attach_source` may ask the reviewer, so they can be slow."""
 
     def __init__(self, library: Library, home: Path, wiring: Callable[[], "Wiring"]) -> None:
         self._library = library
@@ -63,6 +63,12 @@ class Desk:
     def attach_source(self, report_id: str, claim_id: str, file_or_url: str, cancel: Cancel) -> list[str]:
         """Save another source and cite it in the claim, which is an edit. Returns what `edit` does."""
         return self._edits(report_id, cancel).attach_source(claim_id, file_or_url.strip())
+
+    def cite(
+        self, report_id: str, claim_id: str, source: Reading | int, note: str, cancel: Cancel
+    ) -> list[str]:
+        """As `attach_source`, for a page that has been read already, or the number of a saved one."""
+        return self._edits(report_id, cancel).cite(claim_id, source, note.strip())
 
     def attach(self, report_id: str, claim_id: str, source_number: int, start: int, end: int) -> None:
         report = self._library.report(report_id)

@@ -1,6 +1,6 @@
 """One change to a finished report's text, and the review that it calls for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,14 +16,15 @@ from citewell.report.decisions import Decision, DecisionKind
 from citewell.report.drafts import Claim, Draft
 from citewell.report.editing import citing, with_true_bibliography, without_citations
 from citewell.report.events import Stage
-from citewell.report.importers.numbered import read_numbered
+from citewell.report.importers import resplit
 from citewell.report.reports import Report, ReportKind
-from citewell.report.revising import renewed, revise, without
+from citewell.report.revising import Split, renewed, revise, without
 from citewell.report.sources import Reading
 from citewell.report.splitting import split_draft
 from citewell.research.reviewing import review
 from citewell.research.run import Run
 from citewell.research.source_set import SourceSet, is_on_the_web
+from citewell.review.borrowing import lenders
 from citewell.review.outcomes import failed
 from citewell.review.statements import statement_of
 from citewell.sources.own_documents import read_file
@@ -48,32 +49,32 @@ class Edits:
         if markdown.strip() == draft.markdown[claim.start : claim.end].strip():
             return [claim.id]
         revision = revise(
-            draft, {claim.id: citing(markdown.strip(), claim, claim.sources)}, split=self._split
+            draft, {claim.id: citing(markdown.strip(), claim, claim.sources)}, split=split_of(self.report)
         )
         new_ids = [each.id for each in revision.replaced[claim.id]]
-        self._save(
-            revision.draft, Decision(new_ids[0], DecisionKind.EDITED, note, self.by, before=claim.text)
-        )
+        # New words do not bring a lost citation back. Only citing something else does.
+        heirs = {each.id: claim for each in revision.replaced[claim.id] if each.sources == claim.sources}
+        decision = Decision(new_ids[0], DecisionKind.EDITED, note, self.by, before=claim.text)
+        self._save(_as_imported(revision.draft, heirs), decision)
         return new_ids
 
     def remove(self, claim_id: str, note: str) -> None:
         claim = claim_of(self.report, claim_id)
         decision = Decision(claim.id, DecisionKind.REMOVED, note, self.by, before=claim.text)
-        self._save(without(self.report.draft, claim, self._split), decision)
+        self._save(without(self.report.draft, claim, split_of(self.report)), decision)
 
     def attach_source(self, claim_id: str, file_or_url: str) -> list[str]:
+        claim_of(self.report, claim_id)  # before anything is fetched
+        return self.cite(claim_id, self._read(file_or_url), "")
+
+    def cite(self, claim_id: str, source: Reading | int, note: str) -> list[str]:
         claim = claim_of(self.report, claim_id)
-        number = self._save_source(self._read(file_or_url))
+        number = source if isinstance(source, int) else self._save_source(source)
         if number in claim.sources:
             raise CitewellError(f"The claim already cites that page, as source {number}.")
         numbers = [*filter(self.report.source, claim.sources), number]
         bare = without_citations(self.report.draft.markdown[claim.start : claim.end])
-        return self.edit(claim.id, citing(bare, claim, numbers), f"Attached source {number}.")
-
-    def _split(self, markdown: str) -> Draft:
-        """An audited text keeps its own list of sources, which holds no claim."""
-        is_audit = self.report.kind is ReportKind.AUDIT
-        return read_numbered(markdown).draft if is_audit else split_draft(markdown)
+        return self.edit(claim.id, citing(bare, claim, numbers), f"Attached source {number}. {note}".strip())
 
     def _read(self, file_or_url: str) -> Reading:
         if is_on_the_web(file_or_url):
@@ -100,14 +101,31 @@ class Edits:
 
     def _save(self, draft: Draft, decision: Decision) -> None:
         before = {claim.id: claim for claim in self.report.draft.claims}
+        draft = _as_imported(draft, before)
         shifted = [each.id for each in draft.claims if each.id in before and _shifts(before[each.id], each)]
-        draft = renewed(draft, shifted)
+        draft = renewed(draft, {*shifted, *self._borrowing_anew(draft)})
         if self.report.kind is ReportKind.RESEARCH:
             draft = with_true_bibliography(draft, self.report.sources)
         DeskRecords(self.library).rewrite(self.report, draft, decision)
         if new := [claim for claim in draft.claims if claim.id not in before]:
             with suppress(Stopped):  # the change is saved, and shows as not reviewed yet
                 self._review(new, draft)
+
+    def _borrowing_anew(self, draft: Draft) -> Iterator[str]:
+        """The claims whose paragraph has lost the citation that they borrowed, or has others to try."""
+        report = self.report
+        if report.kind is not ReportKind.AUDIT:
+            return
+        had, has, kept = lenders(report.draft), lenders(draft), {claim.id for claim in draft.claims}
+        for claim in report.draft.claims:
+            on_offer = set(has.get(claim.id, ()))
+            if borrowed := report.borrowed(claim):
+                is_due = not on_offer.issuperset(borrowed)
+            else:  # a chance of green is not worth the analyst's own work on it
+                untouched = not (report.decision(claim) or report.attached(claim))
+                is_due = untouched and on_offer != set(had.get(claim.id, ()))
+            if is_due and claim.id in kept:
+                yield claim.id
 
     def _review(self, claims: list[Claim], draft: Draft) -> None:
         try:
@@ -129,6 +147,22 @@ class Edits:
         wiring = self.make_wiring()
         wiring.meter.attach(self._run)  # what is sent and spent goes on the report's record
         return wiring
+
+
+def split_of(report: Report) -> Split:
+    """An audited text keeps its own list of sources, which holds no claim."""
+    return resplit if report.kind is ReportKind.AUDIT else split_draft
+
+
+def _as_imported(draft: Draft, earlier: Mapping[str, Claim]) -> Draft:
+    """With what only the import knew of each claim, which its Markdown does not hold."""
+    claims = (
+        replace(claim, citation_lost=old.citation_lost, hints=old.hints)
+        if (old := earlier.get(claim.id))
+        else claim
+        for claim in draft.claims
+    )
+    return replace(draft, claims=tuple(claims))
 
 
 def _shifts(old: Claim, new: Claim) -> bool:
