@@ -70,7 +70,8 @@ def _drop_hidden_classes(root: Element) -> None:
 
 
 def _text_length(element: Element) -> int:
-    return sum(len(text.strip()) for text in element.xpath(".//text()[not(parent::script or parent::style)]"))
+    code = (part.text or "" for part in element.iter("script", "style"))
+    return sum(len(text.strip()) for text in element.itertext()) - sum(len(text.strip()) for text in code)
 
 
 def _hidden_classes(root: Element) -> set[str]:
