@@ -4,60 +4,73 @@ import io
 import logging
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import pairwise
 
 import pypdf
 
 from citewell.concurrency import Cancel, raise_if_stopped
-from citewell.errors import Stopped
+from citewell.errors import CitewellError, Stopped
 from citewell.report.sources import Page, SourceState
 from citewell.sources.formats.lines import tidy
-from citewell.sources.formats.paragraphs import line_end, runs_on, unwrap
+from citewell.sources.formats.paragraphs import KeepsHyphen, line_end, runs_on, unwrap
 from citewell.sources.limits import PDF_PAGES, past_limit
 from citewell.sources.outcomes import Document, Unreadable
 
 # pypdf logs every oddity of every font. What matters of it reaches the analyst as a reason.
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)
 
-_STAMP_CHARACTERS = 25  # a scan may carry a page number or a stamp as text
+STAMP_CHARACTERS = 25  # a scan may carry a page number or a stamp as text
 _DRAWING_BYTES = 5_000  # a page with no text and more instructions than this shows something
 _PLACEHOLDER_TITLE = re.compile(r"untitled|microsoft \w+ -|.*\.\w{3,4}$|powerpoint presentation", re.I)
 _PAGE_NUMBER = re.compile(r"^(\d{1,4})(?!\S)|(?<!\S)(\d{1,4})(?: (?:of|/) \d+)?$")
 _PREFIXES = frozenset({"non", "self", "well", "cross", "half", "anti"})
 
 
-def read_pdf(content: bytes, cancel: Cancel) -> Document:
+@contextmanager
+def opened(content: bytes) -> Iterator[pypdf.PdfReader]:
+    """Raises Unreadable for a locked or overlong file, and for damage met inside the block."""
     try:
         reader = pypdf.PdfReader(io.BytesIO(content))
         if reader.is_encrypted and not reader.decrypt(""):
             raise Unreadable(SourceState.BLOCKED, "The PDF needs a password. Save a copy without one.")
         if len(reader.pages) > PDF_PAGES:
             raise past_limit(f"{PDF_PAGES:,} pages for a PDF")
-        texts = [_page_text(page, cancel) for page in reader.pages]
-        title = tidy(str(reader.metadata.title or "")) if reader.metadata else ""
-    except (Unreadable, Stopped):
+        yield reader
+    except (CitewellError, Stopped):
         raise
     except Exception as error:  # a damaged file makes pypdf raise nearly anything
         raise Unreadable(SourceState.EMPTY, "The PDF is damaged or cut off. Get a fresh copy.") from error
+
+
+def scanned() -> Unreadable:
+    reason = "The PDF is a scan, or has no text that can be read. Run text recognition (OCR) on it."
+    return Unreadable(SourceState.EMPTY, reason)
+
+
+def read_pdf(content: bytes, cancel: Cancel) -> Document:
+    with opened(content) as reader:
+        texts = [page_text(page, cancel) for page in reader.pages]
+        title = tidy(str(reader.metadata.title or "")) if reader.metadata else ""
     unread = [number for number, text in enumerate(texts, 1) if text is None]
     page = _join([text or "" for text in texts])
     if unread and not page.text:
-        reason = "The PDF is a scan, or has no text that can be read. Run text recognition (OCR) on it."
-        raise Unreadable(SourceState.EMPTY, reason)
+        raise scanned()
     if not title or _PLACEHOLDER_TITLE.match(title):
         opening = page.text.partition("\n")[0]
         title = opening if 8 < len(opening) < 120 and not opening.endswith(".") else ""
-    return Document(page, title, _missing(unread, len(texts)), original=content)
+    return Document(page, title, missing_pages(unread, len(texts)), original=content)
 
 
-def _page_text(page: pypdf.PageObject, cancel: Cancel) -> str | None:
+def page_text(page: pypdf.PageObject, cancel: Cancel) -> str | None:
     """None for a page that shows something which we cannot read."""
     raise_if_stopped(cancel)
     try:
         text = _with_exponents(page)
-        if len(text.strip()) >= _STAMP_CHARACTERS:
-            return None if _is_glyph_codes(text) else text
+        if len(text.strip()) >= STAMP_CHARACTERS:
+            return None if is_glyph_codes(text) else text
         contents = page.get_contents()
         drawn = contents is not None and len(contents.get_data()) > _DRAWING_BYTES
         lost = contents is None and "/Contents" in page
@@ -85,12 +98,12 @@ def _with_exponents(page: pypdf.PageObject) -> str:
     return text
 
 
-def _is_glyph_codes(text: str) -> bool:
+def is_glyph_codes(text: str) -> bool:
     """A font with no table of characters gives control codes or private ones."""
     return len(re.findall("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]", text)) > len(text) / 4
 
 
-def _missing(unread: list[int], count: int) -> str:
+def missing_pages(unread: list[int], count: int) -> str:
     if not unread:
         return ""
     listed = ", ".join(map(str, unread[:10])) + (" and more" if len(unread) > 10 else "")
@@ -99,8 +112,7 @@ def _missing(unread: list[int], count: int) -> str:
 
 
 def _join(texts: list[str]) -> Page:
-    vocabulary = {word for text in texts for word in _whole_words(text)}
-    keeps_hyphen = partial(_keeps_hyphen, vocabulary)
+    keeps_hyphen = hyphen_judge(texts)
     pages = [unwrap(lines, keeps_hyphen) for lines in _without_page_numbers(texts)]
     pieces, starts, length = [], [], 0
     for lines, following in zip(pages, [*pages[1:], []], strict=False):
@@ -113,6 +125,10 @@ def _join(texts: list[str]) -> Page:
         pieces.append(piece)
         length += len(piece)
     return Page("".join(pieces).rstrip("\n"), tuple(starts))
+
+
+def hyphen_judge(texts: list[str]) -> KeepsHyphen:
+    return partial(_keeps_hyphen, {word for text in texts for word in _whole_words(text)})
 
 
 def _whole_words(text: str) -> list[str]:

@@ -17,14 +17,22 @@ from citewell.sources.formats.lines import first_heading, superscript, table_row
 from citewell.sources.limits import MEGABYTE, OFFICE_BYTES, past_limit
 from citewell.sources.outcomes import Document, Unreadable
 
-_CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_PARTS = ("document", "styles", "numbering", "footnotes", "endnotes")
 _NOTES = ("footnote", "endnote")
 
 
 def read_word(content: bytes) -> Document:
+    parts = word_parts(content)
+    lines = list(_Reader(parts).lines(parts["document"]))
+    return Document(Page("\n".join(lines)), first_heading(lines[:5]))
+
+
+def word_parts(content: bytes) -> dict[str, Element]:
+    """The XML parts by name. The addresses that a part links to are under its name and ".rels"."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            parts = _parts(archive)
+            return _parts(archive)
     except (
         zipfile.BadZipFile,
         zlib.error,
@@ -36,14 +44,13 @@ def read_word(content: bytes) -> Document:
         raise Unreadable(
             SourceState.EMPTY, "The file is damaged or cut off. Save it again from Word."
         ) from error
-    lines = list(_Reader(parts).lines(parts["document"]))
-    return Document(Page("\n".join(lines)), first_heading(lines[:5]))
 
 
 def _parts(archive: zipfile.ZipFile) -> dict[str, Element]:
-    paths = {name: f"word/{name}.xml" for name in ("document", "styles", "footnotes", "endnotes")}
+    paths = {name: f"word/{name}.xml" for name in _PARTS}
     if paths["document"] not in archive.namelist():
         paths["document"] = "word/document2.xml"  # as Word for the web names it
+    paths |= {f"{name}.rels": f"word/_rels/{path.removeprefix('word/')}.rels" for name, path in paths.items()}
     entries = {name: archive.getinfo(path) for name, path in paths.items() if path in archive.namelist()}
     if "document" not in entries:
         raise unknown_type()
@@ -64,24 +71,24 @@ def _parts(archive: zipfile.ZipFile) -> dict[str, Element]:
 class _Reader:
     def __init__(self, parts: dict[str, Element]) -> None:
         styles = parts["styles"].iter("{*}style") if "styles" in parts else ()
-        self._marks = {_attribute(style, "styleId"): _mark(style) for style in styles}
+        self._marks = {attribute(style, "styleId"): _mark(style) for style in styles}
         self._notes = {
-            (f"{kind}Reference", _attribute(note, "id")): note
+            (f"{kind}Reference", attribute(note, "id")): note
             for kind in _NOTES
             for note in parts.get(f"{kind}s", ())
         }
 
     def lines(self, container: Element) -> Iterator[str]:
         for child in container:
-            if _name(child) == "p":
+            if local_name(child) == "p":
                 yield from self._paragraph(child)
-            elif _name(child) == "tr":
+            elif local_name(child) == "tr":
                 yield from self._row(child)
             else:
                 yield from self.lines(child)
 
     def _paragraph(self, paragraph: Element) -> Iterator[str]:
-        mark = self._marks.get(_attribute(paragraph.find("{*}pPr/{*}pStyle"), "val")) or _mark(paragraph)
+        mark = self._marks.get(attribute(paragraph.find("{*}pPr/{*}pStyle"), "val")) or _mark(paragraph)
         text = ""
         for run in paragraph.iter("{*}r"):
             if next(run.iterancestors("{*}p")) is paragraph:
@@ -91,7 +98,7 @@ class _Reader:
         for box in paragraph.iter("{*}txbxContent"):
             yield from self.lines(box)
         for reference in paragraph.iter("{*}footnoteReference", "{*}endnoteReference"):
-            note = self._notes.pop((_name(reference), _attribute(reference, "id")), None)
+            note = self._notes.pop((local_name(reference), attribute(reference, "id")), None)
             if note is not None:
                 yield "Footnote: " + " ".join(self.lines(note))
 
@@ -105,37 +112,37 @@ class _Reader:
             lines = list(self.lines(cell))
             notes += [line for line in lines if line.startswith("Footnote: ")]
             texts.append(" ".join(line.removeprefix("# ") for line in lines if line not in notes))
-            span = _attribute(cell.find("{*}tcPr/{*}gridSpan"), "val")
+            span = attribute(cell.find("{*}tcPr/{*}gridSpan"), "val")
             texts += [""] * (int(span) - 1 if span.isdecimal() and len(span) < 3 else 0)
         yield from filter(None, [table_row(texts), *notes])
 
 
 def _run_text(run: Element, before: str) -> str:
-    if _is_on(run.find("{*}rPr/{*}vanish")) or _is_on(run.find("{*}rPr/{*}strike")):
+    if is_on(run.find("{*}rPr/{*}vanish")) or is_on(run.find("{*}rPr/{*}strike")):
         return ""
     text = "".join(
-        (part.text or "") if _name(part) == "t" else _CHARACTERS.get(_name(part), "") for part in run
+        (part.text or "") if local_name(part) == "t" else CHARACTERS.get(local_name(part), "") for part in run
     )
-    raised = _attribute(run.find("{*}rPr/{*}vertAlign"), "val") == "superscript"
+    raised = attribute(run.find("{*}rPr/{*}vertAlign"), "val") == "superscript"
     return superscript(before, text) if raised else text
 
 
 def _mark(style_or_paragraph: Element) -> str:
-    name = _attribute(style_or_paragraph.find("{*}name"), "val").lower()  # English in every language of Word
-    level = _attribute(style_or_paragraph.find("{*}pPr/{*}outlineLvl"), "val")
+    name = attribute(style_or_paragraph.find("{*}name"), "val").lower()  # English in every language of Word
+    level = attribute(style_or_paragraph.find("{*}pPr/{*}outlineLvl"), "val")
     if name.startswith(("heading", "title")) or level not in ("", "9"):
         return "# "
     return "- " if style_or_paragraph.find("{*}pPr/{*}numPr") is not None else ""
 
 
-def _is_on(switch: Element | None) -> bool:
-    return switch is not None and _attribute(switch, "val") not in ("0", "false", "off")
+def is_on(switch: Element | None) -> bool:
+    return switch is not None and attribute(switch, "val") not in ("0", "false", "off")
 
 
-def _name(element: Element) -> str:
+def local_name(element: Element) -> str:
     return str(element.tag).rpartition("}")[2]
 
 
-def _attribute(element: Element | None, name: str) -> str:
+def attribute(element: Element | None, name: str) -> str:
     attributes = () if element is None else element.items()
     return next((str(value) for key, value in attributes if key.endswith("}" + name)), "")

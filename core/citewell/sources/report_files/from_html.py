@@ -1,0 +1,266 @@
+"""A saved page, an HTML export or the clipboard's HTML as Markdown."""
+
+import re
+from dataclasses import replace
+from urllib.parse import unquote
+
+from citewell.errors import CitewellError
+from citewell.sources.formats.elements import Element, parse
+from citewell.sources.report_files.html_notes import Notes, is_wiki_link
+from citewell.sources.report_files.spans import (
+    Span,
+    after,
+    check_text_size,
+    inline,
+    is_web_address,
+    paragraph,
+    plain,
+    table,
+)
+
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_BLOCKS = {
+    *_HEADINGS,
+    *("p", "div", "section", "article", "main", "header", "footer", "aside", "address", "center", "hr"),
+    *("ul", "ol", "li", "dl", "dt", "dd", "blockquote", "figure", "figcaption", "details", "summary"),
+    *("table", "caption", "tr", "td", "th", "pre"),
+}
+_UNREAD = {
+    "script",
+    "style",
+    "svg",
+    "nav",
+    "select",
+    "textarea",
+    "noscript",
+    "iframe",
+    "dialog",
+    "annotation",
+}
+_UNREAD_CLASSES = {
+    "sr-only",
+    "mw-editsection",
+    "mw-cite-backlink",
+    "navbox",
+    "noprint",
+    "catlinks",
+    "katex-html",
+}
+_UNREAD_ROLES = ("navigation", "banner", "search", "doc-toc")
+_USER_TURNS = './/*[@data-message-author-role="user" or @data-testid="user-message"] | .//user-query'
+_RAISED = re.compile(r"vertical-align\s*:\s*super", re.I)
+_WEIGHT = re.compile(r"font-weight\s*:\s*(\w+)", re.I)
+_TYPED_ITEM = re.compile(r"\s*(?:(\d{1,4})[.)]|[•·◦▪●])\s+")
+_REDIRECT = re.compile(r"https://www\.google\.com/url\?q=(http[^&]+)")
+
+
+def html_as_markdown(markup: str) -> str:
+    # Under its own name, `parse` would take a superscript for clutter.
+    root = parse(re.sub(r"<(/?)sup(?=[\s>])", r"<\1raised", markup, flags=re.I))
+    _apply_styles(root)
+    writer = _Writer(Notes(root.body))
+    _drop_surroundings(root.body, writer.notes)
+    try:
+        writer.walk(root.body, Span(""))
+    except RecursionError:
+        raise CitewellError("Its markup is nested too deeply to read. Copy the text and paste it.") from None
+    writer.end_block()
+    return "\n\n".join([*writer.blocks, *writer.definitions])
+
+
+def _apply_styles(root: Element) -> None:
+    """Word processors raise and hide text with a style, often by way of a class."""
+    rules: dict[str, str] = {}
+    depth, selector = 0, ""
+    for piece in re.split(r"([{}])", " ".join(sheet.text or "" for sheet in root.iter("style"))):
+        if piece in ("{", "}"):
+            depth = max(0, depth + (1 if piece == "{" else -1))
+        elif depth == 0:
+            selector = piece.strip()
+        elif depth == 1 and (named := re.fullmatch(r"(?:span)?\.([\w-]+)", selector)):
+            rules[named[1]] = piece[:1000]
+    for span in list(root.body.iter("span")):
+        by_class = ";".join(rules.get(name, "") for name in span.get("class", "").split())
+        if re.search(r"display\s*:\s*none", by_class):
+            span.clear(keep_tail=True)
+        elif _RAISED.search(by_class + span.get("style", "")):
+            span.tag = "raised"
+
+
+def _drop_surroundings(body: Element, notes: Notes) -> None:
+    """The site around the report, and the questions of a chat."""
+    kept = {holder for note in notes.ids for holder in (note, *note.iterancestors())}
+    unwanted = body.xpath(_USER_TURNS)
+    if len(mains := body.xpath('.//main | .//*[@role="main"][not(ancestor::main)]')) == 1:
+        for inner in (mains[0], *mains[0].iterancestors()):
+            around = (*inner.itersiblings(), *inner.itersiblings(preceding=True))
+            unwanted += [other for other in around if not _lists_sources(other)]
+    unwanted += [footer for footer in body.xpath("footer") if not _lists_sources(footer)]
+    for element in unwanted:
+        if element not in kept:
+            element.clear(keep_tail=True)
+
+
+def _lists_sources(element: Element) -> bool:
+    return bool(re.match(r"\s*(sources|references|works cited|citations)\b", element.text_content(), re.I))
+
+
+def _is_unread(element: Element) -> bool:
+    return (
+        element.tag in _UNREAD
+        or element.get("role") in _UNREAD_ROLES
+        or not _UNREAD_CLASSES.isdisjoint(element.get("class", "").split())
+        or (element.tag == "button" and element.find(".//a") is None and not element.text_content().isdigit())
+    )
+
+
+def _count(text: str | None, default: int) -> int:
+    return int(text) if text and re.fullmatch(r"[0-9]{1,6}", text) else default
+
+
+class _Writer:
+    def __init__(self, notes: Notes) -> None:
+        self.notes = notes
+        self.blocks: list[str] = []
+        self.definitions: list[str] = []
+        self._spans: list[Span] = []
+        self._indent = ""  # of the list item that is being written
+        self._opening = ""  # what its first block starts with, until that is written
+        self._numbers = [0]  # of the next item in each open list; 0 for bullets
+        self._one_line = False
+        self._in_note = False
+        self._size = 0
+
+    def end_block(self) -> None:
+        if self._one_line:
+            self._spans.append(Span(" "))
+            return
+        spans, self._spans = self._spans, []
+        typed = None if self._opening else _TYPED_ITEM.match(plain(spans[:4]))
+        if typed and not all(span.bold for span in spans if span.text.strip()):
+            self._add((f"{typed[1]}. " if typed[1] else "- ") + paragraph(after(spans, typed.end())))
+        else:
+            self._add(paragraph(spans))
+
+    def walk(self, element: Element, style: Span) -> None:
+        if _is_unread(element) or self.notes.is_backlink(element):
+            return
+        if element in self.notes.marks:
+            self._spans.append(Span(self.notes.marks[element], note=True))
+        elif element in self.notes.ids:
+            outer, self._in_note = self._in_note, True
+            text = re.sub(r"^(?:[\^↑] ?|\[\d+\] |<sup>[\d,]+</sup> ?)+", "", self._line(element))
+            self.definitions.append(f"[^{self.notes.ids[element]}]: {text}")
+            self._in_note = outer
+        elif element.tag == "br":
+            self._line_break(element)
+        elif element.tag in _BLOCKS:
+            self.end_block()
+            (self._children if self._one_line else self._block)(element, style)
+            self.end_block()
+        else:
+            self._children(element, self._styled(element, style))
+
+    def _line_break(self, element: Element) -> None:
+        if (element.tail or "").lstrip()[:1].islower():
+            self._spans.append(Span(" "))
+        else:
+            self.end_block()
+
+    def _block(self, element: Element, style: Span) -> None:
+        if element.tag in _HEADINGS:
+            if text := self._line(element):
+                self._add(f"{'#' * int(element.tag[1])} {text}")
+        elif element.tag == "pre":
+            code = element.text_content().strip("\n")
+            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+            self._add(f"{fence}\n{code}\n{fence}")
+        elif element.tag in ("ol", "ul"):
+            self._numbers.append(_count(element.get("start"), 1) if element.tag == "ol" else 0)
+            self._children(element, style)
+            self.end_block()
+            self._numbers.pop()
+        elif element.tag == "li":
+            self._item(element, style)
+        elif element.tag != "table" or not self._table(element):
+            self._children(element, style)
+
+    def _item(self, element: Element, style: Span) -> None:
+        number = _count(element.get("value"), self._numbers[-1])
+        self._numbers[-1] = number + 1 if self._numbers[-1] else 0
+        mark, outer = f"{number}. " if number else "- ", self._indent
+        self._opening, self._indent = (self._opening or outer) + mark, outer + " " * len(mark)
+        self._children(element, style)
+        self.end_block()
+        self._opening, self._indent = "", outer
+
+    def _table(self, element: Element) -> bool:
+        """False for one that only lays out a page."""
+        rows = [row.xpath("td | th") for row in element.xpath("tr | */tr")]
+        if len(rows) < 2 or max(map(len, rows)) < 2 or element.xpath(".//table | .//td//h1 | .//td//h2"):
+            return False
+        for caption in element.iterchildren("caption"):
+            self.walk(caption, Span(""))
+        texts = []
+        above: dict[int, tuple[str, int]] = {}  # by column: a cell that spans rows, and its last row
+        for index, cells in enumerate(rows):
+            row: list[str] = []
+            for cell in cells:
+                while (spanning := above.get(len(row))) and spanning[1] >= index:
+                    row.append(self._counted(spanning[0]))
+                above[len(row)] = (text := self._line(cell), index + _count(cell.get("rowspan"), 1) - 1)
+                row += [text] + [""] * (min(_count(cell.get("colspan"), 1), 30) - 1)
+            texts.append(row)
+        if filled := [row for row in texts if any(row)]:
+            self._add(table(filled))
+        return True
+
+    def _line(self, element: Element) -> str:
+        outer = self._spans, self._one_line
+        self._spans, self._one_line = [], True
+        self._children(element, Span(""))
+        text = inline(self._spans)
+        self._spans, self._one_line = outer
+        return text
+
+    def _children(self, element: Element, style: Span) -> None:
+        self._write(element.text, style)
+        for child in element:
+            self.walk(child, style)
+            self._write(child.tail, style)
+
+    def _write(self, text: str | None, style: Span) -> None:
+        if text:
+            self._counted(text.strip())
+            self._counted(style.link)
+            self._spans.append(replace(style, text=text))
+
+    def _counted(self, text: str) -> str:
+        self._size += len(text)
+        check_text_size(self._size)
+        return text
+
+    def _styled(self, element: Element, style: Span) -> Span:
+        weight = _WEIGHT.search(element.get("style", ""))
+        bold = weight[1] in ("bold", "600", "700") if weight else style.bold or element.tag in ("b", "strong")
+        return Span(
+            "",
+            self._address(element) if element.tag == "a" else style.link,
+            style.raised or element.tag == "raised",
+            bold,
+            style.code or element.tag == "code",
+        )
+
+    def _address(self, anchor: Element) -> str:
+        address: str = anchor.get("href", "").strip()
+        if self._in_note and (work := self.notes.work_cited(anchor)):
+            return work
+        if wrapped := _REDIRECT.match(address):  # Google Docs sends every link through its own site
+            return unquote(wrapped[1])
+        address = f"https:{address}" if address.startswith("//") else address
+        return address if is_web_address(address) and not is_wiki_link(anchor) else ""
+
+    def _add(self, block: str) -> None:
+        if block:
+            self.blocks.append((self._opening or self._indent) + block.replace("\n", "\n" + self._indent))
+            self._opening = ""

@@ -1,0 +1,166 @@
+"""The lines of a PDF's pages, with their places, links and raised characters."""
+
+import ctypes
+import re
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import NamedTuple
+
+import pypdf
+import pypdfium2
+import pypdfium2.raw as pdfium
+
+from citewell.concurrency import Cancel, raise_if_stopped
+from citewell.sources.formats import pdf
+from citewell.sources.report_files.spans import Span, check_text_size, is_web_address, plain
+
+ITEM_MARK = re.compile(r"[•◦▪■●○‣·\uf0b7\uf0a7]|[-–*](?= |$)|(\d{1,3})[.)](?= |$)|(\[\d{1,4}\])(?= |$)")
+
+# pypdf tells where a run of text starts, but a link covers single characters. PDFium is not thread-safe.
+_PDFIUM = threading.Lock()
+_CELL_GAP = 1.2  # in font sizes; a justified line has narrower spaces
+
+
+class _Glyph(NamedTuple):
+    text: str  # with the space before it, if any
+    left: float
+    right: float
+    baseline: float
+    size: float
+    bold: bool
+    link: str
+
+
+@dataclass
+class Line:
+    page: int
+    left: float
+    right: float
+    baseline: float  # grows towards the top of the page
+    size: float
+    spans: list[Span] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return plain(self.spans)
+
+
+def read_lines(content: bytes, cancel: Cancel) -> list[list[Line] | None]:
+    """By page; None for a page that shows something which is not text."""
+    pages: list[list[Line] | None] = []
+    size = 0
+    with pdf.opened(content) as reader, _PDFIUM, closing(pypdfium2.PdfDocument(content)) as document:
+        for index, page in enumerate(reader.pages):
+            raise_if_stopped(cancel)
+            with closing(document[index]) as drawn, closing(drawn.get_textpage()) as characters:
+                check_text_size(size := size + characters.count_chars())
+                glyphs = list(_glyphs(characters, _links(page)))
+            text = "".join(glyph.text for glyph in glyphs)
+            unread = len(text) < pdf.STAMP_CHARACTERS and pdf.page_text(page, cancel) is None
+            lines = [_line(index, run) for run in _with_strays_placed(_runs(glyphs))]
+            pages.append(None if unread or pdf.is_glyph_codes(text) else lines)
+    return pages
+
+
+_Links = dict[int, list[tuple[float, float, str]]]  # by height: left, right, address
+
+
+def _links(page: pypdf.PageObject) -> _Links:
+    links: _Links = defaultdict(list)
+    for reference in page.annotations or ():
+        annotation = reference.get_object()
+        if not isinstance(annotation, dict) or "/A" not in annotation or "/URI" not in annotation["/A"]:
+            continue
+        target = annotation["/A"]["/URI"]
+        address = target.decode(errors="replace") if isinstance(target, bytes) else str(target)
+        x0, y0, x1, y1 = map(float, annotation["/Rect"])
+        if is_web_address(address) and abs(y1 - y0) < 200:
+            for height in range(round(min(y0, y1)), round(max(y0, y1)) + 1):
+                links[height].append((min(x0, x1), max(x0, x1), address))
+    return links
+
+
+def _glyphs(page: pypdfium2.PdfTextPage, links: _Links) -> Iterator[_Glyph]:
+    x, y, matrix, box = ctypes.c_double(), ctypes.c_double(), pdfium.FS_MATRIX(), pdfium.FS_RECTF()
+    font = ctypes.create_string_buffer(128)
+    handle, space = page.raw, ""
+    for index in range(page.count_chars()):
+        character = chr(min(pdfium.FPDFText_GetUnicode(handle, index), 0x10FFFF))
+        if character.isspace():
+            space = space if character in "\r\n" else " "
+            continue
+        pdfium.FPDFText_GetMatrix(handle, index, matrix)
+        pdfium.FPDFText_GetCharOrigin(handle, index, x, y)
+        pdfium.FPDFText_GetLooseCharBox(handle, index, box)
+        pdfium.FPDFText_GetFontInfo(handle, index, font, len(font), None)
+        size = abs(pdfium.FPDFText_GetFontSize(handle, index) * complex(matrix.c, matrix.d)) or 1
+        middle = (box.left + box.right) / 2
+        near = links.get(round(y.value + size / 3), ())
+        address = next((address for left, right, address in near if left <= middle <= right), "")
+        text = space + ("-" if character in "\x02\ufffe" else character)  # a hyphen that ends a line
+        turn = complex(matrix.a, -matrix.b) / (abs(complex(matrix.a, matrix.b)) or 1)  # makes it upright
+        origin = complex(x.value, y.value) * turn
+        width = box.right - box.left if abs(turn.real) > 0.5 else box.top - box.bottom
+        yield _Glyph(
+            text, origin.real, origin.real + width, origin.imag, size, b"Bold" in font.value, address
+        )
+        space = ""
+
+
+def _runs(glyphs: list[_Glyph]) -> list[list[_Glyph]]:
+    """Glyphs that stand side by side. Each cell of a table's row is a run of its own."""
+    runs: list[list[_Glyph]] = []
+    for glyph in glyphs:
+        if runs:
+            run, last = runs[-1], runs[-1][-1]
+            size, gap = max(glyph.size, last.size), glyph.left - last.right
+            after_mark = len(run) < 7 and ITEM_MARK.fullmatch("".join(one.text for one in run).strip())
+            widest = size * (4 if after_mark else _CELL_GAP)
+            if abs(glyph.baseline - last.baseline) < 0.7 * size and -2 * size < gap < widest:
+                run.append(glyph._replace(text=" " + glyph.text.strip()) if gap > size / 4 else glyph)
+                continue
+        runs.append([glyph])
+    return runs
+
+
+def _with_strays_placed(runs: list[list[_Glyph]]) -> list[list[_Glyph]]:
+    """Browsers draw positioned superscripts after the rest of the page."""
+    placed: list[list[_Glyph]] = []
+    by_height: dict[int, list[list[_Glyph]]] = defaultdict(list)
+    for run in runs:
+        first = run[0]
+        heights = range(round(first.baseline) - 8, round(first.baseline)) if len(run) < 20 else ()
+        below = (line for height in heights for line in by_height.get(height, ()))
+        home = next((line for line in below if _is_above(first, line)), None)
+        if home is None:
+            placed.append(run)
+            by_height[round(first.baseline)].append(run)
+            continue
+        at = next((index for index, glyph in enumerate(home) if glyph.left > first.left), len(home))
+        home[at:at] = [first._replace(text=first.text.strip()), *run[1:]]
+    return placed
+
+
+def _is_above(glyph: _Glyph, line: list[_Glyph]) -> bool:
+    size = line[0].size
+    beside = line[0].left < glyph.left < line[-1].right + size
+    return beside and glyph.size < 0.9 * size and glyph.baseline - line[0].baseline < 0.7 * size
+
+
+def _line(page: int, glyphs: list[_Glyph]) -> Line:
+    sizes = Counter(round(glyph.size, 1) for glyph in glyphs)
+    size = max(size for size, count in sizes.items() if count * 4 >= max(sizes.values()))
+    baseline = next(glyph.baseline for glyph in glyphs if round(glyph.size, 1) == size)
+    line = Line(page, glyphs[0].left, glyphs[-1].right, baseline, size)
+
+    def look(glyph: _Glyph) -> tuple[str, bool, bool]:
+        return glyph.link, glyph.size < 0.9 * size and glyph.baseline - baseline > 0.12 * size, glyph.bold
+
+    for kind, alike in groupby(glyphs, look):
+        text = "".join(glyph.text for glyph in alike)
+        line.spans.append(Span(text if line.spans else text.lstrip(), *kind))
+    return line

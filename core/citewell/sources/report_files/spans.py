@@ -1,0 +1,105 @@
+"""Formatted text as Markdown in which only citations, links and code are markup."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from citewell.report.splitting import MAX_BYTES
+from citewell.sources.formats.lines import superscript, tidy
+from citewell.sources.limits import MEGABYTE, past_limit
+
+# Unlike report.markup.escape, this lets through what an author types to cite: [1], [web:3], an address.
+_TYPED_OR_SPECIAL = re.compile(
+    r"(<https?://[^\s<>|]{1,2000}+>|https?://[^\s<>|`*\[\]\\]++|【[^【】<`*|\[]{1,80}+】"
+    r"|\[(?:cite_start|(?=[^\[\]]{0,80}\d)[\w^†:,;. –-]{1,80}+)\](?!\((?!(?:start|end)_span))"
+    r"|\((?:start|end)_span\))"
+    r"|[\\`*\[\]<|]|(?<![^\W_])_|_(?![^\W_])|~(?=~)|&(?=#?\w{1,32};)"
+)
+_OPENS_BLOCK = re.compile(r"^(?:[-+>=~#]|(\d{1,9})(?=[.)](?: |$)))")
+_NUMBERS = re.compile(r"\d{1,4}(?: ?[,;–-]? ?\b\d{1,4})*+,?")
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    text: str
+    link: str = ""
+    raised: bool = False
+    bold: bool = False
+    code: bool = False
+    note: bool = False  # the text is the id of a footnote
+
+
+def check_text_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise past_limit(f"{MAX_BYTES // MEGABYTE} MB of text for a report")
+
+
+def plain(spans: Iterable[Span]) -> str:
+    return "".join(span.text for span in spans)
+
+
+def inline(spans: Sequence[Span]) -> str:
+    """One line. Emphasis carries no citation, so it is left out."""
+    pieces = [""]
+    for address, linked in groupby(spans, lambda span: span.link):
+        if address:
+            label = plain(linked)
+            before, after = " " * label[:1].isspace(), " " * label[-1:].isspace()
+            written = link(label, address) if label.strip() else ""
+            if pieces[-1].endswith("!") and not before:  # "![" would open a picture
+                pieces[-1] = pieces[-1][:-1] + "\\!"
+            pieces.append(before + written + after)
+            continue
+        for kind, alike in groupby(linked, lambda span: replace(span, text="", bold=False)):
+            if kind.note:
+                pieces += [f"[^{span.text}]" for span in alike]
+            else:
+                pieces.append(_unlinked(plain(alike), kind, pieces[-1]))
+    return tidy("".join(pieces))
+
+
+def paragraph(spans: Sequence[Span]) -> str:
+    """A line that opens no block. It is bold if all of it is, as it may then stand for a heading."""
+    text = inline(spans)
+    if text and all(span.bold for span in spans if span.text.strip()):
+        return f"**{text}**"
+    return _OPENS_BLOCK.sub(lambda found: f"{found[1]}\\" if found[1] else f"\\{found[0]}", text)
+
+
+def link(label: str, address: str) -> str:
+    target = re.sub(r"[\s<>\\|]", lambda found: "".join(f"%{b:02X}" for b in found[0].encode()), address)
+    words = re.sub(r"[\\`*_\[\]<|]", r"\\\g<0>", tidy(label))
+    return f"[{words}](<{target}>)" if re.search("[()]", target) else f"[{words}]({target})"
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    lines = [f"| {' | '.join(row)} |" for row in rows]
+    missing = max(map(len, rows)) - len(rows[0])  # cells past the header's width would be dropped
+    return "\n".join([lines[0] + " |" * missing, "|" + " --- |" * (len(rows[0]) + missing), *lines[1:]])
+
+
+def is_web_address(address: str) -> bool:
+    return address.lower().startswith(("http://", "https://"))
+
+
+def _unlinked(text: str, kind: Span, before: str) -> str:
+    words = text.strip()
+    if words and kind.code and "`" not in words:
+        return text.replace(words, "`" + words.replace("|", "\\|") + "`", 1)
+    if words and kind.raised:
+        if _NUMBERS.fullmatch(words):
+            return text.replace(words, f"<sup>{re.sub(r'[,; ]+', ',', words).strip(',')}</sup>", 1)
+        if re.fullmatch(r"[-−–+]\d+", words):
+            return text.replace(words, superscript(before, words), 1)
+    return _TYPED_OR_SPECIAL.sub(lambda found: found[1] or f"\\{found[0]}", text)
+
+
+def after(spans: list[Span], count: int) -> list[Span]:
+    """The spans without their first `count` characters."""
+    rest = []
+    for span in spans:
+        if len(span.text) > count:
+            rest.append(replace(span, text=span.text[count:]))
+        count = max(0, count - len(span.text))
+    return rest
