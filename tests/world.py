@@ -103,6 +103,11 @@ class World(ExitStack):
     def review_again(self, report):
         return self.app.review_again(report.id, watch=self.events.append, cancel=threading.Event())
 
+    def take_up(self, method, report, *arguments):
+        """Any run on a stored report, such as "resume" or "supply_source"."""
+        run = getattr(self.app, method)
+        return run(report.id, *arguments, watch=self.events.append, cancel=threading.Event())
+
     def _reply(self, body):
         fields = wanted_fields(body)
         if fields & {"verdicts", "answered"}:

@@ -31,10 +31,20 @@ def parser() -> ArgumentParser:
     _add_sources(research)
     _add_bounds(research)
 
-    audit = command("audit", "Review a Markdown report that has numbered citations")
-    audit.add_argument("file", metavar="FILE", type=_path)
+    audit = command("audit", "Check a report from ChatGPT, Gemini, Perplexity, Claude or a colleague")
+    audit.add_argument(
+        "file",
+        metavar="FILE",
+        type=lambda text: None if text == "-" else _path(text),
+        help="Markdown, text, HTML, Word, PDF or a conversation's JSON; - reads text from standard input",
+    )
     _add_docs(audit, "a file or folder holding documents that the report cites by file name")
-    audit.add_argument("--no-fetch", action="store_true", help="check only the citations; read no source")
+    audit.add_argument(
+        "--no-fetch", action="store_true", help="store and print what was understood; read no source"
+    )
+    command(
+        "recheck", "Fetch a report's pages again, and list the claims whose support changed"
+    ).add_argument("id", metavar="ID")
 
     show = command("show", "Print a stored report")
     show.add_argument("id", metavar="ID")

@@ -12,7 +12,7 @@ from citewell.app import App
 from citewell.app.search import Hit
 from citewell.cli.pairs_file import read_pairs
 from citewell.cli.report_text import report_text, sent_text, status_words
-from citewell.cli.terminal import Exit, Progress, say, show, show_json
+from citewell.cli.terminal import Exit, Progress, piped_text, say, show, show_json
 from citewell.concurrency import Cancel
 from citewell.errors import ServiceError
 from citewell.ports import Scope
@@ -55,10 +55,20 @@ def research(call: Call) -> Exit:
 
 def audit(call: Call) -> Exit:
     options = call.options
+    given = options.file or call.app.understand_pasted(piped_text(call.cancel), "", call.cancel)
     report = call.app.audit(
-        options.file, docs=options.docs, fetch=not options.no_fetch, watch=Progress(), cancel=call.cancel
+        given, docs=options.docs, fetch=not options.no_fetch, watch=Progress(), cancel=call.cancel
     )
     _print_report(call, report)
+    return _outcome(call, [report])
+
+
+def recheck(call: Call) -> Exit:
+    report = call.app.recheck(call.options.id, watch=Progress(), cancel=call.cancel)
+    if call.options.json:
+        show_json(report_json(report))
+    else:
+        show(report_text(report, changes_first=True))
     return _outcome(call, [report])
 
 
@@ -204,6 +214,7 @@ def doctor(call: Call) -> Exit:
 COMMANDS: dict[str, Callable[[Call], Exit]] = {
     "research": research,
     "audit": audit,
+    "recheck": recheck,
     "resume": resume,
     "show": show_report,
     "demo": demo,

@@ -4,9 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from citewell.report.decisions import Decision, DecisionKind
 from citewell.report.drafts import Block, BlockKind, Claim
-from citewell.report.reports import Report, ReportStatus
+from citewell.report.provenance import BORROWED, copy_words, read_elsewhere, state_words
+from citewell.report.rechecks import recheck_lines
+from citewell.report.reports import Report, ReportKind, ReportStatus
 from citewell.report.sources import Source
 from citewell.report.spending import Sent, Spending
+from citewell.report.understanding import understood
 from citewell.report.verdicts import MARKS, Status
 
 _INDENT = " " * 16
@@ -16,13 +19,18 @@ def status_words(status: ReportStatus) -> str:
     return status.replace("_", " ")
 
 
-def report_text(report: Report) -> str:
+def report_text(report: Report, changes_first: bool = False) -> str:
+    rechecked = recheck_lines(report.rechecks[-1]) if report.rechecks else []
     claims = {claim.id: claim for claim in report.draft.claims}
+    is_import = report.kind is ReportKind.AUDIT
     sections = [
+        rechecked if changes_first else [],
         list(_banner(report)),
         [line for block in report.draft.blocks for line in _block(report, block, claims)],
         _listed("Changed by the analyst", list(_changes(report))),
-        _listed("Sources", [line for source in report.sources for line in _source(source)]),
+        [] if changes_first else rechecked,
+        _listed("What was understood", _understood(report)),
+        _listed("Sources", [line for source in report.sources for line in _source(source, is_import)]),
         _listed("Steps that failed", [f"- {problem}" for problem in report.problems]),
         _spending(report.spending),
     ]
@@ -82,7 +90,9 @@ def _block(report: Report, block: Block, claims: dict[str, Claim]) -> Iterator[s
 def _claim(report: Report, claim: Claim) -> Iterator[str]:
     verdict = report.verdict(claim)
     label = f"{MARKS[verdict.status]} {verdict.status}"
-    words = filter(None, [claim.text, str(list(claim.sources) or ""), f"({claim.kind})"])
+    borrowed = report.borrowed(claim)
+    kind = f"({claim.kind}, {BORROWED})" if borrowed else f"({claim.kind})"
+    words = filter(None, [claim.text, str(list(claim.sources or borrowed) or ""), kind])
     yield f"{label:{len(_INDENT)}}{' '.join(words)}"
     if verdict.status is not Status.SUPPORTED:
         yield f"{_INDENT}  Why: {verdict.reason}"
@@ -103,10 +113,26 @@ def _signed(decision: Decision) -> str:
     return f" ({who}). {' '.join(decision.note.split())}".rstrip()
 
 
-def _source(source: Source) -> Iterator[str]:
-    state = source.state.replace("_", " ") + (f", {source.via}'s copy" if source.via else "")
-    origin = "" if source.reprint_of is None else f", a reprint of [{source.reprint_of}]"
-    yield f"[{source.number}] {source.title}: {source.url} ({state}{origin})"
+def _understood(report: Report) -> list[str]:
+    """Without the advice, which is among the notices."""
+    if not report.imported:
+        return []
+    lines = understood(report.imported, report.draft, report.sources)
+    return [f"- {line}" for line in lines if line != report.imported.advice]
+
+
+def _source(source: Source, is_import: bool) -> Iterator[str]:
+    origin = "" if source.reprint_of is None else f"a reprint of [{source.reprint_of}]"
+    facts = ", ".join(filter(None, [state_words(source), copy_words(source), origin]))
+    name = ": ".join(filter(None, [source.title, source.url]))
+    yield f"[{source.number}] {name} ({facts})"
+    dates = [
+        f"cited {source.cited_on}" if source.cited_on else "",
+        f"fetched {source.fetched_at.astimezone():%Y-%m-%d}" if source.fetched_at and source.sha256 else "",
+        f"read from {elsewhere}" if (elsewhere := read_elsewhere(source)) else "",
+    ]
+    if is_import and any(dates):
+        yield f"    {', '.join(filter(None, dates))}"
     if source.held_back:
         yield f"    {source.held_back}"
 

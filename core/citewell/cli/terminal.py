@@ -5,12 +5,14 @@ import re
 import sys
 from enum import IntEnum
 
+from citewell.concurrency import Cancel, interruptibly
 from citewell.errors import CitewellError
 from citewell.report.events import Event, EventKind, Stage
 from citewell.report.spending import total as spent_on
 
 # A page could use these to recolour a verdict or overwrite a line.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_MOST_PIPED_MB = 20
 
 
 class Exit(IntEnum):
@@ -36,6 +38,20 @@ def show_json(value: object, indent: int | None = 2) -> None:
 
 def say(text: str) -> None:
     print(_CONTROL.sub("", text), file=sys.stderr, flush=True)
+
+
+def piped_text(cancel: Cancel) -> str:
+    if sys.stdin is None:
+        raise CitewellError("Standard input is closed. Pipe the report in, or name its file.")
+    if sys.stdin.isatty():
+        say("Paste the report, then press Ctrl+D (on Windows, Ctrl+Z and Enter).")
+    content = interruptibly(lambda: sys.stdin.buffer.read(_MOST_PIPED_MB * 1_000_000 + 1), cancel)
+    if len(content) > _MOST_PIPED_MB * 1_000_000:
+        raise CitewellError(f"Standard input is past the limit of {_MOST_PIPED_MB} MB. Split it into parts.")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeError:
+        raise CitewellError("Standard input is not UTF-8 text. Name the report's file instead.") from None
 
 
 class Progress:

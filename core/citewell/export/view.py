@@ -9,8 +9,11 @@ from citewell.export import wording
 from citewell.report.appendix import BIBLIOGRAPHY, take_apart
 from citewell.report.decisions import Decision, DecisionKind
 from citewell.report.drafts import Block, BlockKind, Claim, ClaimKind, Part
+from citewell.report.provenance import BORROWED
+from citewell.report.rechecks import recheck_lines
 from citewell.report.reports import Report
 from citewell.report.sources import Source
+from citewell.report.understanding import understood
 from citewell.report.verdicts import Status, Verdict
 
 ANALYST, MUTED = "analyst", "muted"
@@ -72,6 +75,11 @@ class Checked:
     verdict: Verdict
     decision: Decision | None  # the one that stands
     log: tuple[Decision, ...]  # without what was undone
+    borrowed: tuple[int, ...] = ()
+
+    @property
+    def sources(self) -> tuple[int, ...]:
+        return self.claim.sources or self.borrowed
 
     @property
     def marked_wrong(self) -> bool:
@@ -107,7 +115,14 @@ def view_of(report: Report, only: Collection[str] | None = None) -> View:
     for decision in report.decisions_in_force:
         logs[decision.claim_id].append(decision)
     claims = {
-        claim.id: Checked(number, claim, report.verdict(claim), report.decision(claim), tuple(logs[claim.id]))
+        claim.id: Checked(
+            number,
+            claim,
+            report.verdict(claim),
+            report.decision(claim),
+            tuple(logs[claim.id]),
+            report.borrowed(claim),
+        )
         for number, claim in enumerate(report.draft.claims, 1)
         if only is None or claim.id in only
     }
@@ -121,7 +136,7 @@ def view_of(report: Report, only: Collection[str] | None = None) -> View:
     else:
         body = [_text(Piece(f"An excerpt: {len(claims):,} of its claims.", italic=True, ink=MUTED))]
         body += [_text(Piece(each.claim.text, wash=each.wash), *_tags(each)) for each in claims.values()]
-        cited = {number for each in claims.values() for number in each.claim.sources}
+        cited = {number for each in claims.values() for number in each.sources}
         sources, gone = tuple(source for source in report.sources if source.number in cited), []
     content = (
         Paragraph("title", (Piece(title),)),
@@ -129,6 +144,8 @@ def view_of(report: Report, only: Collection[str] | None = None) -> View:
         *body,
         *_section("Flags and decisions", [each for checked in claims.values() for each in _notes(checked)]),
         *_section("Claims that were changed or removed", [_item(_by_analyst(wording.act(e))) for e in gone]),
+        *_section("Latest recheck", _rechecked(report) if only is None else []),
+        *_section("What was understood of the original", _understood(report) if only is None else []),
         *_section("Sources", [_source(source) for source in sources]),
         *_section("Steps that failed", [_item(Piece(each)) for each in report.problems if only is None]),
     )
@@ -218,8 +235,9 @@ def _tags(checked: Checked) -> list[Piece]:
     claim, status = checked.claim, checked.verdict.status
     words = [wording.named(status)]
     words += [claim.kind] if claim.kind is not ClaimKind.FACT else []
+    words += [BORROWED] if checked.borrowed else []
     words += [f"claim {checked.number}"] if _has_notes(checked) else []
-    tags = [Piece(f" {list(claim.sources)}", ink=MUTED, small=True)] if claim.sources else []
+    tags = [Piece(f" {list(checked.sources)}", ink=MUTED, small=True)] if checked.sources else []
     tags.append(Piece(f" ({', '.join(words)})", bold=True, ink=status, small=True))
     if checked.decision:
         decided = _by_analyst(f" — analyst: {checked.decision.kind}.")
@@ -241,9 +259,23 @@ def _notes(checked: Checked) -> Iterator[Paragraph]:
     yield from (_item(_by_analyst(wording.act(decision)), level=2) for decision in checked.log)
 
 
+def _rechecked(report: Report) -> list[Paragraph]:
+    lines = recheck_lines(report.rechecks[-1]) if report.rechecks else []
+    return [_item(Piece(line.strip()), level=2 if line.startswith(" ") else 1) for line in lines]
+
+
+def _understood(report: Report) -> list[Paragraph]:
+    """Only where markers were left over, which a reader would otherwise never learn of."""
+    if not report.imported or not report.imported.unresolved:
+        return []
+    lines = understood(report.imported, report.draft, report.sources)
+    return [_item(Piece(line)) for line in lines if line != report.imported.advice]
+
+
 def _source(source: Source) -> Paragraph:
+    title = "" if source.title == source.url else source.title
     return _item(
-        Piece(f"[{source.number}] {source.title}, " if source.title else f"[{source.number}] "),
+        Piece(f"[{source.number}] {title}{', ' if title and source.url else ''}"),
         Piece(wording.address(source), link=wording.link(source.url)),
         Piece(f" ({wording.source_facts(source)})", ink=MUTED),
     )

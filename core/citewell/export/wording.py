@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from urllib.parse import quote, unquote
 
 from citewell.report.decisions import Decision, DecisionKind
+from citewell.report.provenance import copy_words, read_elsewhere, state_words
 from citewell.report.reports import Report
 from citewell.report.sources import Source
 from citewell.report.verdicts import MARKS, Status
@@ -55,9 +56,11 @@ def address(source: Source) -> str:
 
 def source_facts(source: Source) -> str:
     facts = [
-        source.state.replace("_", " ") + (f": {source.reason.rstrip('.')}" if source.reason else ""),
-        f"{source.via}’s copy" if source.via else "",
+        state_words(source) + (f": {source.reason.rstrip('.')}" if source.reason else ""),
+        copy_words(source).replace("'s copy", "’s copy"),
+        f"read from {elsewhere}" if (elsewhere := read_elsewhere(source)) else "",
         f"published {source.published}" if source.published else "",
+        f"cited {source.cited_on}" if source.cited_on else "",
         f"fetched {moment(source.fetched_at)}" if source.fetched_at else "",
         f"a reprint of source {source.reprint_of}" if source.reprint_of else "",
         source.held_back.rstrip("."),

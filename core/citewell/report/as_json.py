@@ -4,6 +4,8 @@ from typing import Any
 
 from citewell.report.decisions import Decision, SignOff
 from citewell.report.drafts import Claim
+from citewell.report.imports import Import
+from citewell.report.rechecks import recheck_json
 from citewell.report.reports import Report, Summary
 from citewell.report.sources import Passage, Source
 from citewell.report.spending import Sent, Spending
@@ -30,6 +32,8 @@ def report_json(report: Report) -> dict[str, Any]:
         "markdown": report.draft.markdown,
         "claims": [_claim_json(report, claim) for claim in report.draft.claims],
         "sources": [_source_json(source) for source in report.sources],
+        "import": _import_json(report.imported) if report.imported else None,
+        "rechecks": list(map(recheck_json, report.rechecks)),
         "spending": _spending_json(report.spending)
         | {"by_stage": {stage: _spending_json(each) for stage, each in report.spending.by_stage.items()}},
     }
@@ -42,6 +46,17 @@ def sent_json(sent: Sent) -> dict[str, Any]:
         "recipient": sent.recipient,
         "what": sent.what,
         "text": sent.text,
+    }
+
+
+def _import_json(imported: Import) -> dict[str, Any]:
+    return {
+        "style": imported.style,
+        "unresolved": [
+            {"marker": each.marker, "offset": each.offset, "why": each.why} for each in imported.unresolved
+        ],
+        "advice": imported.advice or None,
+        "original": imported.original,
     }
 
 
@@ -79,12 +94,14 @@ def _passage_json(passage: Passage) -> dict[str, Any]:
 
 def _claim_json(report: Report, claim: Claim) -> dict[str, Any]:
     verdict, decision = report.verdict(claim), report.decision(claim)
+    borrowed = report.borrowed(claim)
     return {
         "id": claim.id,
         "text": claim.text,
         "kind": claim.kind,
         "status": verdict.status,
-        "sources": list(claim.sources),
+        "sources": list(claim.sources or borrowed),
+        "citation_borrowed": bool(borrowed),
         "score": verdict.score,
         "reviewer": verdict.reviewer,
         "reason": verdict.reason,
@@ -109,4 +126,8 @@ def _source_json(source: Source) -> dict[str, Any]:
         "sha256": source.sha256,
         "held_back": source.held_back or None,
         "reprint_of": source.reprint_of,
+        "obstacle": source.obstacle or None,
+        "read_from": source.read_from or None,
+        "archived": source.archived or None,
+        "cited_on": source.cited_on or None,
     }

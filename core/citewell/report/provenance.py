@@ -1,8 +1,11 @@
-"""Where a source's text came from, and when, in words."""
+"""Where a source's text, or a claim's citation, came from, in words."""
+
+from urllib.parse import unquote
 
 from citewell.report.sources import Obstacle, Source
 
 SUPPLIED = "the analyst"  # `Source.via` for a file that was handed over in place of the page
+BORROWED = "citation borrowed"
 
 _OBSTACLES = {Obstacle.PAYWALL: "paywalled", Obstacle.ABSTRACT_ONLY: "abstract only"}
 
@@ -17,5 +20,10 @@ def copy_words(source: Source) -> str:
     if source.archived:
         return f"{source.via or 'an archive'}'s copy of {source.archived}"
     if source.via == SUPPLIED:
-        return f"a file supplied by {SUPPLIED}"
+        return f"the file {unquote(source.read_from.rpartition('/')[2])}, supplied by {SUPPLIED}"
     return f"{source.via}'s copy" if source.via else ""
+
+
+def read_elsewhere(source: Source) -> str:
+    """The address that a redirect, a DOI or an archive led to, if one did."""
+    return "" if source.via == SUPPLIED or source.read_from == source.url else source.read_from

@@ -42,10 +42,10 @@ def read_pages(
 
 
 def save_reading(run: Run, in_hand: SourceSet, source: Source, reading: Reading) -> Source:
-    if reading.page is None or reading.title in ("", reading.url):
+    if reading.page is None:
         reading = replace(reading, title=source.title)  # not "Just a moment…"
     saved = in_hand.save(source.number, reading)
-    name = f"source {source.number}, {reading.url if reading.url.startswith('http') else reading.title}"
+    name = f"source {source.number}, {reading.url if reading.url.startswith('http') else saved.title}"
     if reading.state is SourceState.READ:
         copy = copy_words(saved)
         run.step(f"Read {name}" + (f", from {copy}" if copy else ""), source=source.number)

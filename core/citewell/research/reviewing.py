@@ -29,7 +29,7 @@ class Review:
     """The review of `total` claims of a saved draft, in any number of batches. Each verdict is saved."""
 
     def __init__(self, run: Run, draft: Draft, in_hand: SourceSet, total: int) -> None:
-        self.docket = Docket(draft, in_hand.by_number, in_hand.pages, in_hand.is_import)
+        self.docket = Docket(draft, in_hand.as_reviewed, in_hand.pages, in_hand.is_import)
         self.verdicts: dict[str, Verdict] = {}
         self._run = run
         self._total = total

@@ -20,6 +20,8 @@ from citewell.sources.ranking import Match, PassageIndex, Ranker
 
 T = TypeVar("T")
 
+_OWN_TITLE = "title of page {}"  # a checkpoint
+
 
 def in_turns(lists: Iterable[Sequence[T]]) -> list[T]:
     """The first of each list, then the second of each, and so on, so that a cut is fair to all."""
@@ -32,9 +34,9 @@ def is_on_the_web(url: str) -> bool:
 
 def _is_a_title(source: Source) -> bool:
     """A link's label is often only its address or its site, and then the page's own title says more."""
-    return not (
-        source.title in source.url and (is_on_the_web(source.url) or source.title in ("", source.url))
-    )
+    if is_on_the_web(source.url):
+        return source.title not in source.url
+    return source.title not in ("", source.url)
 
 
 class SourceSet:
@@ -49,6 +51,8 @@ class SourceSet:
         self._unindexed: set[str] = set()
         report = run.report()
         self.is_import = report.kind is ReportKind.AUDIT
+        self._titled_by_report = report.imported is not None
+        self._as_reviewed: dict[int, Source] = {}
         for source in report.sources:
             self._keep(source, run.store.page(source.sha256) if source.sha256 else None)
 
@@ -57,9 +61,9 @@ class SourceSet:
         return [self._sources[number] for number in sorted(self._sources)]
 
     @property
-    def by_number(self) -> Mapping[int, Source]:
-        """A live view: it shows each source as it is saved."""
-        return self._sources
+    def as_reviewed(self) -> Mapping[int, Source]:
+        """A live view, by number. Checks take a title as evidence, so it is the page's, not an import's."""
+        return self._as_reviewed
 
     @property
     def own_sources(self) -> frozenset[int]:
@@ -88,7 +92,10 @@ class SourceSet:
     def save(self, number: int, reading: Reading) -> Source:
         held_back = screening.summary(reading.page) if reading.page else ""
         before = self._sources.get(number) or Source(number, "", "")
-        if self.is_import and _is_a_title(before):
+        own_title = reading.title if reading.page and reading.title != reading.url else ""
+        if self._titled_by_report and reading.page:
+            self._run.remember(_OWN_TITLE.format(number), own_title)
+        if before.title and (not own_title or (self.is_import and _is_a_title(before))):
             reading = replace(reading, title=before.title)
         source = self._run.store.save_reading(self._run.id, number, reading)
         if held_back or before.cited_on:
@@ -138,7 +145,10 @@ class SourceSet:
         return len(Plan.from_json(stored).sub_questions) > 1 if stored else False
 
     def _keep(self, source: Source, page: Page | None) -> None:
-        self._sources[source.number] = source
+        self._sources[source.number] = self._as_reviewed[source.number] = source
+        if page and self._titled_by_report:
+            own_title = self._run.recall(_OWN_TITLE.format(source.number)) or ""
+            self._as_reviewed[source.number] = replace(source, title=own_title)
         self._numbers.setdefault(identity(source.url), source.number)
         if page and page.sha256 not in self.pages:  # the same text at a second address adds nothing
             self.pages[page.sha256] = page

@@ -79,6 +79,7 @@ class CachedReviewer:
             for each in case.evidence
         ]
         read = [CHECKS_VERSION, self.identity, claim.text, claim.heading, claim.lead_in, claim.columns, pages]
+        read += [claim.hints] if claim.hints else []
         return hashlib.sha256(json.dumps(read).encode()).hexdigest()
 
 

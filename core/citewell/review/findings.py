@@ -117,7 +117,11 @@ def examine(claim: Claim, evidence: Sequence[Evidence], words: int) -> Findings:
     statement = statement_of(claim)
     wanted = set(terms(statement))
     excerpts = sorted(
-        (excerpt for each in evidence if (excerpt := choose_excerpt(statement, each, words)).positions),
+        (
+            excerpt
+            for each in evidence
+            if (excerpt := choose_excerpt(statement, each, words, claim.hints)).positions
+        ),
         key=lambda excerpt: -len(wanted.intersection(terms(excerpt.text))),
     )
     if not excerpts:

@@ -1,7 +1,7 @@
 """Choosing the part of a page that a reviewer reads."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from citewell.report.sources import Passage
@@ -56,8 +56,13 @@ class Excerpt:
         return Passage.of(self.evidence.source.number, self.evidence.page, start, end)
 
 
-def choose_excerpt(statement: str, evidence: Evidence, words: int = WORDS) -> Excerpt:
-    """About `words` words, picked greedily to cover the statement's rarest terms."""
+def choose_excerpt(
+    statement: str, evidence: Evidence, words: int = WORDS, hints: Sequence[str] = ()
+) -> Excerpt:
+    """About `words` words, picked greedily to cover the statement's rarest terms.
+
+    A hint can add one sentence of the page to those. Its own words go nowhere.
+    """
     index = index_of(evidence.page)
     weights = {term: index.rarity(term) for term in terms(statement)}
     uncovered = set(weights)
@@ -81,7 +86,18 @@ def choose_excerpt(statement: str, evidence: Evidence, words: int = WORDS) -> Ex
             weights[term] *= _ONCE_COVERED
         best = None
     context = _neighbours(index, chosen, room) if chosen else _opening(index, words)
-    return Excerpt(evidence, index, (*chosen, *context), tuple(telling))
+    hinted = _hinted(index, hints, {*chosen, *context}, words)
+    return Excerpt(evidence, index, (*chosen, *hinted, *context), (*telling, *hinted))
+
+
+def _hinted(index: PageIndex, hints: Sequence[str], taken: Collection[int], words: int) -> list[int]:
+    """The first sentence not yet taken that a hint singles out."""
+    for hint in hints[:_MOST_PICKS]:
+        holders = [set(index.holders(term)) for term in set(terms(hint))]
+        found = set.intersection(*holders) if len(holders) > 1 else set()
+        if len(found) == 1 and (at := found.pop()) not in taken and index.sentences[at].words <= words:
+            return [at]
+    return []
 
 
 def _best_addition(

@@ -5,7 +5,7 @@ from world import PLANTS, REVENUE, cited, statuses
 
 
 def test_an_audit_reviews_without_planning_or_repairing(world):
-    body = f"{cited(REVENUE)} {cited('Norvik sells boats.')} {PLANTS}"
+    body = f"{cited(REVENUE)} {cited('Norvik sells boats.')}\n\n{PLANTS}"
     text = f"# Norvik note\n\n{body}\n\n[1] Report: {world.publish_norvik()}"
     report = world.audit(text)
     assert (report.question, report.draft.markdown) == ("Norvik note", text)
