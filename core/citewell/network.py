@@ -7,6 +7,7 @@ import urllib.request
 from contextlib import suppress
 from functools import cache
 from ipaddress import ip_address, ip_network
+from pathlib import Path
 from typing import TypedDict
 from urllib.parse import urlsplit
 
@@ -28,7 +29,9 @@ def client_options(url: str) -> ClientOptions:
     A service on this computer is reached directly: a proxy would take its traffic elsewhere.
     """
     proxy = None if is_loopback(url) else proxy_for(url)
-    return ClientOptions(verify=certificates(), proxy=proxy, trust_env=False)
+    # Plain HTTP needs no certificates, so a mistake in them should not stop a local model.
+    trusted = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if url.startswith("http://") else certificates()
+    return ClientOptions(verify=trusted, proxy=proxy, trust_env=False)
 
 
 def proxy_for(url: str) -> str | None:
@@ -75,8 +78,9 @@ def _trusting(named: tuple[tuple[str, str], ...]) -> ssl.SSLContext:
         context = ssl.create_default_context()
     context.load_verify_locations(certifi.where())
     for path, name in {path: name for name, path in reversed(named)}.items():
+        is_folder = name == "SSL_CERT_DIR" or Path(path).is_dir()
         try:
-            context.load_verify_locations(*((None, path) if name == "SSL_CERT_DIR" else (path, None)))
+            context.load_verify_locations(*((None, path) if is_folder else (path, None)))
         except OSError:
             raise ServiceError(
                 f"{name} names {path}, which is not a readable file of PEM certificates. Correct or unset it."

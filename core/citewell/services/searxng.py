@@ -55,9 +55,13 @@ class Searxng:
     def _try(self, query: str) -> list[object]:
         import httpx
 
+        from citewell.network import client_options
+
         fields = {"q": query, "format": "json", "pageno": "1"}
         try:
-            response = httpx.get(f"{self._url}/search", params=fields, timeout=SECONDS)
+            response = httpx.get(
+                f"{self._url}/search", params=fields, timeout=SECONDS, **client_options(self._url)
+            )
         except httpx.TimeoutException:
             raise TimeoutError from None
         except (httpx.HTTPError, httpx.InvalidURL, ValueError):

@@ -13,7 +13,6 @@ from urllib.parse import urlsplit
 
 from citewell.concurrency import Cancel
 from citewell.errors import PromptTooLongError, ServiceError
-from citewell.loopback import is_loopback
 from citewell.ports import Answer
 from citewell.services import retry
 from citewell.services.keys import check_sendable, without_key
@@ -102,9 +101,11 @@ class SystemOneClient:
     def _http(self) -> "httpx.Client":
         import httpx
 
+        from citewell.network import client_options
+
         authorization = {"Authorization": f"Bearer {self._key}"} if self._key else {}
         return httpx.Client(
-            headers={"Content-Type": "application/json", **authorization}, trust_env=not is_loopback(self.url)
+            headers={"Content-Type": "application/json", **authorization}, **client_options(self.url)
         )
 
     def _try(self, method: str, path: str, body: bytes | None) -> dict[str, Any]:

@@ -90,8 +90,11 @@ class Tavily:
         import tavily
         import tavily.errors
 
+        from citewell.services.requests_session import set_up
+
         # A client is for one thread. With "" it is keyless, whereas None would read the environment.
         with tavily.TavilyClient(api_key=self._key, api_base_url=self._url) as client:
+            set_up(client.session, self._url)
             client.session.hooks["response"].append(self._check)
             try:
                 return list(request(client)["results"])

@@ -70,7 +70,7 @@ def declarations(body: bytes, url: str, content_type: str) -> Declarations:
         re.search(r"\b10\.\d{4,9}/", tag.get("content", ""))
         for tag in root.xpath("//meta[translate(@name, 'DCI', 'dci')='dc.identifier']")
     )
-    is_paper = bool(declared or has_doi or "citation_title" in meta)
+    is_paper = bool(declared or has_doi or meta.keys() & {"citation_title", "citation_journal_title"})
     data = " ".join(root.xpath("//script[@type='application/ld+json']/text()"))
     paid = bool(_PAID.search(data))
     return Declarations(

@@ -11,7 +11,7 @@ import httpx2
 from pydantic import ValidationError
 
 from citewell.errors import Stopped
-from citewell.loopback import is_loopback
+from citewell.network import client_options
 from citewell.services.chat.endpoint import Endpoint
 from citewell.services.chat.exchange import Rejection
 from citewell.services.retry import malformed, retry_after, unreachable
@@ -44,8 +44,8 @@ class Connection:
             with httpx2.Client(
                 timeout=TIMEOUT,
                 follow_redirects=False,  # the key is for this host alone
-                trust_env=not is_loopback(self._endpoint.url),  # a proxy would take it off this computer
                 event_hooks={"request": [self._prepare]},
+                **client_options(self._endpoint.url),
             ) as client:
                 yield client
         except (httpx2.RequestError, httpx2.InvalidURL):
