@@ -135,22 +135,20 @@ def can_fetch(report: Report) -> bool:
 
 def can_recheck(report: Report) -> bool:
     tried = any(source.state is not SourceState.NOT_FETCHED for source in report.sources)
-    # The sample's pages are invented, and have no live address.
-    is_real = not is_sample_question(report.question)
-    return report.state is RunState.FINISHED and tried and is_real and bool(report.draft.claims)
+    return report.state is RunState.FINISHED and tried and bool(report.draft.claims)
 
 
 def _recheck_news(report: Report) -> str:
     if not report.rechecks:
         return ""
-    latest, lost = report.rechecks[-1], len(report.lost_support)
+    latest, lost_ids = report.rechecks[-1], {each.claim_id for each in report.lost_support}
     lapsed = {each.claim_id for each in report.decisions_in_force if each.lapsed}
     undecided = sum(claim.id in lapsed and not report.decision(claim) for claim in report.open_claims)
     kept = sum(page.outcome is Outcome.KEPT for page in latest.pages)
-    changed = len(latest.changes)
+    lost, changed = len(lost_ids), sum(each.claim_id not in lost_ids for each in latest.changes)
     news = [
         f"{counted(lost, 'claim')} lost {'its' if lost == 1 else 'their'} support" if lost else "",
-        f"{counted(changed, 'claim')} affected" if changed > lost else "",
+        f"the evidence for {counted(changed, 'other' if lost else 'claim')} changed" if changed else "",
         f"{undecided:,} that you said {'holds needs' if undecided == 1 else 'hold need'} another look"
         if undecided
         else "",
@@ -254,7 +252,7 @@ def _import_details(imported: Import) -> list[tuple[str, str, str]]:
     for why, markers in list(by_cause.items())[:_MARKERS_NAMED]:
         distinct = list(dict.fromkeys(markers))
         names = ", ".join(distinct[:_MARKERS_NAMED]) + (", …" if len(distinct) > _MARKERS_NAMED else "")
-        lines.append((f"{counted(len(markers), 'marker')} not resolved: ", f"{why} ({names})", "text"))
+        lines.append((f"{counted(len(markers), 'marker')} not resolved: ", f"{names}. {why}", "text"))
     if rest := sum(map(len, list(by_cause.values())[_MARKERS_NAMED:])):
         lines.append((f"{counted(rest, 'more marker')} not resolved.", "", "text"))
     return lines

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
-_RELATED = 0.4  # below this, shared words are chance, and marking around them would only confuse
+RELATED = 0.4  # below this, shared words are chance, and marking around them would only confuse
 _BRACKETS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
 
 
@@ -24,7 +24,7 @@ def difference(old: str, new: str) -> list[Piece]:
     unrelated = [("replace", 0, len(before), 0, len(after))]
     pieces: list[Piece] = []
     for tag, start, end, new_start, new_end in (
-        matcher.get_opcodes() if matcher.ratio() >= _RELATED else unrelated
+        matcher.get_opcodes() if matcher.ratio() >= RELATED else unrelated
     ):
         was, now = " ".join(before[start:end]), " ".join(after[new_start:new_end])
         pieces += [Piece("same", was)] if tag == "equal" else [Piece("removed", was), Piece("added", now)]

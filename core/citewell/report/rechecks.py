@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from citewell.report.differences import Piece, difference, likeness, marked
+from citewell.report.differences import RELATED, Piece, difference, likeness, marked
 from citewell.report.sources import Passage, Source
 from citewell.report.verdicts import Status, Verdict
 
@@ -87,17 +87,23 @@ class Review:
 
     @property
     def old_passage(self) -> Passage | None:
-        return next(iter(self.before.passages[self.gone or 0 :]), None)
+        relevant = self.before.passages if self.before.status in _RESTS_ON_A_PASSAGE else ()
+        return next(iter(relevant[self.gone or 0 :]), None)
 
     @property
     def new_passage(self) -> Passage | None:
-        old = self.old_passage.text if self.old_passage else ""
-        return max(self.after.passages, key=lambda each: likeness(old, each.text), default=None)
+        """What the old passage has become or, failing that, what the new verdict rests on."""
+        old, passages = self.old_passage.text if self.old_passage else "", self.after.passages
+        closest = max(passages, key=lambda each: likeness(old, each.text), default=None)
+        if closest and self.gone is not None and likeness(old, closest.text) >= RELATED:
+            return closest
+        return passages[0] if passages and self.after.status in _RESTS_ON_A_PASSAGE else None
 
     @property
     def difference(self) -> list[Piece]:
+        """Empty if the old passage is still in its page: none of its words may show as removed."""
         old, new = self.old_passage, self.new_passage
-        if self.gone is None and not new:  # the old words are still there, so none may show as removed
+        if self.shift is Shift.WAITING or (old and self.gone is None):
             return []
         return difference(old.text if old else "", new.text if new else "")
 
@@ -159,8 +165,8 @@ def recheck_lines(recheck: Recheck) -> list[str]:
     for each in recheck.changes:
         statuses = f"{each.before.status} → {each.after.status}"
         lines.append(f"{SHIFT_WORDS[each.shift or Shift.CHANGED]} ({statuses}): {each.text}")
-        if each.shift is not Shift.WAITING and (pieces := each.difference):
-            lines.append(f"  Passage: {marked(pieces)}")
+        pieces = each.difference
+        lines.append(f"  Passage: {marked(pieces)}" if pieces else f"  {each.after.reason}")
         if each.lapsed:
             lines.append(f"  {LAPSED}")
     return lines + [
@@ -190,7 +196,7 @@ def recheck_json(recheck: Recheck) -> dict[str, Any]:
                 "support": each.shift,
                 "before": _side_json(each.before, each.old_passage),
                 "after": _side_json(each.after, each.new_passage),
-                "difference": "" if each.shift is Shift.WAITING else marked(each.difference),
+                "difference": marked(each.difference),
                 "holds_lapsed": each.lapsed,
             }
             for each in recheck.changes

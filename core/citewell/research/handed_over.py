@@ -4,8 +4,10 @@ Only checkpoints say so. They never leave this library, so no imported report ca
 """
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
+from citewell.errors import CitewellError
 from citewell.research.store import Store
 from citewell.sources.own_documents import address_of, find_documents
 
@@ -20,7 +22,12 @@ def hand_over(store: Store, report_id: str, path: Path) -> None:
 
 
 def handed_over(store: Store, report_id: str) -> dict[str, Path]:
-    """Those that are still there, by address."""
-    asked = store.recall(report_id, _ASKED) or {}
-    given = [*asked.get("request", asked).get("docs", ()), *(store.recall(report_id, _LATER) or ())]
+    """Those that are still there, by address. A follow-up also has those of the report that it follows."""
+    given: list[str] = []
+    with suppress(CitewellError):  # the report that it follows may have been deleted
+        while report_id:
+            asked = store.recall(report_id, _ASKED) or {}
+            request = asked.get("request", asked)
+            given += [*request.get("docs", ()), *(store.recall(report_id, _LATER) or ())]
+            report_id = request.get("follows", "")
     return {address_of(path): path for path in find_documents(list(map(Path, filter(os.path.exists, given))))}

@@ -1,0 +1,53 @@
+import threading
+
+from citewell.app import App
+from citewell.report.decisions import DecisionKind
+from servers.pages import article
+
+
+def audited(world, tmp_path, extra="", **options):
+    path = tmp_path / "draft.md"
+    path.write_text(f"{world.fact[:-1]} [1].{extra}\n\n[1] Annual report: {world.url}\n", "utf-8")
+    app = App()
+    try:
+        report = app.audit(path, watch=lambda _: None, cancel=threading.Event(), **options)
+        app.desk.decide(report.id, report.draft.claims[0].id, DecisionKind.HOLDS)
+    finally:
+        app.close()
+    return report
+
+
+def test_recheck_shows_the_lost_support_its_difference_and_the_earlier_copy(analyst, world, tmp_path):
+    report = audited(world, tmp_path)
+    window = analyst.launch(report.id)
+    view, banner = analyst.view, analyst.view.banner
+    assert not view.tabs.isTabVisible(view.tabs.indexOf(view.changes))
+    assert not banner.fetch.isVisible()
+    restated = [each.replace("€412", "€398") for each in world.paragraphs]
+    world.pages.add("/annual", article("Norvik Pumps annual report", *restated))
+    analyst.click(banner.recheck)
+    analyst.until(lambda: view.report and view.report.rechecks)
+    analyst.finished_report()
+    assert "1 claim lost its support; 1 that you said holds needs another look" in banner.rechecked.text()
+
+    analyst.click(banner.changes)
+    assert view.changes.isVisible()
+    old = view.changes.document().find("€412", analyst.find(view.changes, "Before\t"))
+    assert old.charFormat().fontStrikeOut()
+    assert analyst.find(view.changes, "€398").charFormat().fontUnderline()
+    analyst.click_text(view.changes, "Earlier")
+    analyst.until(lambda: "€412" in window.evidence.page.toPlainText())
+    analyst.click_text(view.changes, world.fact)
+    analyst.until(lambda: "€398" in window.evidence.page.toPlainText())
+    assert view.claim_id == report.draft.claims[0].id
+
+
+def test_a_report_stored_with_no_fetch_offers_to_fetch_and_names_its_markers(analyst, world, tmp_path):
+    analyst.launch(audited(world, tmp_path, " It has three plants [7].", fetch=False).id)
+    banner = analyst.view.banner
+    assert "1 marker not resolved" in banner.details.toPlainText()
+    assert not banner.recheck.isVisible()
+    analyst.click(banner.fetch)
+    analyst.until(banner.recheck.isVisible)
+    assert analyst.finished_report().sources[0].sha256
+    assert not banner.fetch.isVisible()
