@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from citewell.errors import CitewellError
-from citewell.report.importers.numbered import read_numbered, without_source_list
+from citewell.report.importers import read_import
+from citewell.report.importers.numbered import without_source_list
 from citewell.report.sources import Source
 
 BODY = "# Pumps\n\nSales rose [1]. Costs fell [2]."
@@ -27,7 +27,7 @@ def test_a_closing_list_gives_sources_and_no_claims(shape, title, heading):
     for gap in ("\n", "\n\n"):
         clean = f"{BODY}\n\n{heading}" + gap.join(shape.format(n=n, url=f"{URL}{n}") for n in (1, 2))
         for text in (clean, "\ufeff" + clean.replace("\n", "\r\n") + "\r\n\r\n", clean.replace(" ", "\xa0")):
-            imported = read_numbered(text)
+            imported = read_import(text)
             assert imported.sources == (Source(1, f"{URL}1", title), Source(2, f"{URL}2", title))
             assert (imported.title, imported.draft.markdown) == ("Pumps", text)
             assert [text[c.start : c.end].split()[0] for c in imported.draft.claims] == ["Sales", "Costs"]
@@ -35,13 +35,13 @@ def test_a_closing_list_gives_sources_and_no_claims(shape, title, heading):
 
 
 def test_file_names_and_entries_with_no_address_are_kept():
-    imported = read_numbered(f"{BODY}\n\nSources\n[1] Accounts: annual report.pdf\n[2] An interview")
+    imported = read_import(f"{BODY}\n\nSources\n[1] Accounts: annual report.pdf\n[2] An interview")
     assert imported.sources == (Source(1, "annual report.pdf", "Accounts"), Source(2, "", "An interview"))
 
 
 @pytest.mark.parametrize("gap", ["\n", "\n\n"])
 def test_text_after_the_list_is_still_reviewed(gap):
-    imported = read_numbered(f"{BODY}\n\n## Sources\n[1] {URL}1{gap}The CEO resigned.")
+    imported = read_import(f"{BODY}\n\n## Sources\n[1] {URL}1{gap}The CEO resigned.")
     assert imported.draft.claims[-1].text == "The CEO resigned."
 
 
@@ -50,16 +50,17 @@ def test_text_after_the_list_is_still_reviewed(gap):
 )
 def test_closing_claims_are_not_taken_for_sources(ending):
     text = f"{BODY}\n\n{ending}"
-    imported = read_numbered(text)
+    imported = read_import(text)
     assert imported.sources == ()
     assert len(imported.draft.claims) > 2
     assert without_source_list(text) == text
 
 
 def test_a_number_may_be_listed_twice_only_for_the_same_address():
-    assert len(read_numbered(f"{BODY}\n\n[1] {URL}1\n[1] {URL}1").sources) == 1
-    with pytest.raises(CitewellError, match="Source 1 is listed twice"):
-        read_numbered(f"{BODY}\n\n[1] {URL}1\n[1] {URL}2")
+    assert len(read_import(f"{BODY}\n\n[1] {URL}1\n[1] {URL}1").sources) == 1
+    imported = read_import(f"{BODY}\n\n[1] {URL}1\n[1] {URL}2")
+    assert "Source 1 is listed twice" in imported.record.unresolved[0].why
+    assert {source.number for source in imported.sources}.isdisjoint(imported.draft.claims[0].sources)
 
 
 @pytest.mark.parametrize("ending", [f"## References\n- [Daily]({URL})", "Sources: [1], [2]"])
@@ -84,16 +85,14 @@ LINES = [
 
 @settings(derandomize=True, deadline=None, max_examples=300)
 @given(st.lists(st.sampled_from(LINES), max_size=8).map("\n".join))
-def test_any_lines_are_read_or_refused_in_plain_words(text):
-    try:
-        imported = read_numbered(text)
-    except CitewellError:
-        assert "a.pdf" in text  # the only second address for source 1
-    else:
-        assert imported.draft.markdown == text
-        assert len(without_source_list(text)) <= len(text)
+def test_any_lines_are_read_and_keep_their_text(text):
+    imported = read_import(text)
+    assert imported.record.original == text
+    is_renumbered = "a.pdf" in text  # the only second address for source 1
+    assert imported.draft.markdown == text or is_renumbered or URL in text.split("\n")
+    assert len(without_source_list(text)) <= len(text)
 
 
 def test_a_numbered_section_after_the_list_is_still_reviewed():
-    imported = read_numbered(f"{BODY}\n\n## Sources\n1. {URL}1\n\n## Advice\n1. Buy pumps")
+    imported = read_import(f"{BODY}\n\n## Sources\n1. {URL}1\n\n## Advice\n1. Buy pumps")
     assert (len(imported.sources), imported.draft.claims[-1].text) == (1, "Buy pumps")

@@ -16,8 +16,13 @@ if TYPE_CHECKING:
 
 _Rule = Callable[["StateInline", bool], bool]
 
-_PLAIN = re.compile(r"(?:(?!https?://|www\.)[^\\`*_\[\]!<&])++", re.IGNORECASE)
-_ADDRESS = re.compile(
+# So many brackets in a row open nothing.
+_PLAIN = re.compile(
+    r"(?:(?!https?://|www\.)[^\\`*_\[\]!<&]|[!\[](?=[!\[]{8})|&(?!#?\w{1,32};))++", re.IGNORECASE
+)
+LINK_LABEL = r"(?:[^\[\]\\]|\\[\s\S]|\[(?:[^\[\]]|\[[^\[\]]{0,200}+\]){0,300}+\]){0,1000}+"
+_LINK_START = re.compile(rf"!?\[{LINK_LABEL}\]\(")
+ADDRESS = re.compile(
     r"(?:https?://|www\.)(?:[^\s<>\[\]()*`\\\"“”。，；！？、）]|\([^\s()<>\[\]]*+\))++", re.IGNORECASE
 )
 _TARGET = re.compile(r"\(\s*+<?((?:[^\s()<>]|\([^\s()<>]*+\))++)>?(?:\s++\"[^\"]{0,500}\")?\s*+\)")
@@ -112,8 +117,8 @@ def _parser() -> "MarkdownIt":
         rules_inline.escape,
         rules_inline.backtick,
         rules_inline.emphasis.tokenize,
-        rules_inline.link,
-        rules_inline.image,
+        _if_labelled(rules_inline.link),
+        _if_labelled(rules_inline.image),
         rules_inline.autolink,
         rules_inline.entity,
         _any_character,
@@ -126,6 +131,11 @@ def _parser() -> "MarkdownIt":
         "warm", parser, {}, []
     )  # rules are compiled on first use, which threads must not race
     return parser
+
+
+def _if_labelled(rule: _Rule) -> _Rule:
+    """markdown-it would search afresh for the end of each "[" in a run that never closes."""
+    return lambda state, silent: bool(_LINK_START.match(state.src, state.pos)) and rule(state, silent)
 
 
 def _located(rules: list[_Rule]) -> _Rule:
@@ -166,7 +176,7 @@ def _any_character(state: "StateInline", silent: bool) -> bool:
 
 
 def _address(state: "StateInline", silent: bool) -> bool:
-    found = None if silent else _ADDRESS.match(state.src, state.pos, state.posMax)
+    found = None if silent else ADDRESS.match(state.src, state.pos, state.posMax)
     if found is None:
         return False
     address = found[0].rstrip(".,;:!?'’_")

@@ -48,7 +48,7 @@ def revise(
     for target, claims in zip(targets, new, strict=False):
         if any(bool(claim.columns) != bool(target.columns) for claim in claims):
             raise CitewellError(_DISTURBS)
-    body = _with_ids(revised, {fresh.id: old.id for fresh, old in zip(rest, kept, strict=True)})
+    body = _as_before(revised, rest, kept)
     return Revision(
         put_together(body, appendix),
         {target.id: tuple(claims) for target, claims in zip(targets, new, strict=False)},
@@ -72,8 +72,7 @@ def without(draft: Draft, claim: Claim, split: Split = split_draft) -> Draft:
     kept = [each for each in draft.claims if each.id != claim.id]
     if list(map(_meaning, revised.claims)) != list(map(_meaning, kept)):
         raise CitewellError("Removing this claim would change the claims around it. Edit it instead.")
-    ids = {fresh.id: old.id for fresh, old in zip(revised.claims, kept, strict=True)}
-    return put_together(_with_ids(revised, ids), appendix)
+    return put_together(_as_before(revised, revised.claims, kept), appendix)
 
 
 def renewed(draft: Draft, claim_ids: Collection[str]) -> Draft:
@@ -132,6 +131,18 @@ def _sort_into(
 
 def _meaning(claim: Claim) -> tuple[object, ...]:
     return claim.text, claim.sources, claim.kind, claim.links, claim.columns
+
+
+def _as_before(draft: Draft, untouched: Sequence[Claim], kept: Sequence[Claim]) -> Draft:
+    """Untouched claims get back their ids, and what an import knew of them that the text does not say."""
+    earlier = {fresh.id: old for fresh, old in zip(untouched, kept, strict=True)}
+    claims = tuple(
+        replace(claim, citation_lost=old.citation_lost, hints=old.hints)
+        if (old := earlier.get(claim.id))
+        else claim
+        for claim in draft.claims
+    )
+    return _with_ids(replace(draft, claims=claims), {fresh: old.id for fresh, old in earlier.items()})
 
 
 def _with_ids(draft: Draft, ids: Mapping[str, str]) -> Draft:

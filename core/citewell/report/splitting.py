@@ -18,6 +18,11 @@ _BOLD_HEADING_LEVEL = 4
 def split_draft(markdown: str) -> Draft:
     """Parts show no citation markers: a view adds them from the claim's sources."""
     refuse_if_too_long(markdown)
+    return split_any_length(markdown)
+
+
+def split_any_length(markdown: str) -> Draft:
+    """For a text that was within the limit before its citations were rewritten."""
     splitter = _Splitter()
     for leaf in read_outline(markdown):
         splitter.add(leaf)

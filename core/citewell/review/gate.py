@@ -12,7 +12,7 @@ _MOST_NAMED = 10
 
 
 def gate(claim: Claim, source_numbers: Collection[int], stated: Sequence[Claim]) -> Verdict | None:
-    """Uncited, inference, or None for a claim that goes on to the reviewer."""
+    """Uncited, inference, unreviewed (a lost citation), or None for a claim that goes on to the reviewer."""
     return _judge(claim, source_numbers, lambda: _index(stated, source_numbers))
 
 
@@ -32,6 +32,9 @@ def _missing(claim: Claim, numbers: Collection[int]) -> list[int]:
 
 
 def _judge(claim: Claim, numbers: Collection[int], stated: Callable[[], Stated]) -> Verdict | None:
+    if claim.citation_lost and not any(number in numbers for number in claim.sources):
+        reason = "Its citation was lost in export, or it had none, so there is no source to check it against."
+        return Verdict(Status.UNREVIEWED, reason, route=_ROUTE)
     if missing := _missing(claim, numbers):
         named = ", ".join(f"[{number}]" for number in missing[:_MOST_NAMED])
         more = f" and {len(missing) - _MOST_NAMED} more" if len(missing) > _MOST_NAMED else ""

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from citewell.report.drafts import BlockKind
-from citewell.report.importers.numbered import read_numbered
+from citewell.report.importers import read_import
 from citewell.report.splitting import split_draft
 from citewell.research.plans import Plan, QuestionKind, SubQuestion
 from citewell.research.sections import without_empty_parts
@@ -81,7 +81,7 @@ def test_the_appendix_is_no_claim_and_is_true_after_a_repair(world):
     assert "Made up" not in report.draft.markdown
     assert all(url in part(report, "Bibliography") for url in urls)
     assert all(url in " ".join(block.parts[0].text for block in report.draft.blocks) for url in urls)
-    assert {source.url for source in read_numbered(report.draft.markdown).sources} == set(urls)
+    assert {source.url for source in read_import(report.draft.markdown).sources} == set(urls)
 
 
 def test_an_unanswered_question_is_listed_as_open(world):

@@ -2,28 +2,32 @@
 
 import re
 
+from citewell.report.importers.addresses import FILE_NAME
 from citewell.report.inline import read_inline
 
 _ADDRESS = re.compile(r"(?:https?://|file:/)[^\s<>\"]++", re.IGNORECASE)
 _SEPARATOR = re.compile(r"(: | [-–—|] |, | \(|\)\.?$)")
-_FILE_NAME = re.compile(
-    r".*\w\.(?:pdf|docx?|md|markdown|txt|html?|csv|xlsx?|pptx?|rtf|odt|json)", re.IGNORECASE
+_DOI = re.compile(r"\b10\.[0-9]{4,9}/\S*[^\s.,;]")
+_BACK_LINK = re.compile(
+    r"\[[^\[\]]{0,20}+\]\([^\s()#]{0,300}+#(?:cite_ref|fnref|footnote-ref)[^()]{0,200}+\)"
 )
 _SCHEMELESS = re.compile(r"(?:[a-z0-9-]++\.)++[a-z]{2,}/\S*+")
-_EDGES = " :：,;|-–—"
+_EDGES = " :：,，、;|-–—"
 
 
 def read_entry(entry: str) -> tuple[str, str]:
     """(address, title); either may be ""."""
     # Exporters escape these even inside a bare address.
-    pieces, _ = read_inline(re.sub(r"\\([_&=#~-])", r"\1", entry))
+    pieces, _ = read_inline(re.sub(r"\\([_&=#~-])", r"\1", _BACK_LINK.sub("", entry)))
     text = " ".join("".join(piece.text for piece in pieces).split())
-    links = [piece.link for piece in pieces if piece.link]
+    links = [piece.link for piece in pieces if piece.link and not piece.link.startswith(("#", "/wiki/"))]
     # A title may itself name a site, as in "Prices | www.a.example: https://a.example/prices".
     written = [link for link in links if not link.lower().startswith("www.")]
     address = next(iter([*written, *_ADDRESS.findall(text), *links]), "") or _file_name(text)
-    if address and (query := re.search(re.escape(address) + r"\[[^\s\]]*+\]=\S++", text)):
-        address = query[0]  # "?id[]=3"
+    if address and (query := re.match(r"\[[^\s\]]*+\]=\S++", text.partition(address)[2])):
+        address += query[0]  # "?id[]=3"
+    if "://" not in address and (doi := _DOI.search(text)):
+        return f"https://doi.org/{doi[0]}", text
     title = _without(text, address)
     if address.lower().startswith("www.") or _SCHEMELESS.fullmatch(address):
         address = f"https://{address}"
@@ -32,7 +36,7 @@ def read_entry(entry: str) -> tuple[str, str]:
 
 def _file_name(text: str) -> str:
     fields = [field.strip(' "“”').rstrip(".") for field in _SEPARATOR.split(text)[::2]]
-    return next((f for f in reversed(fields) if _FILE_NAME.fullmatch(f) or _SCHEMELESS.fullmatch(f)), "")
+    return next((f for f in reversed(fields) if FILE_NAME.fullmatch(f) or _SCHEMELESS.fullmatch(f)), "")
 
 
 def _without(text: str, address: str) -> str:
@@ -40,4 +44,4 @@ def _without(text: str, address: str) -> str:
     before = re.sub(r"\b(?:URL|Link|Available at|Retrieved from):? $", "", before.removesuffix("("))
     halves = before.strip(_EDGES), after.lstrip(").").strip(_EDGES)
     title = " ".join(half for half in halves if half)
-    return title[1:-1] if re.fullmatch(r'"[^"]*"', title) else title
+    return title[1:-1] if re.fullmatch(r'["“][^"“”]*["”]', title) else title

@@ -1,11 +1,41 @@
 """From a report's text to a draft that cites as "[1]", and its sources."""
 
-from dataclasses import dataclass
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from citewell.report.drafts import Draft
-from citewell.report.importers.numbered import read_numbered
-from citewell.report.imports import Import
+from citewell.report.drafts import BlockKind, Claim, ClaimKind, Draft
+from citewell.report.importers import authors, bare_digits, brackets, links, lost, residue
+from citewell.report.importers.addresses import hints_in
+from citewell.report.importers.markers import CITED, OPAQUE, Document, Marker, Reader, blanked, spliced
+from citewell.report.importers.masking import masked
+from citewell.report.importers.numbering import Numbering
+from citewell.report.importers.references import References
+from citewell.report.importers.rewriting import rewrite
+from citewell.report.importers.stray_citations import with_strays_attached
+from citewell.report.imports import Import, Unresolved
 from citewell.report.sources import Source
+from citewell.report.splitting import refuse_if_too_long, split_any_length
+
+# Each sees only what those before it left, so the least ambiguous shapes come first.
+_READERS: tuple[Reader, ...] = (
+    residue.read_unfenced_code,
+    residue.read_wrappers,
+    residue.read_formulas,
+    links.read_links,
+    brackets.read_footnotes,
+    brackets.read_variants,
+    lost.read_lost,
+    brackets.read_numbers,
+    brackets.read_superscripts,
+    authors.read_authors,
+    links.read_addresses,
+    lost.read_chips,
+    residue.read_leftovers,
+    bare_digits.read_bare_digits,
+)
+_LONGEST_QUOTED = 200  # characters of an unresolved marker
 
 
 @dataclass(frozen=True)
@@ -17,9 +47,85 @@ class Imported:
 
 
 def read_import(text: str) -> Imported:
-    read = read_numbered(text)
-    return Imported(read.title, read.draft, read.sources, Import("Numbered citations", text))
+    refuse_if_too_long(text)
+    document = _read_markers(text)
+    citations = [marker for marker in document.markers if marker.style]
+    numbering = Numbering(
+        [target for _, target in document.references.entries],
+        [target for marker in citations for target in marker.targets],
+        keep_numbers=not document.references.restart and _style(citations) == brackets.NUMBERED,
+    )
+    rewritten = rewrite(document, numbering)
+    leads_nowhere = all(target.is_dangling for marker in citations for target in marker.targets)
+    is_lost = leads_nowhere and (not citations or any(marker.advice for marker in citations))
+    draft = _annotated(resplit(rewritten.markdown), rewritten.placed, numbering.sources, is_lost)
+    unresolved = tuple(
+        Unresolved(text[marker.start : marker.end][:_LONGEST_QUOTED], marker.start, marker.trouble)
+        for marker in document.markers
+        if marker.trouble
+    )
+    record = Import(_style(citations), text, unresolved, _advice(citations))
+    return Imported(_title(draft), draft, numbering.sources, record)
 
 
 def resplit(markdown: str) -> Draft:
-    return read_numbered(markdown).draft
+    """The draft keeps the whole text, but its lists of sources give neither blocks nor claims."""
+    body = blanked(markdown, References(masked(markdown), markdown).ranges())
+    return replace(with_strays_attached(split_any_length(body)), markdown=markdown)
+
+
+def _read_markers(text: str) -> Document:
+    references = References(masked(text), text)
+    document = Document(text, references.body, references)
+    for read in _READERS:
+        found = [marker for marker in read(document) if not _overlaps(document, marker)]
+        covers = (
+            (each.start, each.end, (CITED if each.style else OPAQUE) * (each.end - each.start))
+            for each in found
+        )
+        markers = sorted((*document.markers, *found), key=lambda marker: marker.start)
+        document = Document(text, spliced(document.mask, covers), references, tuple(markers))
+    return document
+
+
+def _overlaps(document: Document, marker: Marker) -> bool:
+    """Whether it holds a citation that was read before it."""
+    return CITED in document.mask[marker.start : marker.end]
+
+
+def _annotated(
+    draft: Draft, placed: Sequence[tuple[int, Marker]], sources: Sequence[Source], is_lost: bool
+) -> Draft:
+    """With each claim's hints, and whether its citation was lost."""
+    starts, numbers = [claim.start for claim in draft.claims], {source.number for source in sources}
+    markers: defaultdict[int, list[Marker]] = defaultdict(list)
+    for offset, marker in placed:
+        markers[max(0, bisect_left(starts, offset) - 1)].append(marker)
+
+    def annotated(claim: Claim, own: Sequence[Marker]) -> Claim:
+        hints = (hint for marker in own for target in marker.targets for hint in hints_in(target.address))
+        has_lost = (is_lost and claim.kind is ClaimKind.FACT) or any(marker.advice for marker in own)
+        has_lost = has_lost and numbers.isdisjoint(claim.sources)
+        return replace(claim, hints=tuple(dict.fromkeys(hints)), citation_lost=has_lost)
+
+    return replace(
+        draft, claims=tuple(annotated(claim, markers[at]) for at, claim in enumerate(draft.claims))
+    )
+
+
+def _style(citations: Sequence[Marker]) -> str:
+    return Counter(marker.style for marker in citations).most_common(1)[0][0] if citations else "No citations"
+
+
+def _advice(citations: Sequence[Marker]) -> str:
+    if not citations:
+        return f"The text has no citations: they may have been lost in export. {lost.NO_CITATIONS}"
+    better = dict.fromkeys(marker.advice for marker in citations if marker.advice)
+    return " ".join(["Citations were lost in export.", *better]) if better else ""
+
+
+def _title(draft: Draft) -> str:
+    for index, block in enumerate(draft.blocks):
+        if block.kind is BlockKind.HEADING and (index == 0 or block.level == 1):
+            return " ".join(part.text for part in block.parts)
+    return ""

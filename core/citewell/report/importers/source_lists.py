@@ -9,20 +9,26 @@ from citewell.report.importers.entries import read_entry
 
 _ENTRY = re.compile(
     r"(?:[-*+•] ++)?(?:[0-9]{1,4}\. ++(?=\[[0-9]++\] ))?(?:\*\*)?"
-    r"(?:\\?\[{1,2}\^?(?P<bracketed>[0-9]{1,4}(?:, ?[0-9]{1,4}){0,50})\\?\]{1,2}[:.]?"
-    r"|\(?(?P<plain>[0-9]{1,3})\\?[.)](?=[ *\[]))(?:\*\*(?= ))?(?P<rest>.*)"
+    r"(?:\\?[\[【［]{1,2}\^?(?P<bracketed>[0-9]{1,4}(?:, ?[0-9]{1,4}){0,50})\\?[\]】］]{1,2}[:.]?"
+    r"|(?:\(|<sup>)?(?P<plain>[0-9]{1,3})(?:\\?[.)](?=[ *\[])|、|</sup>))(?:\*\*(?= ))?(?P<rest>.*)"
 )
 _HEADING = re.compile(
-    r"[#*_ ]*+(?:[0-9IVX]{1,4}\. )?(?:(?:key|main|primary|cited|selected|list of|notes and|data) )?"
+    r"[#*_ 📚🔗📖]*+(?:[0-9IVX]{1,4}\\?\. |[一二三四五六七八九十]{1,2}、)?"
+    r"(?:(?:key|main|primary|cited|selected|list of|notes and|data|all) |主要|关键)?"
     r"(?:sources?|references?|citations?|bibliography|works cited|footnotes|endnotes|quellen|fuentes"
-    r"|références|referencias|参考文献|参考资料|参考|来源|出典)"
+    r"|références|referencias|(?:参考|參考|引用|资料|信息|数据)(?:文献|文獻|资料|資料|来源|來源|链接|的著作)?|来源|出典"
+    r"|obras citadas|fuentes citadas|sources des citations|ouvrages cités|referenzen|quellenangaben|literatur"
+    r"|referências(?: citadas)?|fontes|bibliograf[ií]a|bibliographie|geciteerd werk|karya yang dikutip"
+    r"|источники|참고 자료|참고 ?문헌)"
     r"(?: (?:list|cited|used|consulted|(?:and|&) (?:sources|references|citations|notes|further reading)))?"
-    r"[#*_:： ]*+",
+    r"(?: ?[(（][\w ]{1,30}[)）])?[#*_:： ]*+",
     re.IGNORECASE,
 )
 _DECORATION = re.compile(r"[-=*_ ]*+")
 _SUBHEADING = re.compile(r"#{1,6} .*|\*\*[^*]++\*\*:?")
-_LONGEST_WRAP = 3  # lines that one entry may run on for
+_ENDS_DATED = re.compile(r"[0-9]{4}\D{0,12}$")
+_FULL_LINE = 50  # characters; a shorter line was not wrapped
+_LONGEST_WRAP = 8  # lines that one entry may run on for
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,9 @@ def find_source_lists(raw_lines: Sequence[str]) -> list[SourceList]:
         with_address = sum(bool(entry.address) for entry in entries)
         if is_headed:
             is_list = is_closing or with_address > 0 or entries[0].bracketed
+        elif 2 * sum(map(_is_accessed, entries)) > len(entries) > 2 and not entries[0].bracketed:
+            is_list = True  # Gemini's, in a language whose heading we do not know
+            is_headed = above >= 0 and bool(_SUBHEADING.fullmatch(lines[above]))
         elif entries[0].bracketed:
             stands_apart = is_closing or not lines[entries[0].first - 1] or _is_bare(entries[0])
             is_list = stands_apart and 2 * with_address >= len(entries)
@@ -75,6 +84,10 @@ def find_source_lists(raw_lines: Sequence[str]) -> list[SourceList]:
         if is_list:
             found.append(SourceList(above if is_headed else entries[0].first, entries[-1].last, entries))
     return found
+
+
+def _is_accessed(entry: Entry) -> bool:
+    return bool(entry.address and _ENDS_DATED.search(entry.title[-20:]))
 
 
 def _is_bare(entry: Entry) -> bool:
@@ -104,9 +117,11 @@ def _runs(lines: Sequence[str]) -> Iterator[list[Entry]]:
     """Entries of one style with nothing between them but blank lines and subheadings."""
     run: list[Entry] = []
     number, in_code = 0, False
+    fences = [at for at, line in enumerate(lines) if line.startswith(("```", "~~~"))]
+    never_closed = fences[-1] if len(fences) % 2 else None
     while number < len(lines):
         line = lines[number]
-        in_code ^= line.startswith(("```", "~~~"))
+        in_code ^= line.startswith(("```", "~~~")) and number != never_closed
         entry = None if in_code else _entry_at(lines, number)
         if entry is None:
             is_gap = _DECORATION.fullmatch(line) or (
@@ -133,6 +148,10 @@ def _starts_again(previous: Entry, entry: Entry, lines: Sequence[str]) -> bool:
     return not entry.bracketed and entry.numbers < previous.numbers and entry.first > previous.last
 
 
+def _is_prose(line: str) -> bool:
+    return bool(MARKER.search(line)) or (line.endswith((".", "。")) and not line.endswith("..."))
+
+
 def _entry_at(lines: Sequence[str], first: int) -> Entry | None:
     start = _ENTRY.fullmatch(lines[first])
     if start is None:
@@ -140,7 +159,7 @@ def _entry_at(lines: Sequence[str], first: int) -> Entry | None:
     last, (address, title) = first + 1, read_entry(start["rest"])
     wrapped: list[str] = []
     for line in lines[last : last + _LONGEST_WRAP + 1]:
-        if not line or _SUBHEADING.fullmatch(line):
+        if _DECORATION.fullmatch(line) or _SUBHEADING.fullmatch(line):
             break
         meets_next_entry = bool(_ENTRY.fullmatch(line))
         if not meets_next_entry:
@@ -150,6 +169,9 @@ def _entry_at(lines: Sequence[str], first: int) -> Entry | None:
             last, (address, title) = first + 1 + len(wrapped), read_entry(" ".join([start["rest"], *wrapped]))
         if meets_next_entry:
             break
+    is_full = wrapped and len(lines[first]) + len(wrapped[0].split()[0]) > _FULL_LINE
+    if is_full and address and last <= first + len(wrapped) and not _is_prose(wrapped[-1]):
+        last, (address, title) = first + 1 + len(wrapped), read_entry(" ".join([start["rest"], *wrapped]))
     if not (address or title) or (start["plain"] and not address and MARKER.search(title)):
         return None  # a numbered claim, such as one under a heading about sources of energy
     numbers = tuple(map(int, (start["bracketed"] or start["plain"]).split(",")))
