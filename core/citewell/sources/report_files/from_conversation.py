@@ -74,9 +74,7 @@ def _why_not(value: _Json) -> str:
             "It is STORM's list of sources, without the article. Add the addresses under the article "
             'as lines of "[1] address", numbered as in url_to_unified_index, and audit the article.'
         )
-    if any(
-        isinstance(part, dict) and {"claims", "sources"} <= part.keys() for part in (value, *value.values())
-    ):
+    if value.get("format") == "citewell-report":
         return "It is a report exported by Citewell. Add it with `citewell import`, which keeps its verdicts."
     return "It is JSON, but not a ChatGPT or Claude conversation. Save the report as Markdown or Word."
 

@@ -58,6 +58,7 @@ def html_as_markdown(markup: str) -> str:
     # Under its own name, `parse` would take a superscript for clutter.
     root = parse(re.sub(r"<(/?)sup(?=[\s>])", r"<\1raised", markup, flags=re.I))
     _apply_styles(root)
+    _part_superscripts(root.body)
     writer = _Writer(Notes(root.body))
     _drop_surroundings(root.body, writer.notes)
     try:
@@ -85,6 +86,15 @@ def _apply_styles(root: Element) -> None:
             span.clear(keep_tail=True)
         elif _RAISED.search(by_class + span.get("style", "")):
             span.tag = "raised"
+
+
+def _part_superscripts(body: Element) -> None:
+    """Two side by side are notes 6 and 7, not note 67."""
+    for raised in body.iter("raised"):
+        before = raised.getprevious()
+        adjoins = before is not None and before.tag == "raised" and not before.tail
+        if adjoins and before.text_content()[-1:].isdigit() and (raised.text or "")[:1].isdigit():
+            raised.text = f",{raised.text}"
 
 
 def _drop_surroundings(body: Element, notes: Notes) -> None:

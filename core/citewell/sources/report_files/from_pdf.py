@@ -15,6 +15,7 @@ from citewell.sources.report_files.spans import Span, after, inline, paragraph, 
 _Block = list[Line]  # a paragraph, a heading, a list item or a cell
 
 _ENDS_SENTENCE = re.compile(r"[.!?:][\"”’)]*(\s?\[[\d, ]+\])*$")
+_CLOSED_DASH = re.compile(r"\S[—–]$")
 _NOTE_NUMBER = re.compile(r"\d{1,3}(?![\d,]|\.\d)\.?")
 _ADDRESS_PIECE = re.compile(r"[/_=%&?#]|\w-\w+-\w|\.(html?|pdf|com|org)\b")
 
@@ -32,7 +33,8 @@ def pdf_as_markdown(content: bytes, cancel: Cancel) -> str:
         sizes[line.size] += len(line.text)
     # A long list of sources may be set smaller than the text, and outweigh it.
     body = max(size for size, count in sizes.items() if count * 3 >= max(sizes.values()))
-    keeps_hyphen = pdf.hyphen_judge(["\n".join(line.text for line in page) for page in pages])
+    keeps_hyphen = _hyphen_judge("\n".join(line.text for page in pages for line in page))
+    _plain_if_typewritten([line for page in pages for line in page])
     notes: list[_Block] = []
     lines = [line for page in pages for line in _without_footnotes(page, body, notes)]
     headings = sorted((size for size in sizes if size > 1.12 * body), reverse=True)
@@ -42,6 +44,25 @@ def pdf_as_markdown(content: bytes, cancel: Cancel) -> str:
     for number, note in enumerate(notes, 1):
         written.append(f"[^{number}]: {inline(_joined(note, keeps_hyphen))}")
     return "\n\n".join(written)
+
+
+def _hyphen_judge(text: str) -> KeepsHyphen:
+    """Most reports are set without hyphenation: then every hyphen at a line's end is the author's."""
+    words = set(re.findall(r"\w+", text.lower()))
+    broken = [left + right for left, right in re.findall(r"\b(\w++)[-‐]\n(\w+)", text.lower())]
+    hyphenated = 5 * sum(word in words for word in broken) >= len(broken)
+    return pdf.hyphen_judge([text]) if hyphenated else lambda left, right: True
+
+
+def _plain_if_typewritten(lines: list[Line]) -> None:
+    """A fixed-width font marks code, unless much of the report is set in it."""
+    if 3 * sum(map(_is_code, lines)) > len(lines):
+        for line in lines:
+            line.spans = [replace(span, code=False) for span in line.spans]
+
+
+def _is_code(line: Line) -> bool:
+    return all(span.code and not span.link for span in line.spans) and "://" not in line.text
 
 
 def _without_running_lines(pages: list[list[Line]]) -> list[list[Line]]:
@@ -103,7 +124,7 @@ def _without_footnotes(page: list[Line], body: float, notes: list[_Block]) -> li
 
 
 def _as_note_marks(span: Span, ids: dict[str, str]) -> list[Span]:
-    numbers = re.split(r"[, ]+", span.text.strip())
+    numbers = re.split(r"[, ]+", span.text.strip(", "))
     if span.raised and all(number in ids for number in numbers):
         return [Span(ids[number], note=True) for number in numbers]
     return [span]
@@ -142,11 +163,12 @@ def _continues(block: _Block, line: Line, near: list[Line], leading: float) -> b
     step = last.baseline - line.baseline
     if line.page != last.page or step < -4 * last.size:  # the top of the next page or column
         return not ended and len(words) > 40 and (flows or _is_full(last, line, near))
-    if not 0 < step <= (leading + 0.25) * last.size or line.left > last.right or line.right < last.left:
+    room = leading + (0.25 if ended else 0.45)  # a formula makes its line taller
+    if not 0 < step <= room * last.size or line.left > last.right or line.right < last.left:
         return False
     if ended and len(block) > 1 and abs(line.left - last.left) > 0.8 * line.size:
         return False
-    return flows or _is_full(last, line, near)
+    return flows or (line.text.startswith("http") and words.endswith(":")) or _is_full(last, line, near)
 
 
 def _is_bold(line: Line) -> bool:
@@ -177,7 +199,9 @@ def _joined(block: _Block, keeps_hyphen: KeepsHyphen) -> list[Span]:
             ending = line_end(last.text, line.text, keeps_hyphen)
             if len(ending) < len(last.text):
                 spans[-1] = replace(end, text=end.text[:-1])
-            elif len(ending) > len(last.text) and not start.raised and not start.note:
+            elif len(ending) > len(last.text) and not (
+                start.raised or start.note or _CLOSED_DASH.search(last.text)
+            ):
                 spans.append(Span(" ", end.link if end.link == start.link else ""))
         spans += line.spans
     return spans
@@ -220,10 +244,14 @@ def _is_beside(cell: _Block, block: _Block) -> bool:
 
 def _prose(spans: list[Span], size: float, headings: list[float]) -> str:
     text = plain(spans)
+    if all(span.code and not span.link for span in spans if span.text.strip()) and "://" not in text:
+        return f"````\n{text.replace('````', '')}\n````"
     if size in headings and len(text) < 250:
         return f"{'#' * min(headings.index(size) + 1, 6)} {inline(spans)}"
     if spans[0].raised and spans[0].text.isdecimal() and len(spans) > 1:  # an endnote
         return f"{spans[0].text}. {paragraph(spans[1:])}"
+    if len(text) < 100 and text[-1:].isalpha() and all(span.bold for span in spans if span.text.strip()):
+        return f"{'#' * min(len(headings) + 1, 6)} {inline(spans)}"
     mark = ITEM_MARK.match(text)
     if not mark or mark[2] or (mark[1] and all(span.bold for span in spans if span.text.strip())):
         return paragraph(spans)

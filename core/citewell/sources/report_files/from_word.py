@@ -56,7 +56,7 @@ class _Converter:
             for note in self._parts.get(f"{kind}s", ()):
                 if (name := f"{kind}-{attribute(note, 'id')}") in self._cited_notes:
                     pieces.append(f'<div id="{escape(name)}">{self._blocks(note)}</div>')
-        return "".join(pieces)
+        return "".join(pieces).replace("</sup><sup>", "")  # Word may cut one number into two runs
 
     def _enter(self, part: str) -> None:
         links = self._parts.get(f"{part}.rels", ())

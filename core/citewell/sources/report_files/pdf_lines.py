@@ -22,6 +22,7 @@ ITEM_MARK = re.compile(r"[•◦▪■●○‣·\uf0b7\uf0a7]|[-–*](?= |$)|(\
 
 # pypdf tells where a run of text starts, but a link covers single characters. PDFium is not thread-safe.
 _PDFIUM = threading.Lock()
+_CODE_FONT = re.compile(rb"Mono(?!type)|Courier|Consolas|Menlo")
 _CELL_GAP = 1.2  # in font sizes; a justified line has narrower spaces
 
 
@@ -31,8 +32,8 @@ class _Glyph(NamedTuple):
     right: float
     baseline: float
     size: float
-    bold: bool
-    link: str
+    font: bytes
+    link: str  # an address, or "#" and a number for a link within the file
 
 
 @dataclass
@@ -71,14 +72,16 @@ _Links = dict[int, list[tuple[float, float, str]]]  # by height: left, right, ad
 
 def _links(page: pypdf.PageObject) -> _Links:
     links: _Links = defaultdict(list)
-    for reference in page.annotations or ():
+    for number, reference in enumerate(page.annotations or ()):
         annotation = reference.get_object()
-        if not isinstance(annotation, dict) or "/A" not in annotation or "/URI" not in annotation["/A"]:
+        if not isinstance(annotation, dict) or annotation.get("/Subtype") != "/Link":
             continue
-        target = annotation["/A"]["/URI"]
+        action = annotation["/A"] if "/A" in annotation else {}  # noqa: SIM401  (`get` leaves a reference)
+        target = action["/URI"] if "/URI" in action else ""  # noqa: SIM401
         address = target.decode(errors="replace") if isinstance(target, bytes) else str(target)
         x0, y0, x1, y1 = map(float, annotation["/Rect"])
-        if is_web_address(address) and abs(y1 - y0) < 200:
+        address = address if is_web_address(address) else f"#{number}"
+        if abs(y1 - y0) < 200:
             for height in range(round(min(y0, y1)), round(max(y0, y1)) + 1):
                 links[height].append((min(x0, x1), max(x0, x1), address))
     return links
@@ -90,6 +93,8 @@ def _glyphs(page: pypdfium2.PdfTextPage, links: _Links) -> Iterator[_Glyph]:
     handle, space = page.raw, ""
     for index in range(page.count_chars()):
         character = chr(min(pdfium.FPDFText_GetUnicode(handle, index), 0x10FFFF))
+        if character in "↩\ufe0e":  # the way back from a note
+            continue
         if character.isspace():
             space = space if character in "\r\n" else " "
             continue
@@ -104,10 +109,13 @@ def _glyphs(page: pypdfium2.PdfTextPage, links: _Links) -> Iterator[_Glyph]:
         text = space + ("-" if character in "\x02\ufffe" else character)  # a hyphen that ends a line
         turn = complex(matrix.a, -matrix.b) / (abs(complex(matrix.a, matrix.b)) or 1)  # makes it upright
         origin = complex(x.value, y.value) * turn
-        width = box.right - box.left if abs(turn.real) > 0.5 else box.top - box.bottom
-        yield _Glyph(
-            text, origin.real, origin.real + width, origin.imag, size, b"Bold" in font.value, address
+        left, right = sorted(
+            (corner * turn).real for corner in (complex(box.left, box.bottom), complex(box.right, box.top))
         )
+        baseline = origin.imag
+        if "0" <= character <= "9" and turn == 1 and page.get_charbox(index)[1] - baseline > size / 5:
+            baseline, size = baseline + size / 3, size * 0.7  # a font's own superscript is set like any digit
+        yield _Glyph(text, left, right, baseline, size, font.value, address)
         space = ""
 
 
@@ -153,14 +161,25 @@ def _is_above(glyph: _Glyph, line: list[_Glyph]) -> bool:
 
 def _line(page: int, glyphs: list[_Glyph]) -> Line:
     sizes = Counter(round(glyph.size, 1) for glyph in glyphs)
-    size = max(size for size, count in sizes.items() if count * 4 >= max(sizes.values()))
+    size = max(size for size, count in sizes.items() if count >= min(8, max(sizes.values()) / 4))
     baseline = next(glyph.baseline for glyph in glyphs if round(glyph.size, 1) == size)
     line = Line(page, glyphs[0].left, glyphs[-1].right, baseline, size)
 
-    def look(glyph: _Glyph) -> tuple[str, bool, bool]:
-        return glyph.link, glyph.size < 0.9 * size and glyph.baseline - baseline > 0.12 * size, glyph.bold
+    def look(glyph: _Glyph) -> tuple[str, bool, bool, bool]:
+        raised = glyph.size < 0.9 * size and glyph.baseline - baseline > 0.12 * size
+        return glyph.link, raised, b"Bold" in glyph.font, bool(_CODE_FONT.search(glyph.font))
 
-    for kind, alike in groupby(glyphs, look):
+    for (link, raised, bold, code), alike in groupby(glyphs, look):
         text = "".join(glyph.text for glyph in alike)
-        line.spans.append(Span(text if line.spans else text.lstrip(), *kind))
+        if not line.spans:
+            text = text.lstrip()
+        elif (
+            raised
+            and line.spans[-1].raised
+            and line.text[-1].isdigit()
+            and text[0].isdigit()
+            and link[:1] == "#"
+        ):
+            text = f",{text}"  # two links side by side: notes 6 and 7, not note 67
+        line.spans.append(Span(text, link if is_web_address(link) else "", raised, bold, code))
     return line

@@ -46,7 +46,10 @@ def inline(spans: Sequence[Span]) -> str:
         if address:
             label = plain(linked)
             before, after = " " * label[:1].isspace(), " " * label[-1:].isspace()
-            written = link(label, address) if label.strip() else ""
+            parts = re.split(r"(?<=\d\])(?= ?(?:\[\d|http))", label)  # "[1][2]", both to one page
+            written = "".join(
+                " " * part[:1].isspace() + link(part, address) for part in parts if part.strip()
+            )
             if pieces[-1].endswith("!") and not before:  # "![" would open a picture
                 pieces[-1] = pieces[-1][:-1] + "\\!"
             pieces.append(before + written + after)
