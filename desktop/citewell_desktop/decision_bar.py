@@ -37,7 +37,7 @@ class DecisionBar(QWidget):
         self.edit = self._action("&Edit claim", "E")
         self.remove = self._action("&Remove claim", "Shift+Del")
         self.undo = self._action("&Undo decision", "Ctrl+Z")
-        self.find_support = self._action("Find s&upport…", "F")
+        self.find_support = self._action("Find supp&ort…", "F")
         self.suggest_fix = self._action("Suggest a fi&x…", "S")
         self.proposing = (self.find_support, self.suggest_fix)
         self.addActions(self.proposing)

@@ -101,7 +101,6 @@ class Edits:
 
     def _save(self, draft: Draft, decision: Decision) -> None:
         before = {claim.id: claim for claim in self.report.draft.claims}
-        draft = _as_imported(draft, before)
         shifted = [each.id for each in draft.claims if each.id in before and _shifts(before[each.id], each)]
         draft = renewed(draft, {*shifted, *self._borrowing_anew(draft)})
         if self.report.kind is ReportKind.RESEARCH:
@@ -155,7 +154,7 @@ def split_of(report: Report) -> Split:
 
 
 def _as_imported(draft: Draft, earlier: Mapping[str, Claim]) -> Draft:
-    """With what only the import knew of each claim, which its Markdown does not hold."""
+    """New claims get what only the import knew of the ones that they replace."""
     claims = (
         replace(claim, citation_lost=old.citation_lost, hints=old.hints)
         if (old := earlier.get(claim.id))
