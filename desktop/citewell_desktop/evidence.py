@@ -261,9 +261,9 @@ class Evidence(QStackedWidget):
             say(self.caveat, f"No program opened the PDF. It is at {path}")
 
     def _show_verdict(self, claim: Claim, verdict: Verdict) -> None:
-        self.status.setFont(interface_font(1.2, bold=True))
         self.status.setText(named(verdict.status))
-        self.status.setStyleSheet(f"color: {colour(ink(verdict.status)).name()}")
+        font = f"font-size: {interface_font(1.2).pointSizeF():g}pt; font-weight: bold"
+        self.status.setStyleSheet(f"color: {colour(ink(verdict.status)).name()}; {font}")
         plain = style(font=reading_font())
         marked = style(font=reading_font(), bold=True, wash="contradicted_wash")
         with self.claim.rewriting() as pen:

@@ -31,27 +31,39 @@ from citewell_desktop.wording import borrowing
 _TABLE_KINDS = (BlockKind.TABLE_HEADER, BlockKind.TABLE_ROW)
 _WORD_JOINER = "\u2060"  # keeps a claim's numbers and mark on the line of its last word
 _LEADING = 6
+_ROOMY_COLUMNS = 4  # a table with more is set tighter, to fit the pane
 
 
-def _raised(ink_name: str, claim_id: str) -> QTextCharFormat:
-    look = style(ink_name, font=interface_font(1.35), bold=True, link=f"claim:{claim_id}")
+class _Looks:
+    """Formats made once for a pass over the text: making them costs more than writing with them."""
+
+    def __init__(self) -> None:
+        self.body = style(font=reading_font())
+        self.washes = {status: claim_format(status) for status in Status}
+        self._raised = {name: _raised(name) for name in ("accent", *map(ink, Status))}
+        self._tag = style("muted", font=interface_font(0.88), wash="hover")
+
+    def write_marks(self, pen: Pen, report: Report, claim: Claim) -> None:
+        """What follows a claim's words: its sources, its verdict's mark, and any tags."""
+        status, borrowed = report.verdict(claim).status, report.borrowed(claim)
+        numbers = ",".join(map(str, claim.sources or borrowed))
+        for text, name in ((f"{_WORD_JOINER}{numbers}\u202f", "accent"), (LOOKS[status].mark, ink(status))):
+            self._raised[name].setAnchorHref(f"claim:{claim.id}")
+            pen.write(text, self._raised[name])
+        if decided := analyst_mark(report, claim):
+            pen.write("\u00a0", self.body)
+            pen.write(decided, analyst_style(f"claim:{claim.id}"))
+        for tag in ("borrowed" if borrowed else "", "" if claim.kind is ClaimKind.FACT else claim.kind.value):
+            if tag:
+                pen.write("\u00a0", self.body)
+                pen.write(f"\u00a0{tag}\u00a0", self._tag)
+
+
+def _raised(ink_name: str) -> QTextCharFormat:
+    look = style(ink_name, font=interface_font(1.35), bold=True)
+    look.setAnchor(True)
     look.setVerticalAlignment(QTextCharFormat.VerticalAlignment.AlignSuperScript)
     return look
-
-
-def _write_marks(pen: Pen, report: Report, claim: Claim) -> None:
-    """What follows a claim's words: its sources, its verdict's mark, and any tags."""
-    status, borrowed, gap = report.verdict(claim).status, report.borrowed(claim), style(font=reading_font())
-    numbers = ",".join(map(str, claim.sources or borrowed))
-    pen.write(f"{_WORD_JOINER}{numbers}\u202f", _raised("accent", claim.id))
-    pen.write(LOOKS[status].mark, _raised(ink(status), claim.id))
-    if decided := analyst_mark(report, claim):
-        pen.write("\u00a0", gap)
-        pen.write(decided, analyst_style(f"claim:{claim.id}"))
-    for tag in ("borrowed" if borrowed else "", "" if claim.kind is ClaimKind.FACT else claim.kind.value):
-        if tag:
-            pen.write("\u00a0", gap)
-            pen.write(f"\u00a0{tag}\u00a0", style("muted", font=interface_font(0.88), wash="hover"))
 
 
 class _Typesetter:
@@ -63,8 +75,7 @@ class _Typesetter:
         self._report = report
         self._pen = pen
         self._claims = {claim.id: claim for claim in report.draft.claims}
-        self._washes = {status: claim_format(status) for status in Status}
-        self._body = style(font=reading_font())
+        self._looks = _Looks()
 
     def write(self) -> None:
         blocks = self._report.draft.blocks
@@ -83,7 +94,7 @@ class _Typesetter:
             self._table(table)
 
     def _block(self, block: Block) -> None:
-        pen, look = self._pen, self._body
+        pen, look = self._pen, self._looks.body
         match block.kind:
             case BlockKind.HEADING:
                 pen.paragraph(16)
@@ -122,9 +133,10 @@ class _Typesetter:
         ruled.setBottomBorderStyle(QTextFrameFormat.BorderStyle.BorderStyle_Solid)
         ruled.setTopPadding(6)
         ruled.setBottomPadding(6)
-        ruled.setRightPadding(22)
+        wide = table.columns() > _ROOMY_COLUMNS
+        ruled.setRightPadding(8 if wide else 22)
         for number, row in enumerate(rows):
-            look = style(font=interface_font(1.1), bold=row.kind is BlockKind.TABLE_HEADER)
+            look = style(font=interface_font(1.0 if wide else 1.1), bold=row.kind is BlockKind.TABLE_HEADER)
             for place in range(table.columns()):
                 table.cellAt(number, place).setFormat(ruled)
             for place, part in enumerate(row.parts):
@@ -141,7 +153,7 @@ class _Typesetter:
             return
         status = self._report.verdict(claim).status
         look = QTextCharFormat(base)
-        look.merge(self._washes[status])
+        look.merge(self._looks.washes[status])
         look.setAnchor(True)
         look.setAnchorHref(f"claim:{claim.id}")
         start = pen.position
@@ -150,7 +162,7 @@ class _Typesetter:
         self.ranges[claim.id].append((start, pen.position))
         if ends_claim:
             start = pen.position
-            _write_marks(pen, self._report, claim)
+            self._looks.write_marks(pen, self._report, claim)
             self.marks[claim.id] = (start, pen.position)
 
 
@@ -198,7 +210,8 @@ class ReportText(Browser):
             and not stale
             and (shown.draft, shown.decisions) == (report.draft, report.decisions)
         ):
-            self._recolour(shown, report)
+            if shown.verdicts != report.verdicts:
+                self._recolour(shown, report)
             return
         with self.rewriting(keep_place=same_report) as pen:
             typesetter = _Typesetter(report, pen)
@@ -268,7 +281,7 @@ class ReportText(Browser):
 
     def _recolour(self, before: Report, after: Report) -> None:
         """A borrowed citation comes with its verdict, and moves all the text after it."""
-        batch, moved = self.cursor_at(0), 0
+        batch, looks, moved = self.cursor_at(0), _Looks(), 0
         batch.beginEditBlock()
         claims = {claim.id: claim for claim in after.draft.claims}
         for claim_id, (start, end) in self._marks.items():
@@ -277,13 +290,14 @@ class ReportText(Browser):
             self._ranges[claim_id] = [(left + moved, right + moved) for left, right in self._ranges[claim_id]]
             if (status, after.borrowed(claim)) != (before.verdict(claim).status, before.borrowed(claim)):
                 for words in self._ranges[claim_id]:
-                    self.cursor_at(*words).mergeCharFormat(claim_format(status))
+                    self.cursor_at(*words).mergeCharFormat(looks.washes[status])
                 pen = Pen(self.cursor_at(start, end))
-                _write_marks(pen, after, claim)
+                looks.write_marks(pen, after, claim)
                 moved, end = moved + pen.position - end, pen.position
             self._marks[claim_id] = (start, end)
         batch.endEditBlock()
-        self.outline(self._current)
+        if self._current:
+            self.outline(self._current)
 
 
 def _tip(report: Report, claim_id: str) -> str:

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import Counter, defaultdict
 
-from PySide6.QtCore import QPoint, QUrl, Signal
+from PySide6.QtCore import QPoint, QTimer, QUrl, Signal
 
 from citewell.report.drafts import Claim
 from citewell.report.reports import Report, RunState
@@ -26,6 +26,7 @@ from citewell_desktop.wording import address, counted, dotted, one_line, source_
 
 _INDENT = 32
 _LISTED = 50
+_PAUSE_MILLISECONDS = 1500  # between rewrites during a run, which changes the report many times a second
 
 
 class SourcesTab(Browser):
@@ -39,6 +40,9 @@ class SourcesTab(Browser):
         self._shown: Report | None = None
         self._stale = False
         self._starts: list[int] = []  # of each source, and of what follows the last
+        self._latest: Report | None = None
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MILLISECONDS)
+        self._pause.timeout.connect(lambda: self._latest and self.show_report(self._latest))
         self.setTabStopDistance(_INDENT)
         self.setViewportMargins(0, 10, 8, 0)
         self.anchorClicked.connect(self._follow)
@@ -48,10 +52,12 @@ class SourcesTab(Browser):
         self._stale = True
 
     def show_report(self, report: Report) -> None:
-        shown, self._shown = self._shown, report
-        if shown == report and not self._stale:
+        shown, self._latest = self._shown, report
+        running_on = shown is not None and shown.id == report.id and report.state is RunState.RUNNING
+        if not self._stale and (shown == report or (running_on and self._pause.isActive())):
             return
-        self._stale = False
+        self._shown, self._stale = report, False
+        self._pause.start()
         resting = _claims_by_source(report)
         reprints: defaultdict[int | None, list[int]] = defaultdict(list)
         for source in report.sources:

@@ -68,6 +68,11 @@ def _write_counts(pen: Pen, imported: "Imported") -> None:
         f"{lost:,} with a lost citation" if lost else "",
         f"{len(claims) - cited - lost:,} with no citation" if len(claims) > cited + lost else "",
     )
+    if cited and len(claims) > cited + lost:
+        pen.paragraph(2)
+        pen.write(
+            "A claim with no citation is tried against its paragraph's, if that has any.", style("muted")
+        )
     _write_count(
         pen,
         counted(len(imported.sources), "source"),

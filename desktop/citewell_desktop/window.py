@@ -226,8 +226,9 @@ class Window(QMainWindow):
             self.view.tabs.currentWidget().setFocus()
 
     def _enable_commands(self) -> None:
-        self.commands.next_claim.setEnabled(self.view.can_step)
-        self.commands.previous_claim.setEnabled(self.view.can_step)
+        can_step = self.view.can_step
+        self.commands.next_claim.setEnabled(can_step)
+        self.commands.previous_claim.setEnabled(can_step)
         self.commands.follow_up.setEnabled(self.view.can_follow_up)
         self.commands.stop.setEnabled(self.view.run is not None)
         self.commands.recheck.setEnabled(self.view.can_follow_up and self.view.run is None)
