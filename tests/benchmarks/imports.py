@@ -60,6 +60,7 @@ def body_and_cited(text):
     cut = starts[-1].start() if starts else len(text)
     body = re.sub(r"(?s)```.*?```|<img[^>]*>|<span style=\"display:none\">.*?</span>", "", text[:cut])
     listed = dict(re.findall(rf"(?m)^\[?\^?([\d_]+)[\].:]+ .*?({ADDRESS})\)?(?: .*)?$", text[cut:]))
+    listed |= dict(re.findall(r"(?m)^\[\^([\d_]+)\]: (http.*)", text[cut:]))  # these may hold spaces
     keys = re.findall(r"\[\^?([\d_]+)\](?!\()", body)
     if re.search("accessed|访问时间", text[cut:]):
         keys += re.findall(r"(?m)(?:[^\d\s]|\d{4})[.。](\d{1,3})(?= |$)", body)
@@ -94,7 +95,7 @@ def measure(path, sample):
 
 
 def seconds(unit, size):
-    text = unit * (size // len(unit.encode()))
+    text = (unit * (size // len(unit) + 1)).encode()[:size].decode(errors="ignore")
     start = time.process_time()
     with suppress(CitewellError):  # over the limit of claims
         read_import(text)

@@ -193,6 +193,19 @@ def test_a_doubtful_number_stays_in_the_text_and_is_shown():
     assert [(u.marker, u.offset) for u in read_import(text).record.unresolved] == [("2", text.index("2"))]
 
 
+def test_a_text_that_cites_before_its_stops_does_so_after_names_too_but_not_in_versions():
+    text = (
+        "Pay rose sharply 1. " * 5
+        + f"It grew in Japan 2. It doubles each year 2. It runs Python 2.\n\n{WORKS}"
+    )
+    expected = [("It grew in Japan.", [B]), ("It doubles each year.", [B]), ("It runs Python 2.", [])]
+    assert attachments(text)[5:] == expected
+
+
+def test_a_wrapped_line_may_start_with_a_year():
+    assert attachments(f"- Pay rose in\n2020. [1]\n\n{PLAIN}") == [("Pay rose in 2020.", [A])]
+
+
 def test_chinese_bare_digits_and_access_dates():
     text = "销售额增长 1。成本下降了5%2。\n\n"
     text += f"#### **引用的著作**\n\n1. 日报, 访问时间为 五月 3, 2026， {A}\n2. {B}"

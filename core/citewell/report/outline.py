@@ -11,6 +11,7 @@ from citewell.report.drafts import BlockKind
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.rules_block import StateBlock
     from markdown_it.token import Token
 
 _LINE = re.compile(r"([^\r\n]*+)(?:\r\n|\r|\n|\Z)")
@@ -21,6 +22,7 @@ _PROSE = re.compile(
     r"[.!?。][\"”)*]*+\s*+(?:\[[^\[\]\n]*+\]\s*+)*+$|\w \[\^?[0-9]|\w\w (?:[a-z]++ ){4}", re.MULTILINE
 )
 _CODE = re.compile(r"[={;]|\w\(|--\w|^\$ ")
+_YEAR = re.compile(r"(?:19|20)[0-9]{2}[.)]")
 _PIPE = re.compile(r"(?<!\\)\|")
 # Each stands for a space, one for one, so that offsets hold.
 _SPACES = str.maketrans({"\ufeff": " ", "\xa0": " ", "\u202f": " ", "\0": "\ufffd"})
@@ -56,8 +58,17 @@ def _parser() -> "MarkdownIt":
     # Definitions would vanish from the text, and writers indent prose far more often than code.
     parser = MarkdownIt("commonmark", {"html": False}).enable("table")
     parser.disable(["reference", "code", "inline", "text_join"])
+    parser.block.ruler.at("list", _list_unless_year, {"alt": ["paragraph", "reference", "blockquote"]})
     parser.parse("warm")  # rules are compiled on first use, which threads must not race
     return parser
+
+
+def _list_unless_year(state: "StateBlock", first: int, last: int, silent: bool) -> bool:
+    """A wrapped sentence may end with a year at the start of a line."""
+    from markdown_it.rules_block import list_block
+
+    is_year = _YEAR.match(state.src, state.bMarks[first] + state.tShift[first])
+    return not is_year and list_block(state, first, last, silent)
 
 
 class _Outline:

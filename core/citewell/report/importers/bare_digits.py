@@ -18,9 +18,9 @@ _DIGITS = re.compile(
     r"(?=[\s|;)。，；：、）]|\Z|\\?[.,:](?![0-9])|[*_]++(?!\w)|—)"
 )
 _CLOSED = re.compile(
-    rf"(?:[^\W_]|[%$+\]{OPAQUE}{CITED}])(?P<lead>(?:\\?[.!?,;:)\]\"”’'*_%。！？；）》」])+)$"
+    rf"(?:[^\W_]|[%$+\]{OPAQUE}{CITED}])(?P<lead>(?:\\?[.!?,;:)\]\"”’'*_%。！？；）》」])+)\Z"
 )
-_SPACED = re.compile(rf"(?P<word>[\w%'’$+{OPAQUE}-]+)(?P<lead>[.)\"”’*_）》」]*) *(?: |\n[ >]*)$")
+_SPACED = re.compile(rf"(?P<word>[\w%'’$+{OPAQUE}-]+)(?P<lead>[.)\"”’*_）》」]*) *(?: |\n[ >]*)\Z")
 _LABEL = (
     r"no|nos|fig|figs|p|pp|vol|v|ver|art|sec|ch|approx|figures?|tables?|steps?|parts?|phases?|stages?|sections?"
     r"|chapters?|level|tier|type|version|article|page|rank|top|age[sd]?|grade|day|week|year|number|size|depth"
@@ -35,6 +35,14 @@ _TAKES_A_NUMBER = re.compile(
     rf"|.*[为是至到达约了于第共有比表图和与或]",
     re.IGNORECASE,
 )
+_SHORTENED = re.compile(r"\b(?:[Nn]os?|[Ff]igs?|pp?|[Vv]ol|v|ver|Art|Sec|[Cc]h|approx)\.\Z")
+_VERSIONED = re.compile(
+    r"(?i:python|java|windows|android|ios|iphone|pixel|gemini|llama|claude|grok|gpt|gen|series|model|wi-?fi) \Z"
+)
+_NUMBERED_THING = re.compile(
+    r"(?:\b(?:in|at|of|to|for|from|by|and|or|on|see)\s+\w+|"
+    r"top|\(\w+|[A-Z]\w*)\s+\Z"
+)
 _GOES_ON = re.compile(
     r"\s++(?:and|or|but|while|whereas|which|that|will|is|are|was|were|has|have|can)\s++(?![\d$])"
 )
@@ -42,7 +50,7 @@ _NEXT_WORD = re.compile(r"\s++[*_\"“(]*+(\w*+)")
 _MEASURE = re.compile(r"\s*+[个年月日万亿种家名次倍项位%]")
 _FIGURE = re.compile(r"(?P<above>.*?)(?P<figure>[\w$€£.,-]*\d)\.", re.DOTALL)
 _GLUED = re.compile(
-    r"(?:^|\s)(?!python|float|conda|pytest|llama|covid|mistral|sqlite|oauth|urllib)[a-z]{5,}$"
+    r"(?:^|\s)(?!python|float|conda|pytest|llama|covid|mistral|sqlite|oauth|urllib)[a-z]{5,}\Z"
 )
 
 
@@ -67,36 +75,52 @@ def read_bare_digits(document: Document) -> Iterator[Marker]:
     count = sum(guess in evidence and not marker.trouble for guess, marker in guesses)
     if count <= sum(bool(marker.targets) for marker in document.markers):
         return
+    habit = _highest_if_cited_before_stops(document.mask, guesses)
     for guess, marker in guesses:
-        if guess is not _Guess.DOUBTFUL and not marker.trouble:
+        is_likely = guess is _Guess.LIKELY or _fits_habit(document.mask, marker, habit)
+        if guess is _Guess.SURE or (is_likely and not marker.trouble):
             yield marker
-        elif guess is _Guess.SURE:
-            yield marker  # it names no source
         elif not marker.trouble:
             digits = document.text[marker.start : marker.end]
             yield Marker(marker.start, marker.end, words=digits, trouble="It may be a figure or a citation.")
 
 
+def _highest_if_cited_before_stops(mask: str, guesses: list[tuple[_Guess, Marker]]) -> int:
+    """The highest number cited, if the text mostly cites as in "Sales rose 4."; else 0."""
+    likely = [marker for guess, marker in guesses if guess is _Guess.LIKELY and not marker.trouble]
+    before_stops = sum(mask[marker.end : marker.end + 1] in (".", "。") for marker in likely)
+    if before_stops < max(5, sum(guess is _Guess.SURE for guess, _ in guesses)):
+        return 0
+    return max(target.number or 0 for marker in likely for target in marker.targets)
+
+
+def _fits_habit(mask: str, marker: Marker, highest: int) -> bool:
+    """There, a number before a full stop is a citation even after a name, unless that has versions."""
+    above = before(mask, marker.start).replace("\n", " ")
+    is_placed = above.endswith(" ") and re.match(r"\\?[.。]", mask[marker.end : marker.end + 2])
+    is_near = highest and all((target.number or 0) <= highest + 3 for target in marker.targets)
+    return bool(is_placed and is_near and not _VERSIONED.search(above))
+
+
 def _guess(mask: str, start: int, end: int) -> _Guess:
     above = before(mask, start, 40)
     is_last = bool(PARAGRAPH_END.match(mask, end)) or mask[end : end + 8].lstrip(" ").startswith("|")
-    if re.search(r"\n *\n *$", above):
+    if re.search(r"\n *\n *\Z", above):
         return _Guess.LIKELY if PARAGRAPH_END.match(mask, end) else _Guess.FIGURE
-    if re.search(r"\d\.$", above):
+    if re.search(r"\d\.\Z", above):
         return _after_a_figure(above, mask, end, is_last)
     if closed := _CLOSED.search(above):
         lead = closed["lead"]
-        is_shortened = re.search(rf"(?<![\w'’])(?:{_LABEL})\.$", above) and len(above.split()[-1]) < 5
+        is_shortened = _SHORTENED.search(above)
         is_within_figure = closed[0][0].isdigit() and lead in (",", ":", "*", "**", "'", "\\*", "_", "\\_")
         is_opening = lead[-1] in '*"_' and mask[end : end + 1] in '*"_' and not is_last
-        is_shortened = is_shortened or re.search(r"\b(?:No|Fig|Vol|Art|Sec|approx)\.$", above)
         if is_shortened or is_within_figure or is_opening or lead.endswith("_") or _MEASURE.match(mask, end):
             return _Guess.FIGURE
         return _Guess.SURE if set(lead) & set(".!?。！？") else _Guess.LIKELY
     ends_clause = is_last or bool(re.match(r"\\?[.,;:)。，；：、）—]", mask[end : end + 2]))
     if spaced := _SPACED.search(above):
         return _after_a_space(spaced, ends_clause, bool(_GOES_ON.match(mask, end)), is_last)
-    if ends_clause and re.search(rf"[{_CJK}]$", above):
+    if ends_clause and re.search(rf"[{_CJK}]\Z", above):
         return _Guess.FIGURE if _TAKES_A_NUMBER.fullmatch(above[-1]) else _Guess.LIKELY
     if _GLUED.search(above):
         return _Guess.LIKELY if ends_clause or _GOES_ON.match(mask, end) else _Guess.DOUBTFUL
@@ -129,13 +153,17 @@ def _after_a_space(spaced: re.Match[str], ends_clause: bool, goes_on: bool, is_l
     word, lead = spaced["word"], spaced["lead"]
     if "\n" in spaced[0] and spaced.string.endswith("\n") and ends_clause and not is_last and lead:
         return _Guess.FIGURE  # the next item of a numbered list
+    if word == "al" and ends_clause:
+        return _Guess.LIKELY
+    if ends_clause and re.fullmatch(_LABEL, word + lead) and not _NUMBERED_THING.search(spaced.string):
+        return _Guess.DOUBTFUL  # "per year 3", unlike "in year 3"
     if "." in lead:
         return _Guess.LIKELY if is_last and not _TAKES_A_NUMBER.fullmatch(word) else _Guess.FIGURE
     if not (ends_clause or goes_on) or (not lead and _TAKES_A_NUMBER.fullmatch(word)) or not word.strip("-+"):
         return _Guess.FIGURE
-    if re.search(r"\n[ >]*$", spaced[0]) and not is_last and not goes_on and not word.islower():
+    if re.search(r"\n[ >]*\Z", spaced[0]) and not is_last and not goes_on and not word.islower():
         return _Guess.FIGURE
     is_noun = word.islower() and word.isascii() and not word.endswith("ed") and not word[-1].isdigit()
-    if lead or is_noun or re.search(rf"[{_CJK}%{OPAQUE}]$|^(?:19|20)\d\d$", word):
+    if lead or is_noun or re.search(rf"[{_CJK}%{OPAQUE}]\Z|^(?:19|20)\d\d\Z", word):
         return _Guess.LIKELY
     return _Guess.DOUBTFUL

@@ -35,17 +35,17 @@ _NAMES_A_SOURCE = re.compile(
 )
 _LEADS_INTO = re.compile(
     r"(?:\b(?:a|an|the|of|in|on|at|to|by|for|from|with|and|or|as|see|via|per|is|are|was|were|like|visit|\w+ed)"
-    r"|[:：|]|^[\s>]*(?:[-*+]|\d+\.|#+))[\s*_]*$",
+    r"|[:：|]|^[\s>]*(?:[-*+]|\d+\.|#+))[\s*_]*\Z",
     re.IGNORECASE | re.MULTILINE,
 )
 _BETWEEN = re.compile(rf"[ ,;，；、{CITED}]*+(?:\n[ >]*+)?(?:and\s|&\s)?")
 OPENS = re.compile(
-    rf"(?:[(（]|\\?\[)\s*(?:(?:{SOURCE_WORD}|(?i:see(?: also)?|via|cf\.|e\.g\.,?))[:：]?\s*)?{CITED}*$"
+    rf"(?:[(（]|\\?\[)\s*(?:(?:{SOURCE_WORD}|(?i:see(?: also)?|via|cf\.|e\.g\.,?))[:：]?\s*)?{CITED}*\Z"
 )
 CLOSES = re.compile(r"\s*+(?:[)）]|\\?\])")
-_INTRODUCED = re.compile(rf"(?:^|[.!?。(（>*_-])\s*{SOURCE_WORD}[*_]*[:：][\s*_]*$", re.MULTILINE)
+_INTRODUCED = re.compile(rf"(?:^|[.!?。(（>*_-])\s*{SOURCE_WORD}[*_]*[:：][\s*_]*\Z", re.MULTILINE)
 _AFTER_STOP = re.compile(
-    rf"(?:[^\d\s]|\d\d\d)(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?。！？][\"”’)*_{CITED}]*\s*$|\n *\n *$"
+    rf"(?:[^\d\s]|\d\d\d)(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?。！？][\"”’)*_{CITED}]*\s*\Z|\n *\n *\Z"
 )
 _ENDS = re.compile(r"[*_]*+ *+(?:[.。;；]|\|)")
 _UPLOAD_ADVICE = "It cites files that were uploaded to the chat. Attach each file to its claims."
@@ -112,7 +112,7 @@ def _link(document: Document, found: re.Match[str]) -> Marker | None:
             number
             or label.startswith("^")
             or found["key"].startswith("^")
-            or re.match(r"\w+:|[\d, -]+$", label)
+            or re.match(r"\w+:|[\d, -]+\Z", label)
         )
         named = [] if is_marker else document.references.named(found["key"], start)
         if len(named) != 1:
@@ -165,7 +165,7 @@ def _closes_paragraph(mask: str, start: int, end: int) -> bool:
 def _parts_sentences(mask: str, start: int, end: int) -> bool:
     above, following = before(mask, start), mask[end : end + 20].lstrip(" \n*")[:1]
     is_followed = following.isupper() or following == CITED or above.rstrip().endswith("。")
-    return bool(is_followed and _AFTER_STOP.search(above) and not re.search(r"\n *\n *$", above))
+    return bool(is_followed and _AFTER_STOP.search(above) and not re.search(r"\n *\n *\Z", above))
 
 
 def _is_tacked_on(mask: str, link: Marker, group: Sequence[Marker]) -> bool:
@@ -177,5 +177,5 @@ def _is_tacked_on(mask: str, link: Marker, group: Sequence[Marker]) -> bool:
         or not (_ENDS.match(mask, end) or PARAGRAPH_END.match(mask, end))
     ):
         return False
-    follows_a_figure = re.search(r"[%)\d]\**\s+$", above) and link.words[0].isupper()
+    follows_a_figure = re.search(r"[%)\d]\**\s+\Z", above) and link.words[0].isupper()
     return bool(follows_a_figure or _NAMES_A_SOURCE.fullmatch(link.words[:200]))

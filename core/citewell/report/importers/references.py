@@ -33,6 +33,10 @@ _FURNITURE = re.compile(
     r"|(?:<div[^<>]{0,80}+>)?⁂(?:</div>)?|<img\s[^<>]{0,2000}+>) *+$",
     re.MULTILINE,
 )
+# Perplexity leaves the spaces in a file's address as they are.
+_SPACED_ADDRESS = re.compile(
+    r"https?://(?:(?! [-–] |: |://).){1,500}\.(?:pdf|docx?|xlsx?|pptx?)", re.IGNORECASE
+)
 _BULLET = re.compile(r"[-*+•] ")
 _HEADING = re.compile(r"#{1,6} .*|\*\*[^*]++\*\*:?")
 _DATED = re.compile(r"\((?:\d{4}[a-z]?|n\.d\.)[,)]|[.,] \d{4}[a-z]?[.,]")
@@ -140,9 +144,9 @@ def _definitions(mask: str, text: str) -> Iterator[Listing]:
         end = found.start("rest") + len(first_line) if ends_in_address else found.end()
         if not first_line.lstrip(" <").startswith("data:"):
             number = re.fullmatch(r"\^?(?:[0-9]++_)?([0-9]{1,4})", key)
-            target = _target(
-                *read_entry(tidy(text[found.start("rest") : end])), int(number[1]) if number else None
-            )
+            written = tidy(text[found.start("rest") : end])
+            written = written.replace(" ", "%20") if _SPACED_ADDRESS.fullmatch(written) else written
+            target = _target(*read_entry(written), int(number[1]) if number else None)
             entries += [] if target.is_dangling else [(key, target)]
     if end:
         yield Listing(start, end, entries)

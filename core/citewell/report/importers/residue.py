@@ -10,8 +10,10 @@ from citewell.report.markup import escape
 _WRAPPERS = re.compile(
     r"<span style=[\"“”']display:\s?none;?[\"“”']>[^<]*+</span>|<!--(?:[^<>-]|-(?!->))*+-->"
     r"|\\?\[cite\\?_(?:start|end)\\?\]|\[span_\d++\]\(start_span\)|<ref name=[^<>]{1,100}/>"
-    r"|\ue200(?:product_)?entity\ue202\\?\[[\"“][^\"”]{0,80}+[\"”],\s?"
-    r"[\"“](?P<name>[^\"”]{0,200}+)[^\ue200\ue201]*+\ue201"
+    r"|\ue200(?:product_)?entity\ue202"
+    r"\\?\[[\"“][^\"”]{0,80}+[\"”],\s?"
+    r"[\"“](?P<name>[^\"”]{0,200}+)"
+    r"[^\ue200\ue201]*+\ue201"
     r"|\ue200(?!(?:file)?cite)[^\ue200\ue201]*+\ue201"
 )
 _FORMULA = re.compile(

@@ -72,7 +72,9 @@ def _edits(document: Document, numbering: Numbering) -> Iterator[_Edit]:
             above = before(mask, start)
             if not cited and above.rstrip(" ")[-1:] not in ("", "\n", "|"):
                 start -= len(above) - len(above.rstrip(" "))
-            if wrapped := re.search(r"(?<=[^\s|\x02]) *\n *$", above):  # or it would look like a list's entry
+            if wrapped := re.search(
+                r"(?<=[^\s|\x02]) *\n *\Z", above
+            ):  # or it would look like a list's entry
                 start = min(start, run[0].start - len(wrapped[0]))
             if cited and above.endswith(("!", "\\")):
                 cited = f" {cited}"
