@@ -158,7 +158,9 @@ def _continues(block: _Block, line: Line, near: list[Line], leading: float) -> b
         mark[0][-1] in ".)]–" and not ITEM_MARK.match(block[0].text) and _is_full(last, line, near)
     ):
         return False
-    if _is_bold(last) != _is_bold(line) and not flows and len(block) == 1 and _is_bold(last):
+    if mark and "://" in "".join(above.text for above in block[-3:]):  # the next entry in a list of sources
+        return False
+    if len(block) == 1 and _is_bold(last) and not _is_bold(line) and not flows:
         return False
     step = last.baseline - line.baseline
     if line.page != last.page or step < -4 * last.size:  # the top of the next page or column

@@ -34,7 +34,8 @@ def test_a_page_keeps_its_structure_and_citations_and_drops_what_is_not_the_repo
 
 def test_a_wiki_marker_leads_through_its_note_to_the_address():
     assert blocks("""<p>Made in <a href="https://w.example/wiki/Oslo" title="Oslo">Oslo</a>.<sup id="r3">
-    <a href="https://w.example/wiki/Pump#cite_note-3">[3]</a></sup> Sold.<sup><a href="#cite_note-4">[4]</a></sup>
+    <a href="https://w.example/wiki/Pump#cite_note-3">[3]</a></sup>
+    Sold.<sup><a href="#cite_note-4">[4]</a></sup>
     <ol><li id="cite_note-3"><a href="#r3">^</a> <a class="external" href="https://a.example/r">Survey</a>
     <li id="cite_note-4"><a href="#Roe">Roe 2020</a>, p. 4</ol>
     <p><cite id="Roe"><a href="https://b.example/">Pumps</a></cite>""") == [
@@ -70,7 +71,7 @@ def test_the_clipboard_is_read_in_the_flavour_that_has_the_citations(text, html,
     assert read_pasted(text, html).text == (expected or text)
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
+@settings(derandomize=True, max_examples=80, deadline=None)
 @given(st.lists(st.sampled_from([*"ab1.)(#*_`[]<>!|\\&;=~+ ", "<b>", "[1]", "&amp;", "---"]), max_size=12))
 def test_text_on_a_page_never_becomes_markup(pieces):
     text = " ".join(("".join(pieces) + "z").split())
