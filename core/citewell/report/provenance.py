@@ -18,7 +18,7 @@ def state_words(source: Source) -> str:
 def copy_words(source: Source) -> str:
     """Whose copy was read, if it was not the page itself."""
     if source.archived:
-        return f"{source.via or 'an archive'}'s copy of {source.archived}"
+        return f"the {source.via or 'archive'}'s copy of {source.archived}"
     if source.via == SUPPLIED:
         return f"the file {unquote(source.read_from.rpartition('/')[2])}, supplied by {SUPPLIED}"
     return f"{source.via}'s copy" if source.via else ""
