@@ -202,6 +202,22 @@ def test_a_text_that_cites_before_its_stops_does_so_after_names_too_but_not_in_v
     assert attachments(text)[5:] == expected
 
 
+def test_bare_numbers_in_a_column_of_sources_are_citations():
+    table = "| Firm | Plants | Source(s) |\n|-|-|-|\n| Acme | 2 | 1 |\n| Bolt | 1 | 1, 2 |"
+    assert attachments(f"{table}\n\n{WORKS}") == [("Acme | 2", [A]), ("Bolt | 1", [A, B])]
+
+
+def test_links_that_close_most_sentences_are_citations_and_a_last_section_of_links_is_a_list():
+    text = f"Pay rose sharply [Daily]({A}). " * 4 + f"\n\n## Lesetipps\n- [Daily]({A})\n- [Weekly]({B})"
+    assert attachments(text) == [("Pay rose sharply.", [A])] * 4
+
+
+def test_a_link_to_a_listed_page_takes_its_number():
+    assert read_import(f"Pay rose [1][2]. Tax fell ([Weekly]({B})).\n\n{PLAIN}").draft.claims[1].sources == (
+        2,
+    )
+
+
 def test_a_wrapped_line_may_start_with_a_year():
     assert attachments(f"- Pay rose in\n2020. [1]\n\n{PLAIN}") == [("Pay rose in 2020.", [A])]
 

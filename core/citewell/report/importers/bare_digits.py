@@ -4,12 +4,20 @@ A figure taken for a citation would change the claim, so a doubtful number stays
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 
 from citewell.report.abbreviations import opens_sentence
 from citewell.report.importers.brackets import numbered_marker
-from citewell.report.importers.markers import CITED, OPAQUE, PARAGRAPH_END, Document, Marker, before
+from citewell.report.importers.markers import (
+    CITED,
+    OPAQUE,
+    PARAGRAPH_END,
+    SOURCE_WORD,
+    Document,
+    Marker,
+    before,
+)
 
 _STYLE = "Gemini's bare numbers"
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -37,14 +45,21 @@ _TAKES_A_NUMBER = re.compile(
 )
 _SHORTENED = re.compile(r"\b(?:[Nn]os?|[Ff]igs?|pp?|[Vv]ol|v|ver|Art|Sec|[Cc]h|approx)\.\Z")
 _VERSIONED = re.compile(
-    r"(?i:python|java|windows|android|ios|iphone|pixel|gemini|llama|claude|grok|gpt|gen|series|model|wi-?fi) \Z"
+    r"(?i:python|java|windows|android|ios|iphone|pixel|gemini|llama|claude|grok|gpt|gen"
+    r"|series|model|wi-?fi) \Z"
 )
 _NUMBERED_THING = re.compile(
     r"(?:\b(?:in|at|of|to|for|from|by|and|or|on|see)\s+\w+|"
     r"top|\(\w+|[A-Z]\w*)\s+\Z"
 )
+_ROW = re.compile(r"^ *+\|.*+", re.MULTILINE)
+_CELL = re.compile(r"\| *+((?: *+[^| ]++)*+)")
+_SOURCE_COLUMN = re.compile(
+    rf"\W*+(?i:key |primary |主要)?(?:{SOURCE_WORD}|引用)(?i:\(s\)| ids?| snippets?)?\W*+"
+)
 _GOES_ON = re.compile(
     r"\s++(?:and|or|but|while|whereas|which|that|will|is|are|was|were|has|have|can)\s++(?![\d$])"
+    r"| ?(?:[和与或等及]|以及)(?! ?\d)"
 )
 _NEXT_WORD = re.compile(r"\s++[*_\"“(]*+(\w*+)")
 _MEASURE = re.compile(r"\s*+[个年月日万亿种家名次倍项位%]")
@@ -65,10 +80,12 @@ def read_bare_digits(document: Document) -> Iterator[Marker]:
     """Only where a numbered list exists, and the text does not mostly cite in another way."""
     if not any(key.isdigit() for key, _ in document.references.entries):
         return
+    in_columns = set(_cells_of_source_columns(document.mask))
     guesses = [
         (guess, numbered_marker(document, *found.span(), re.findall(r"\d+", found[0]), _STYLE))
         for found in _DIGITS.finditer(document.mask)
-        if (guess := _guess(document.mask, *found.span())) is not _Guess.FIGURE
+        if (guess := _Guess.SURE if found.span() in in_columns else _guess(document.mask, *found.span()))
+        is not _Guess.FIGURE
     ]
     has_dates = any(target.cited_on for _, target in document.references.entries)
     evidence = (_Guess.SURE, _Guess.LIKELY) if has_dates else (_Guess.SURE,)
@@ -85,7 +102,19 @@ def read_bare_digits(document: Document) -> Iterator[Marker]:
             yield Marker(marker.start, marker.end, words=digits, trouble="It may be a figure or a citation.")
 
 
-def _highest_if_cited_before_stops(mask: str, guesses: list[tuple[_Guess, Marker]]) -> int:
+def _cells_of_source_columns(mask: str) -> Iterator[tuple[int, int]]:
+    """The contents of each cell under a header such as "Source"."""
+    columns: set[int] = set()
+    reached = -1
+    for row in _ROW.finditer(mask):
+        cells = list(_CELL.finditer(mask, *row.span()))
+        if row.start() > reached:
+            columns = {at for at, cell in enumerate(cells) if _SOURCE_COLUMN.fullmatch(cell[1])}
+        yield from (cell.span(1) for at, cell in enumerate(cells) if at in columns)
+        reached = row.end() + 1
+
+
+def _highest_if_cited_before_stops(mask: str, guesses: Sequence[tuple[_Guess, Marker]]) -> int:
     """The highest number cited, if the text mostly cites as in "Sales rose 4."; else 0."""
     likely = [marker for guess, marker in guesses if guess is _Guess.LIKELY and not marker.trouble]
     before_stops = sum(mask[marker.end : marker.end + 1] in (".", "。") for marker in likely)
@@ -144,7 +173,7 @@ def _after_a_figure(above: str, mask: str, end: int, is_last: bool) -> _Guess:
         return _Guess.FIGURE
     if len(word) > 1 and opens_sentence(word):
         return _Guess.LIKELY
-    if re.fullmatch(r"[$€£]?[\d,]+\.\d+", figure) and (previous.islower() or figure[0] in "$€£"):
+    if re.fullmatch(r"[$€£]?[\d,]+(?:\.\d+|,\d{3})", figure) and (previous.islower() or figure[0] in "$€£"):
         return _Guess.LIKELY
     return _Guess.DOUBTFUL if PARAGRAPH_END.match(mask, end) else _Guess.FIGURE
 

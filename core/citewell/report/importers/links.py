@@ -35,7 +35,7 @@ _NAMES_A_SOURCE = re.compile(
 )
 _LEADS_INTO = re.compile(
     r"(?:\b(?:a|an|the|of|in|on|at|to|by|for|from|with|and|or|as|see|via|per|is|are|was|were|like|visit|\w+ed)"
-    r"|[:：|]|^[\s>]*(?:[-*+]|\d+\.|#+))[\s*_]*\Z",
+    r"|[:：|见于自是为和与的了如括]|^[\s>]*(?:[-*+]|\d+\.|#+))[\s*_]*\Z",
     re.IGNORECASE | re.MULTILINE,
 )
 _BETWEEN = re.compile(rf"[ ,;，；、{CITED}]*+(?:\n[ >]*+)?(?:and\s|&\s)?")
@@ -58,12 +58,15 @@ def read_links(document: Document) -> Iterator[Marker]:
     groups = _side_by_side(mask, list(_links(document)))
     # "Pay rose. [Acme](…) CEO Roe said" is a citation only in a text that cites after its full stops.
     cites_after_stops = any(_closes_paragraph(mask, group[0].start, group[-1].end) for group in groups)
+    # Likewise "Pay rose [Daily](…).", in a text whose links mostly stand so.
+    tacks_on = sum(_ends_sentence(mask, group) for group in groups) >= max(4, len(groups) * 0.6)
     for group in groups:
+        is_tacked_on = _ends_sentence(mask, group) and (tacks_on or _reads_as_source(mask, group[0]))
         start, end = group[0].start, group[-1].end
         may_part = cites_after_stops or bool(_NAMES_A_SOURCE.fullmatch(group[0].words[:200]))
         stands_apart = _stands_apart(mask, start, end) or (may_part and _parts_sentences(mask, start, end))
         for link in group:
-            if link.targets and link.words and (stands_apart or _is_tacked_on(mask, link, group)):
+            if link.targets and link.words and (stands_apart or is_tacked_on):
                 yield replace(link, words="")
             elif has_notes and link.words:
                 yield Marker(link.start, link.end, words=link.words)
@@ -103,7 +106,6 @@ def _link(document: Document, found: re.Match[str]) -> Marker | None:
     number = _NUMBER.fullmatch(label)
     if found["image"]:
         is_alone = not before(document.mask, start).rpartition("\n")[2].strip()
-        is_alone = is_alone and bool(PARAGRAPH_END.match(document.mask, end))
         if found["key"] and not found["key"].startswith("image"):
             return None
         return Marker(start, end, words="" if is_alone else label or "(image)")
@@ -168,14 +170,14 @@ def _parts_sentences(mask: str, start: int, end: int) -> bool:
     return bool(is_followed and _AFTER_STOP.search(above) and not re.search(r"\n *\n *\Z", above))
 
 
-def _is_tacked_on(mask: str, link: Marker, group: Sequence[Marker]) -> bool:
-    """At a sentence's end, with a label that is no part of it. In doubt the label stays as words."""
-    above, end = before(mask, group[0].start), group[-1].end
-    if (
-        not above.strip()
-        or _LEADS_INTO.search(above[-30:])
-        or not (_ENDS.match(mask, end) or PARAGRAPH_END.match(mask, end))
-    ):
-        return False
-    follows_a_figure = re.search(r"[%)\d]\**\s+\Z", above) and link.words[0].isupper()
+def _ends_sentence(mask: str, group: Sequence[Marker]) -> bool:
+    """Whether the sentence may be whole without them."""
+    above, end = before(mask, group[0].start, 30), group[-1].end
+    is_last = _ENDS.match(mask, end) or PARAGRAPH_END.match(mask, end)
+    return bool(is_last and above.strip() and not _LEADS_INTO.search(above))
+
+
+def _reads_as_source(mask: str, link: Marker) -> bool:
+    """In doubt a label stays as words."""
+    follows_a_figure = re.search(r"[%)\d]\**\s+\Z", before(mask, link.start)) and link.words[:1].isupper()
     return bool(follows_a_figure or _NAMES_A_SOURCE.fullmatch(link.words[:200]))

@@ -19,6 +19,7 @@ class Numbering:
     def __init__(self, listed: Sequence[Target], cited: Sequence[Target], *, keep_numbers: bool) -> None:
         self._keep_numbers = keep_numbers
         self._titles = {each.address.partition("#")[0]: each.title for each in listed if each.title}
+        self._listed_as = {page_key(self._page(each)): each.number for each in reversed(listed)}
         self._numbers: dict[object, int] = {}
         self._sources: dict[int, Source] = {}
         targets = list(dict.fromkeys([*listed, *cited]))
@@ -53,7 +54,8 @@ class Numbering:
         if target.is_dangling:
             return target
         page = page_key(self._page(target)) or target.address.partition("#")[0] or target.title
-        return page, target.number if self._keep_numbers else None
+        number = self._listed_as.get(page) if target.number is None else target.number
+        return page, number if self._keep_numbers else None
 
     def _describe(self, target: Target) -> None:
         number = self._numbers[self._key(target)]

@@ -13,6 +13,7 @@ from citewell.report.importers.addresses import page_address, page_key
 from citewell.report.importers.entries import read_entry
 from citewell.report.importers.markers import OPAQUE, Target, blanked
 from citewell.report.importers.source_lists import find_source_lists, is_sources_heading, tidy
+from citewell.report.inline import LINK_LABEL
 
 _DEFINITION = re.compile(
     r"^ {0,3}\[(?P<key>\^[^\s\[\]]{1,80}+"
@@ -39,6 +40,7 @@ _SPACED_ADDRESS = re.compile(
 )
 _BULLET = re.compile(r"[-*+•] ")
 _HEADING = re.compile(r"#{1,6} .*|\*\*[^*]++\*\*:?")
+_ONLY_LINKS = re.compile(rf"(?: *+[-*+•] \[{LINK_LABEL}\]\(\S++){{2,}}+ *+")
 _DATED = re.compile(r"\((?:\d{4}[a-z]?|n\.d\.)[,)]|[.,] \d{4}[a-z]?[.,]")
 _CITES_A_LINK = re.compile(r"\w \(\[(?!http)[^\[\]]*+\]\(")
 
@@ -183,7 +185,8 @@ def _unnumbered(mask: str, text: str) -> Iterator[Listing]:
     """Under a heading such as "References", items that have an address or a date."""
     lines, starts = _lines(mask)
     lines = [tidy(line) for line in lines]
-    for heading in (number for number, line in enumerate(lines) if is_sources_heading(line)):
+    headings = {number for number, line in enumerate(lines) if is_sources_heading(line)}
+    for heading in sorted(headings or _heading_of_closing_links(lines)):
         if re.fullmatch(r"[*_]*Source:[*_]*", lines[heading]):
             continue  # it cites for the text above it
         entries, end = [], heading
@@ -198,6 +201,12 @@ def _unnumbered(mask: str, text: str) -> Iterator[Listing]:
             end = last
         if entries:
             yield Listing(starts[heading], starts[end] - 1, entries)
+
+
+def _heading_of_closing_links(lines: Sequence[str]) -> list[int]:
+    """Whatever it is called, a last section of nothing but links is a list of sources."""
+    heading = next((at for at in reversed(range(len(lines))) if _HEADING.fullmatch(lines[at])), 0)
+    return [heading] if heading and _ONLY_LINKS.fullmatch(" ".join(lines[heading + 1 :])) else []
 
 
 def _items(lines: Sequence[str], first: int) -> Iterator[tuple[int, int]]:

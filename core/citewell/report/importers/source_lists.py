@@ -16,7 +16,7 @@ _HEADING = re.compile(
     r"[#*_ 📚🔗📖]*+(?:[0-9IVX]{1,4}\\?\. |[一二三四五六七八九十]{1,2}、)?"
     r"(?:(?:key|main|primary|cited|selected|list of|notes and|data|all) |主要|关键)?"
     r"(?:sources?|references?|citations?|bibliography|works cited|footnotes|endnotes|quellen|fuentes"
-    r"|références|referencias|(?:参考|參考|引用|资料|信息|数据)(?:文献|文獻|资料|資料|来源|來源|链接|的著作)?|来源|出典"
+    r"|références|referencias|(?:参考|參考|引用|资料|信息|数据)(?:文献|文獻|资料|資料|来源|來源|链接|的著作)?|来源|出典|引文"
     r"|obras citadas|fuentes citadas|sources des citations|ouvrages cités|referenzen|quellenangaben|literatur"
     r"|referências(?: citadas)?|fontes|bibliograf[ií]a|bibliographie|geciteerd werk|karya yang dikutip"
     r"|источники|참고 자료|참고 ?문헌)"
