@@ -156,7 +156,8 @@ def test_the_bin_hides_a_report_and_emptying_it_leaves_nothing(library, app, hom
 
 def test_an_existing_library_is_indexed(home, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(migrations, "STEPS", migrations.STEPS[:4])
+        unindexed = tuple(step for step in migrations.STEPS if step is not migrations.m005_search)
+        patch.setattr(migrations, "STEPS", unindexed)
         with closing(Library(home)) as old:
             save(old, "Zinc prices", "Zinc rose sharply [1].", {"Metals": "Zinc is a metal."})
     with closing(App(home)) as app:

@@ -37,6 +37,9 @@ def test_recheck_shows_the_lost_support_its_difference_and_the_earlier_copy(anal
     assert analyst.find(view.changes, "€398").charFormat().fontUnderline()
     analyst.click_text(view.changes, "Earlier")
     analyst.until(lambda: "€412" in window.evidence.page.toPlainText())
+    seen = view.report
+    view.edited.emit()  # so the window reads the report again
+    analyst.until(lambda: view.report is not seen and "€412" in window.evidence.page.toPlainText())
     analyst.click_text(view.changes, world.fact)
     analyst.until(lambda: "€398" in window.evidence.page.toPlainText())
     assert view.claim_id == report.draft.claims[0].id
