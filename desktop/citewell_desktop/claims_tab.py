@@ -11,7 +11,7 @@ from citewell.report.verdicts import WORST_FIRST, Status
 from citewell_desktop.statuses import ink, named
 from citewell_desktop.table import Cell, Table
 from citewell_desktop.widgets import column, field, label, row
-from citewell_desktop.wording import borrowing, citations
+from citewell_desktop.wording import citations
 
 
 def _decided(report: Report, claim: Claim) -> str:
@@ -132,7 +132,7 @@ def _cells(report: Report, claim: Claim) -> tuple[Cell, ...]:
     return (
         Cell(named(verdict.status), ink(verdict.status), verdict.reason),
         Cell(kind + claim.text, tip=verdict.reason),
-        Cell(citations(report, claim), "muted", borrowing(report, claim)),
+        Cell(citations(report, claim), "muted"),
         Cell("" if verdict.score is None else f"{verdict.score:.2f}", "muted"),
         Cell(_decided(report, claim), tip=decision.note if decision else "", bold=True),
     )

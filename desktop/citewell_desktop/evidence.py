@@ -44,7 +44,7 @@ from citewell_desktop.widgets import (
     say,
     tooltip,
 )
-from citewell_desktop.wording import borrowing, dotted, site, source_title
+from citewell_desktop.wording import dotted, site, source_title
 
 _NO_PASSAGE = "No passage was matched. This is the cited page."
 _REVIEWERS = {"builtin": "built-in reviewer", "systemone": "System One reviewer", "chat": "chat model"}
@@ -104,7 +104,6 @@ class Evidence(QStackedWidget):
         self.claim = Note("Claim", tallest=92)
         self.reason = Note("Reason", tallest=72)
         self.method = label(look="muted")
-        self.borrowed = label(look="caveat")
         self.source = label(look="strong")
         self.origin = label(look="muted")
         self.caveat = label(look="caveat")
@@ -141,7 +140,7 @@ class Evidence(QStackedWidget):
         changed().restyled.connect(self._restyle)
 
         heading = row(self.status, STRETCH, self.open_claims, spacing=0)
-        self._verdict = boxed(column(heading, self.claim, self.reason, self.borrowed, self.method, spacing=6))
+        self._verdict = boxed(column(heading, self.claim, self.reason, self.method, spacing=6))
         links = row(self.live, self.pdf, STRETCH, self.passages)
         about = (self.source, self.origin, self.read_from, self.caveat)
         self._source = boxed(column(*about, links, self._remedies, spacing=2))
@@ -182,7 +181,6 @@ class Evidence(QStackedWidget):
         self._report, verdict = report, report.verdict(claim)
         self.bar.show_claim(report, claim)
         self.bar.show()
-        say(self.borrowed, borrowing(report, claim))
         open_ids = [each.id for each in report.open_claims]
         place = f"{open_ids.index(claim.id) + 1:,} of " if claim.id in open_ids else ""
         self.open_claims.position.setText(f"{place}{len(open_ids):,} to check")
@@ -338,6 +336,8 @@ class Evidence(QStackedWidget):
 def _exhibits(report: Report, claim: Claim) -> list[_Exhibit]:
     verdict = report.verdict(claim)
     remark = "A close passage, which does not support it." if verdict.status is Status.UNSUPPORTED else ""
+    if report.borrowed(claim):
+        remark = "Borrowed citation"
     passages = [
         (each, "You attached this. The verdict does not rest on it.") for each in report.attached(claim)
     ]

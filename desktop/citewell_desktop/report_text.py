@@ -26,7 +26,6 @@ from citewell_desktop.documents import Browser, Pen, style
 from citewell_desktop.statuses import LOOKS, analyst_mark, analyst_style, claim_format, ink, named
 from citewell_desktop.theme import colour, interface_font, reading_font
 from citewell_desktop.widgets import tooltip
-from citewell_desktop.wording import borrowing
 
 _TABLE_KINDS = (BlockKind.TABLE_HEADER, BlockKind.TABLE_ROW)
 _WORD_JOINER = "\u2060"  # keeps a claim's numbers and mark on the line of its last word
@@ -271,8 +270,9 @@ class ReportText(Browser):
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and self._report:
-            claim_id = self.anchorAt(event.pos()).removeprefix("claim:")
-            QToolTip.showText(event.globalPos(), tooltip(_tip(self._report, claim_id)), self)
+            verdict = self._report.verdicts.get(self.anchorAt(event.pos()).removeprefix("claim:"))
+            text = f"{named(verdict.status)}\n{verdict.reason}" if verdict else ""
+            QToolTip.showText(event.globalPos(), tooltip(text), self)
             return True
         return super().viewportEvent(event)
 
@@ -298,10 +298,3 @@ class ReportText(Browser):
         batch.endEditBlock()
         if self._current:
             self.outline(self._current)
-
-
-def _tip(report: Report, claim_id: str) -> str:
-    claim = next((claim for claim in report.draft.claims if claim.id == claim_id), None)
-    if claim is None or (verdict := report.verdicts.get(claim_id)) is None:
-        return ""
-    return f"{named(verdict.status)}\n{verdict.reason}\n{borrowing(report, claim)}".strip()

@@ -13,6 +13,7 @@ from citewell.report.events import Event, EventKind, Stage, Watcher
 from citewell_desktop.jobs import Jobs
 
 _REDRAW_MILLISECONDS = 150
+_SLOWEST_REDRAW_MILLISECONDS = 700
 _DOING = {
     Stage.MODELS: "Downloading",
     Stage.PLAN: "Planning",
@@ -40,6 +41,7 @@ class Run:
     total: int = 0
     message: str = ""
     draft: str = ""
+    stored: int = 0  # events; a redraw reads them all again
     cancel: threading.Event = field(default_factory=threading.Event)
 
     @property
@@ -87,7 +89,7 @@ class Runs(QObject):
         self.active: list[Run] = []
         self._jobs = jobs
         self._saved: set[str] = set()
-        self._redraw = QTimer(self, singleShot=True, interval=_REDRAW_MILLISECONDS)
+        self._redraw = QTimer(self, singleShot=True)
         self._redraw.timeout.connect(self._announce)
 
     def start(self, run: Run, work: Work, on_error: Callable[[BaseException], None]) -> None:
@@ -115,8 +117,9 @@ class Runs(QObject):
             self.moved.emit(run)
         if event.kind is not EventKind.TEXT and event.stage is not Stage.MODELS:
             self._saved.add(event.report_id)
+            run.stored += 1
         if not self._redraw.isActive():
-            self._redraw.start()
+            self._redraw.start(min(_REDRAW_MILLISECONDS + run.stored, _SLOWEST_REDRAW_MILLISECONDS))
 
     def _announce(self) -> None:
         self.progressed.emit()

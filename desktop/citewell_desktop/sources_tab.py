@@ -139,12 +139,14 @@ def _write_claims(pen: Pen, report: Report, claims: list[Claim]) -> None:
 
 def _write_remedies(pen: Pen, source: Source) -> None:
     pen.paragraph(4, left=_INDENT)
-    remedies = {"supply": SUPPLY} | ({"archive": USE_ARCHIVE} if may_be_archived(source) else {})
-    for scheme, words in remedies.items():
-        look = style("accent", wash="accent_wash", link=f"{scheme}:{source.number}")
-        pen.write(f"  {words}  ".replace(" ", "\u00a0"), look)
-        pen.write("  ")
-    pen.write("or drop its PDF or saved page here".replace(" ", "\u00a0"), style("muted"))
+    _write_button(pen, SUPPLY, f"supply:{source.number}")
+    pen.write("  or drop its PDF or saved page here  ", style("muted"))
+    if may_be_archived(source):
+        _write_button(pen, USE_ARCHIVE, f"archive:{source.number}")
+
+
+def _write_button(pen: Pen, words: str, link: str) -> None:
+    pen.write(f"  {words}  ".replace(" ", "\u00a0"), style("accent", wash="accent_wash", link=link))
 
 
 def _origins(report: Report) -> str:
@@ -161,7 +163,8 @@ def _write_source(pen: Pen, source: Source, reprints: list[int]) -> None:
     pen.write(one_line(address(source), 200) or "No address given", style("muted"))
     pen.paragraph(2, left=_INDENT)
     pen.write(state(source), style(state_ink(source)))
-    if more := dotted(source.reason, dates(source), source.published and f"published {source.published}"):
+    published = source.published and f"published {source.published}"
+    if more := dotted(source.reason, dates(source), published):
         pen.write(f" · {more}", style("muted"))
     notes = (
         (stand_in(source), "unsure_ink"),

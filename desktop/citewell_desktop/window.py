@@ -17,6 +17,7 @@ from citewell.settings import Settings
 from citewell_desktop.appearance import Appearance
 from citewell_desktop.audit_form import AuditForm
 from citewell_desktop.auditing import Auditing
+from citewell_desktop.banner import can_recheck
 from citewell_desktop.commands import Commands, add_command
 from citewell_desktop.desk import Desk
 from citewell_desktop.error_dialog import show_error
@@ -231,7 +232,8 @@ class Window(QMainWindow):
         self.commands.previous_claim.setEnabled(can_step)
         self.commands.follow_up.setEnabled(self.view.can_follow_up)
         self.commands.stop.setEnabled(self.view.run is not None)
-        self.commands.recheck.setEnabled(self.view.can_follow_up and self.view.run is None)
+        report = self.view.report
+        self.commands.recheck.setEnabled(bool(report and can_recheck(report) and not self.view.run))
         self.desk.enable_commands()
 
     def _open_run(self, run: Run) -> None:
@@ -275,7 +277,8 @@ class Window(QMainWindow):
                 self.sidebar.mark(report.id, None)
             self.view.show_report(report, events)
             self.evidence.follow(report)
-            self._enable_commands()
+            if not self.view.run:  # the view says nothing while it shows a source
+                self._enable_commands()
 
     def _show_summaries(self, outcome: Future[list[Summary]]) -> None:
         if error := outcome.exception():

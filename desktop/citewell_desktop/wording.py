@@ -110,8 +110,3 @@ def citations(report: Report, claim: Claim) -> str:
     if borrowed := report.borrowed(claim):
         return f"{', '.join(map(str, borrowed))} borrowed"
     return ", ".join(map(str, claim.sources)) or ("lost" if claim.citation_lost else "")
-
-
-def borrowing(report: Report, claim: Claim) -> str:
-    numbers = " and ".join(f"[{number}]" for number in report.borrowed(claim))
-    return numbers and f"Borrowed citation: it cites nothing itself, but its paragraph cites {numbers}."

@@ -1,16 +1,19 @@
 """Dropping, pasting and choosing a report, and putting right the sources that could not be read."""
 
 import threading
+from dataclasses import replace
 
 import pytest
+from docx import Document
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDragLeaveEvent, QDragMoveEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog
 
 from citewell.app import App
-from citewell.report.sources import SourceState
+from citewell.report.sources import Obstacle, SourceState
 from citewell.report.verdicts import Status
 from citewell_desktop.theme import colour
+from servers.archive import ArchiveServer
 from servers.pages import article, pdf
 
 PLANTS = "Norvik Pumps has plants in Bergen and Gdańsk."
@@ -229,9 +232,9 @@ def test_a_borrowed_citation_shows_as_its_verdict_comes_and_later_claims_keep_th
     assert view.text.toPlainText().count("borrowed") == 1
     analyst.click_text(view.text, world.invention)
     assert [each.cursor.selectedText() for each in view.text.extraSelections()] == [world.invention]
-    assert not window.evidence.borrowed.isVisible()
+    assert "Borrowed" not in window.evidence.caveat.text()
     analyst.click_text(view.text, PLANTS)
-    assert "its paragraph cites [1]" in window.evidence.borrowed.text()
+    assert window.evidence.caveat.text() == "Borrowed citation"
     view.tabs.setCurrentWidget(view.claims)
     view.claims.kind.setCurrentText("Borrowed citation")
     rows = view.claims.table.model().rows
@@ -268,3 +271,40 @@ def test_unread_sources_are_told_apart_and_supplied_by_a_drop_or_the_button(
     assert not evidence.supply.isVisible()
     assert "Supply" not in sources.toPlainText()
     assert drag(evidence.page, mime(saved), release=False) == "Drop to audit saved.html"
+
+
+def test_a_word_file_with_a_dead_page_is_checked_against_the_archive_when_asked(analyst, world, tmp_path):
+    dead, path, word = world.pages.add("/gone", "Gone", status=404), tmp_path / "norvik.docx", Document()
+    for paragraph in (f"{world.fact[:-1]} [1].", f"[1] Annual report: {dead}"):
+        word.add_paragraph(paragraph)
+    word.save(path)
+    with ArchiveServer() as archive:
+        archive.add(dead, article("Annual report", *world.paragraphs), "20240301120000")
+        settings = world.home / "settings.toml"
+        settings.write_text(
+            settings.read_text().replace("[fetch]", f'[fetch]\narchive_url = "{archive.url}"')
+        )
+        window, sources = analyst.launch(), analyst.view.sources
+        drag(window.welcome, mime(path))
+        understood(analyst)
+        analyst.click(window.audit_form.start)
+        analyst.finished_report()
+        assert not archive.requests
+        analyst.view.tabs.setCurrentWidget(sources)
+        analyst.click_text(sources, "Archive")
+        analyst.until(lambda: green(analyst) == world.fact)
+        report = analyst.finished_report()
+    assert "Archive's copy of 1 Mar 2024" in window.evidence.caveat.text()
+    assert "Archive's copy of 1 Mar 2024" in sources.toPlainText()
+
+    read, part = replace(report.sources[0], archived="", via=""), SourceState.PARTIAL
+    others = (
+        replace(read, state=part, obstacle=Obstacle.PAYWALL, cited_on="2025-07-07"),
+        replace(read, number=2, state=part, obstacle=Obstacle.ABSTRACT_ONLY, read_from="https://j.example/a"),
+    )
+    sources.show_report(replace(report, sources=others))
+    shown = sources.toPlainText()
+    assert "1 paywalled · 1 abstract only" in shown
+    assert "cited 7 Jul 2025 · saved today" in shown
+    assert "Read from https://j.example/a" in shown
+    assert shown.count("Supply") == 2
