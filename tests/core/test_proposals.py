@@ -8,7 +8,7 @@ from citewell.ports import Scope
 from citewell.report.sources import Page, Reading, SourceState
 from servers.base import status
 from servers.pages import article
-from servers.systemone import CONTRADICTS
+from servers.systemone import CONTRADICTS, SUPPORTS
 from world import BUYERS, PLANTS, REVENUE, cited, replacing, statuses
 
 REGATTA = "Norvik Pumps sponsors a sailing regatta in Bergen."
@@ -193,3 +193,18 @@ def test_stop_ends_a_search_that_is_under_way(world):
     world.search.fault = lambda server, request: world.cancel.set() or (server.closing.wait(30) and None)
     with pytest.raises(Stopped):
         on_the_web(world, report, claim_id)
+
+
+def test_an_imports_title_for_a_source_is_no_evidence_for_a_proposal(world):
+    claim = "Norvik Pumps opened a test centre in Tallinn."
+    url = world.site.add("news", article("News", "Norvik Pumps opened a test centre.", FILLER, BUYERS))
+    text = f"{claim}\n\n{cited(claim)}\n\n## Sources\n\n[1] News from Tallinn: {url}\n"
+    world.judge.choose, world.judge.noul = lambda _: SUPPORTS, lambda _: 0.95
+    report = world.audit(text)
+    assert statuses(report) == ["uncited", "unsure"]
+    uncited, unsure = report.draft.claims
+    findings = world.app.proposals.in_saved_pages(report.id, uncited.id, world.cancel)
+    assert [each.verdict.status for each in findings.proposals] == ["unsure"]
+    world.repair = replacing(cited(claim.replace("a test centre", "a centre")))
+    with pytest.raises(CitewellError, match="reviewed as unsure"):
+        world.app.proposals.suggest_fix(report.id, unsure.id, world.cancel)

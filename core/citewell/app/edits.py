@@ -21,9 +21,10 @@ from citewell.report.reports import Report, ReportKind
 from citewell.report.revising import Split, renewed, revise, without
 from citewell.report.sources import Reading
 from citewell.report.splitting import split_draft
+from citewell.research.handed_over import hand_over
 from citewell.research.reviewing import review
 from citewell.research.run import Run
-from citewell.research.source_set import SourceSet, is_on_the_web
+from citewell.research.source_set import SourceSet, is_on_the_web, note_own_title
 from citewell.review.borrowing import lenders
 from citewell.review.outcomes import failed
 from citewell.review.statements import statement_of
@@ -65,7 +66,10 @@ class Edits:
 
     def attach_source(self, claim_id: str, file_or_url: str) -> list[str]:
         claim_of(self.report, claim_id)  # before anything is fetched
-        return self.cite(claim_id, self._read(file_or_url), "")
+        reading = self._read(file_or_url)
+        if not is_on_the_web(file_or_url):
+            hand_over(self.library, self.report.id, Path(file_or_url))
+        return self.cite(claim_id, reading, "")
 
     def cite(self, claim_id: str, source: Reading | int, note: str) -> list[str]:
         claim = claim_of(self.report, claim_id)
@@ -93,9 +97,8 @@ class Edits:
         # A number that is cited but names no source must not come to name this one.
         cited = (number for claim in self.report.draft.claims for number in claim.sources)
         number = max([0, *cited, *(source.number for source in self.report.sources)]) + 1
-        source = self.library.save_reading(self.report.id, number, reading)
-        source = replace(source, held_back=screening.summary(reading.page))
-        self.library.save_source(self.report.id, source)
+        note_own_title(self._run, number, reading)
+        source = self.library.save_reading(self.report.id, number, reading, screening.summary(reading.page))
         self.report = replace(self.report, sources=(*self.report.sources, source))
         return number
 

@@ -15,12 +15,12 @@ from citewell.report.events import Stage
 from citewell.report.proposals import Findings, Fix, Support, why_no_fix, why_no_search
 from citewell.report.reports import Report
 from citewell.research.request import Request
+from citewell.research.store import ASKED
 
 if TYPE_CHECKING:
     from citewell.research.run import Run
     from citewell.wiring import Wiring
 
-_ASKED = "asked"  # the checkpoint that says what a run was asked to do
 _NO_WRITER = (
     "Suggest a fix needs a writer that can reword. In Settings, under Writer, "
     "choose a hosted model, or a local one such as Ollama."
@@ -115,7 +115,7 @@ class Proposals:
 
     def _scope(self, report: Report) -> Scope:
         """The sites and dates that the research was kept to."""
-        asked = self._library.recall(report.id, _ASKED) or {}
+        asked = self._library.recall(report.id, ASKED) or {}
         return Request.from_json(asked["request"]).scope if "request" in asked else Scope()
 
 

@@ -12,7 +12,7 @@ from citewell.errors import CitewellError, Stopped
 from citewell.library.library import Library
 from citewell.report.events import Stage, Watcher
 from citewell.report.importers import Imported
-from citewell.report.provenance import SUPPLIED
+from citewell.report.provenance import as_supplied
 from citewell.report.reports import Report, ReportKind, RunState
 from citewell.report.sources import Reading, Source, SourceState
 from citewell.research.audit import (
@@ -24,16 +24,18 @@ from citewell.research.audit import (
     save_import,
     understand,
 )
+from citewell.research.handed_over import hand_over
 from citewell.research.pipeline import research, review_again
 from citewell.research.recheck import recheck
+from citewell.research.renewing import renew_coverage
 from citewell.research.request import Request
 from citewell.research.run import Run
 from citewell.research.source_set import is_on_the_web
+from citewell.research.store import ASKED
 from citewell.sources.own_documents import find_documents, read_file
 from citewell.sources.report_files import ReportText, read_report_file
 from citewell.wiring import Wiring
 
-_ASKED = "asked"  # the checkpoint that says what a run was asked to do
 _ONLY_REVIEW = "only_review"  # the run had finished, so all that can be left of it is a second review
 _RECHECKING = "only_recheck"
 _WORTH_AN_ARCHIVE = (SourceState.DEAD, SourceState.BLOCKED, SourceState.EMPTY, SourceState.PARTIAL)
@@ -55,7 +57,7 @@ class Runs:
 
         def start(writer: str) -> Run:
             run = self._start(request.question, ReportKind.RESEARCH, writer)
-            run.remember(_ASKED, {"request": request.as_json(), "today": today.isoformat()})
+            run.remember(ASKED, {"request": request.as_json(), "today": today.isoformat()})
             return run
 
         return self._research(request, today, start)
@@ -64,7 +66,7 @@ class Runs:
         def start() -> Run:
             run = self._start(imported.title, ReportKind.AUDIT, "")
             files = [str(each.expanduser().absolute()) for each in docs]
-            run.remember(_ASKED, {"docs": files, "fetch": fetch})
+            run.remember(ASKED, {"docs": files, "fetch": fetch})
             return run
 
         return self._audit(docs, fetch, start, imported)
@@ -79,7 +81,7 @@ class Runs:
             return self._recheck(report)
         if self.library.recall(report.id, _ONLY_REVIEW):
             return self.review_again(report.id)
-        asked = self.library.recall(report.id, _ASKED)
+        asked = self.library.recall(report.id, ASKED)
         if asked is None:
             raise CitewellError(f"Report {report.id} ended before its request was saved. Start it again.")
         if report.kind is ReportKind.AUDIT:
@@ -110,11 +112,11 @@ class Runs:
         report = self._finished(report_id)
         if report.kind is not ReportKind.AUDIT or all(source.sha256 for source in report.sources):
             raise CitewellError(f"Report {report.id} has no source left to fetch. Recheck it instead.")
-        docs = (self.library.recall(report.id, _ASKED) or {}).get("docs", [])
+        docs = (self.library.recall(report.id, ASKED) or {}).get("docs", [])
 
         def reopen() -> Run:
-            self.library.remember(report.id, _ASKED, {"docs": docs, "fetch": True})
-            self._leave_for_resume(report, _ASKED)
+            self.library.remember(report.id, ASKED, {"docs": docs, "fetch": True})
+            self._leave_for_resume(report, ASKED)
             self.library.remember(report.id, PAGES_TRIED, False)
             return self._reopen(report)
 
@@ -125,7 +127,8 @@ class Runs:
             reading = interruptibly(lambda: read_file(path), self.cancel)
             if not reading.page:
                 raise CitewellError(f"{path.name} could not be read, so nothing changed. {reading.reason}")
-            return replace(reading, via=SUPPLIED, read_from=reading.url)
+            hand_over(self.library, self.library.report(report_id).id, path)
+            return as_supplied(reading)
 
         return self._replace_page(report_id, number, read)
 
@@ -150,7 +153,7 @@ class Runs:
         with run.to_its_end():
             self.wiring.meter.attach(run)
             self._prepare_reviewer(run)
-            recheck(run, fetcher, reviewer)
+            recheck(run, fetcher, self.wiring.ranker(), reviewer)
         return run.id
 
     def _replace_page(self, report_id: str, number: int, read: Callable[[Source], Reading]) -> str:
@@ -171,6 +174,7 @@ class Runs:
             claims = replace_page(run, source, reading)
             self._prepare_reviewer(run)
             review_only(run, claims, reviewer)
+            renew_coverage(run, self.wiring.ranker(), reviewer)
         return run.id
 
     def _finished(self, report_id: str) -> Report:

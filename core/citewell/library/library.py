@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache, partial
 from pathlib import Path
@@ -94,10 +95,14 @@ class Library:
     def save_plan(self, report_id: str, plan: Mapping[str, Any]) -> None:
         self._update(report_id, plan=plan)
 
-    def save_reading(self, report_id: str, number: int, reading: Reading) -> Source:
+    def save_reading(self, report_id: str, number: int, reading: Reading, held_back: str = "") -> Source:
         """Save the page, if there is one, and make it the report's source of that number."""
-        source = reading.as_source(number)
         with self._connections.write() as db:
+            # The report's own word on when it saw the page outlasts any reading of ours.
+            (cited_on,) = db.execute(
+                "SELECT max(cited_on) FROM sources WHERE report_id = ? AND number = ?", (report_id, number)
+            ).fetchone()
+            source = replace(reading.as_source(number), held_back=held_back, cited_on=cited_on or "")
             if reading.page:
                 writing.add_page(db, reading.page, reading.original)
             writing.put_source(db, report_id, source)

@@ -1,8 +1,10 @@
 """Where a source's text, or a claim's citation, came from, in words."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from urllib.parse import unquote
 
-from citewell.report.sources import Obstacle, Source
+from citewell.report.sources import Obstacle, Reading, Source
 
 SUPPLIED = "the analyst"  # `Source.via` for a file that was handed over in place of the page
 BORROWED = "citation borrowed"
@@ -10,15 +12,19 @@ BORROWED = "citation borrowed"
 _OBSTACLES = {Obstacle.PAYWALL: "paywalled", Obstacle.ABSTRACT_ONLY: "abstract only"}
 
 
+def as_supplied(file: Reading) -> Reading:
+    return replace(file, via=SUPPLIED, read_from=file.url)
+
+
 def state_words(source: Source) -> str:
     """Such as "partial, paywalled"."""
     return ", ".join(filter(None, [source.state.replace("_", " "), _OBSTACLES.get(source.obstacle)]))
 
 
-def copy_words(source: Source) -> str:
+def copy_words(source: Source, day: Callable[[str], str] = str) -> str:
     """Whose copy was read, if it was not the page itself."""
     if source.archived:
-        return f"the {source.via or 'archive'}'s copy of {source.archived}"
+        return f"the {source.via or 'archive'}'s copy of {day(source.archived)}"
     if source.via == SUPPLIED:
         return f"the file {unquote(source.read_from.rpartition('/')[2])}, supplied by {SUPPLIED}"
     return f"{source.via}'s copy" if source.via else ""

@@ -19,6 +19,7 @@ from citewell.report.verdicts import AWAITING_REVIEW
 from citewell.research.arrivals import Arrivals
 from citewell.research.cited_files import CitedFiles
 from citewell.research.reading import save_reading
+from citewell.research.renewing import withdraw_coverage
 from citewell.research.reviewing import Review, resting_on, review, unsettled
 from citewell.research.run import Run
 from citewell.research.source_set import SourceSet
@@ -110,6 +111,7 @@ def audit(
 def replace_page(run: Run, source: Source, reading: Reading) -> list[Claim]:
     """Make another copy the source's page. Returns the claims that are now due for review."""
     claims = _withdraw_verdicts(run, {source.number})
+    withdraw_coverage(run, source.number)
     run.stage = Stage.READ
     save_reading(run, SourceSet(run, Ranker()), source, replace(reading, url=source.url))
     return claims

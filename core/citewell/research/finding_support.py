@@ -38,7 +38,7 @@ def in_saved_pages(run: Run, claim: Claim, reviewer: Reviewer) -> Findings:
         return Findings(looked_at="The report has no other saved page.")
     matches = in_hand.best(statement_of(claim), _PASSAGES_RANKED, others.keys())
     closest = [others[number] for number in dict.fromkeys(each.passage.source for each in matches)]
-    judged = _judged(run, claim, closest[:_MOST_PAGES], in_hand.pages, {}, reviewer)
+    judged = _judged(run, claim, closest[:_MOST_PAGES], in_hand, in_hand.pages, {}, reviewer)
     return _findings(judged, f"Other saved pages: {len(others):,}. The closest reviewed: {len(judged)}.")
 
 
@@ -48,11 +48,12 @@ def on_the_web(
     """A failed search raises. A hit counts only by its fetched page, or by the copy that is already saved."""
     found = {identity(hit.url): hit for hit in web.search(query, _MOST_PAGES, run.cancel)}
     run.step(f"Searched {web.name} for “{query}”, to support a claim: {len(found)} found", query=query)
-    sources = run.report().sources
+    in_hand = SourceSet(run, Ranker())
+    sources = in_hand.sources
     saved = {identity(each.url): each for each in sources if each.sha256}
     hits = {key: hit for key, hit in list(found.items())[:_MOST_PAGES] if admits_address(scope, hit.url)}
     candidates = [saved[key] for key in hits if key in saved]
-    pages = {each.sha256: run.store.page(each.sha256) for each in candidates if each.sha256}
+    pages = {each.sha256: in_hand.pages[each.sha256] for each in candidates if each.sha256}
 
     titles = {hit.url: hit.title for key, hit in hits.items() if key not in saved}
     arrived = {reading.url: reading for reading in fetcher.read_all(titles, run.cancel)}
@@ -74,7 +75,7 @@ def on_the_web(
     looked_at = f"Pages found by {web.name}: {len(found)}. Reviewed: {len(new)}."
     if passed_over := len(found) - len(new) - len(unread):
         looked_at += f" Already cited, repeated or outside the report's scope: {passed_over}."
-    return _findings(_judged(run, claim, new, pages, readings, reviewer), looked_at, unread)
+    return _findings(_judged(run, claim, new, in_hand, pages, readings, reviewer), looked_at, unread)
 
 
 def _cited_pages(claim: Claim, sources: Sequence[Source]) -> set[str | None]:
@@ -85,6 +86,7 @@ def _judged(
     run: Run,
     claim: Claim,
     sources: Sequence[Source],
+    in_hand: SourceSet,
     pages: Mapping[str, Page],
     readings: Mapping[int, Reading],
     reviewer: Reviewer,
@@ -94,7 +96,8 @@ def _judged(
         replace(claim, id=f"{claim.id}-{each.number}", sources=(each.number,), citation_lost=False, hints=())
         for each in sources
     ]
-    reviewed = review_claims(trials, Draft(), sources, pages, reviewer, run.cancel)
+    as_reviewed = [in_hand.as_reviewed.get(each.number, each) for each in sources]
+    reviewed = review_claims(trials, Draft(), as_reviewed, pages, reviewer, run.cancel)
     verdicts = {trial.sources[0]: verdict for trial, verdict in reviewed}
     return [
         Support(run.id, claim, each, verdicts[each.number], readings.get(each.number)) for each in sources

@@ -8,10 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from citewell.errors import CitewellError
-from citewell.research.store import Store
+from citewell.research.store import ASKED, Store
 from citewell.sources.own_documents import address_of, find_documents
 
-_ASKED = "asked"
 _LATER = "handed over"
 
 
@@ -26,7 +25,7 @@ def handed_over(store: Store, report_id: str) -> dict[str, Path]:
     given: list[str] = []
     with suppress(CitewellError):  # the report that it follows may have been deleted
         while report_id:
-            asked = store.recall(report_id, _ASKED) or {}
+            asked = store.recall(report_id, ASKED) or {}
             request = asked.get("request", asked)
             given += [*request.get("docs", ()), *(store.recall(report_id, _LATER) or ())]
             report_id = request.get("follows", "")

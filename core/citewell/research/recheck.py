@@ -8,6 +8,7 @@ from functools import partial
 from citewell import screening
 from citewell.concurrency import interruptibly
 from citewell.report.events import Stage
+from citewell.report.provenance import SUPPLIED, as_supplied
 from citewell.report.rechecks import (
     NEW_COPY,
     OUTCOME_WORDS,
@@ -21,10 +22,10 @@ from citewell.report.reports import Report, ReportKind
 from citewell.report.sources import Obstacle, Reading, Source, SourceState
 from citewell.report.verdicts import Status
 from citewell.research.handed_over import handed_over
-from citewell.research.reviewing import review
+from citewell.research.renewing import renew_coverage, withdraw_coverage
+from citewell.research.reviewing import review, sources_tried
 from citewell.research.run import Run
-from citewell.research.source_set import SourceSet, is_on_the_web
-from citewell.review.borrowing import lenders
+from citewell.research.source_set import SourceSet, is_on_the_web, note_own_title, shown_title
 from citewell.review.reviewer import Reviewer
 from citewell.sources.fetch import Fetcher
 from citewell.sources.own_documents import read_file
@@ -38,7 +39,7 @@ _ONLY_PART = {
 }
 
 
-def recheck(run: Run, fetcher: Fetcher, reviewer: Reviewer) -> None:
+def recheck(run: Run, fetcher: Fetcher, ranker: Ranker, reviewer: Reviewer) -> None:
     """Called again after it was cut short, it adds to the same recheck."""
     run.store.begin_recheck(run.id)
     run.begin(Stage.READ, "Reading pages again")
@@ -46,9 +47,10 @@ def recheck(run: Run, fetcher: Fetcher, reviewer: Reviewer) -> None:
     resting = _claims_by_source(report)
     sources = [source for source in report.sources if source.number in resting]
     for done, (source, reading) in enumerate(_read_again(run, sources, fetcher), 1):
-        _save(run, source, reading, resting[source.number])
+        _save(run, report, source, reading, resting[source.number])
         run.progress("Reading pages again", done, len(sources))
     _review_outdated(run, reviewer)
+    renew_coverage(run, ranker, reviewer)
     report = run.report()
     latest = report.rechecks[-1].reviews
     run.store.end_recheck(run.id, [each.claim_id for each in latest if _still_holds(run, report, each)])
@@ -57,15 +59,11 @@ def recheck(run: Run, fetcher: Fetcher, reviewer: Reviewer) -> None:
 
 def _claims_by_source(report: Report) -> dict[int, set[str]]:
     """For each source, the claims whose standing can depend on its page."""
-    borrowable = lenders(report.draft) if report.kind is ReportKind.AUDIT else {}
+    tried = sources_tried(report)
     resting: defaultdict[int, set[str]] = defaultdict(set)
     for claim in report.draft.claims:
         passages = (*report.verdict(claim).passages, *report.attached(claim))
-        for number in (
-            *claim.sources,
-            *borrowable.get(claim.id, ()),
-            *(passage.source for passage in passages),
-        ):
+        for number in (*tried[claim.id], *(passage.source for passage in passages)):
             resting[number].add(claim.id)
     return resting
 
@@ -79,6 +77,9 @@ def _read_again(run: Run, sources: Sequence[Source], fetcher: Fetcher) -> Iterat
             on_the_web[source.url].append(source)
         elif path := files.get(source.url):
             yield source, interruptibly(partial(read_file, path), run.cancel)
+        elif source.via == SUPPLIED and (path := files.get(source.read_from)):
+            supplied = as_supplied(interruptibly(partial(read_file, path), run.cancel))
+            yield source, replace(supplied, url=source.url)
         else:
             yield source, Reading(source.url, source.title, SourceState.NOT_FETCHED, _NOT_GIVEN)
     for reading in fetcher.read_all(list(on_the_web), run.cancel):
@@ -100,14 +101,17 @@ def _compare(source: Source, reading: Reading) -> PageCheck:
     return PageCheck(source, Outcome.CHANGED)
 
 
-def _save(run: Run, source: Source, reading: Reading, claim_ids: set[str]) -> None:
+def _save(run: Run, report: Report, source: Source, reading: Reading, claim_ids: set[str]) -> None:
     check = _compare(source, reading)
     first_try = source.state is SourceState.NOT_FETCHED and reading.state is not SourceState.NOT_FETCHED
     if check.outcome in NEW_COPY or first_try:
-        has_title = reading.page and source.title in ("", source.url)
+        if report.imported:
+            note_own_title(run, source.number, reading)
+        if report.coverage and reading.page:
+            withdraw_coverage(run, source.number)
         new = replace(
             reading.as_source(source.number),
-            title=reading.title if has_title else source.title,
+            title=shown_title(source, reading, report.kind is ReportKind.AUDIT),
             held_back=screening.summary(reading.page) if reading.page else "",
             cited_on=source.cited_on,
         )

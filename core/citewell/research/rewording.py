@@ -52,7 +52,8 @@ def reworded(run: Run, report: Report, claim: Claim, split: Split, writer: Write
     claims = revision.replaced[claim.id]
     if any(link not in claim.links for each in claims for link in each.links):
         raise CitewellError("The writer's wording adds a link that nobody checked, so it is not proposed.")
-    reviewed = review_claims(claims, revision.draft, in_hand.sources, in_hand.pages, reviewer, run.cancel)
+    as_reviewed = list(in_hand.as_reviewed.values())
+    reviewed = review_claims(claims, revision.draft, as_reviewed, in_hand.pages, reviewer, run.cancel)
     by_id = {each.id: verdict for each, verdict in reviewed}
     verdicts = tuple(by_id[each.id] for each in claims)
     _require_support(verdicts)

@@ -39,6 +39,21 @@ def _is_a_title(source: Source) -> bool:
     return source.title not in ("", source.url)
 
 
+def _own_title(reading: Reading) -> str:
+    return reading.title if reading.page and reading.title != reading.url else ""
+
+
+def note_own_title(run: Run, number: int, reading: Reading) -> None:
+    """For an import, whose sources go by the titles that it gave them."""
+    if reading.page:
+        run.remember(_OWN_TITLE.format(number), _own_title(reading))
+
+
+def shown_title(before: Source, reading: Reading, is_import: bool) -> str:
+    keeps = not _own_title(reading) or (is_import and _is_a_title(before))
+    return before.title if before.title and keeps else reading.title
+
+
 class SourceSet:
     def __init__(self, run: Run, ranker: Ranker) -> None:
         self.ranker = ranker
@@ -92,15 +107,10 @@ class SourceSet:
     def save(self, number: int, reading: Reading) -> Source:
         held_back = screening.summary(reading.page) if reading.page else ""
         before = self._sources.get(number) or Source(number, "", "")
-        own_title = reading.title if reading.page and reading.title != reading.url else ""
-        if self._titled_by_report and reading.page:
-            self._run.remember(_OWN_TITLE.format(number), own_title)
-        if before.title and (not own_title or (self.is_import and _is_a_title(before))):
-            reading = replace(reading, title=before.title)
-        source = self._run.store.save_reading(self._run.id, number, reading)
-        if held_back or before.cited_on:
-            source = replace(source, held_back=held_back, cited_on=before.cited_on)
-            self._run.store.save_source(self._run.id, source)
+        if self._titled_by_report:
+            note_own_title(self._run, number, reading)
+        reading = replace(reading, title=shown_title(before, reading, self.is_import))
+        source = self._run.store.save_reading(self._run.id, number, reading, held_back)
         self._keep(source, reading.page)
         return source
 

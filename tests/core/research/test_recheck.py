@@ -17,6 +17,7 @@ from citewell.report.sources import Obstacle, Page, Reading, SourceState
 from citewell.sources.fetch import Fetcher
 from servers.base import status
 from servers.pages import article
+from servers.systemone import SUPPORTS
 from world import BUYERS, PLANTS, REVENUE, cited, statuses
 
 RESTATED = REVENUE.replace("412", "398")
@@ -317,3 +318,44 @@ def test_a_difference_gives_back_both_texts(old, new):
     pieces = difference(old, new)
     for text, other in ((old, "added"), (new, "removed")):
         assert " ".join(piece.text for piece in pieces if piece.kind != other).split() == text.split()
+
+
+def test_a_question_whose_answer_left_the_page_becomes_a_gap(world):
+    world.publish_norvik()
+    world.draft = f"{cited(REVENUE)} {cited(PLANTS)}"
+    report = world.research()
+    assert recheck(world, report).coverage == report.coverage
+    world.publish("Norvik Pumps annual report", STAFF, STAFF.replace("900", "about 900"))
+    world.judge.fault = status(500)
+    assert [each.probability for each in recheck(world, report).coverage] == [None]
+    world.judge.fault, world.judge.noul = None, lambda _: 0.05
+    (coverage,) = recheck(world, report).coverage
+    assert (coverage.answered, coverage.probability) == (False, 0.05)
+
+
+@pytest.mark.parametrize("how", ["attached", "supplied"])
+def test_a_file_that_was_given_later_is_read_again(world, tmp_path, how):
+    file = tmp_path / "accounts.txt"
+    file.write_text(f"{REVENUE}\n\n{PLANTS}\n\n{BUYERS}")
+    if how == "attached":
+        report = world.audit(REVENUE)
+        world.app.desk.attach_source(report.id, report.draft.claims[0].id, str(file), threading.Event())
+    else:
+        report = world.audit(f"{cited(REVENUE)}\n\n## Sources\n\n[1] Accounts: file:///C:/books/2025.pdf\n")
+        world.take_up("supply_source", report, 1, file)
+    assert outcomes(recheck(world, report)) == ["unchanged"]
+    file.write_text(f"{RESTATED}\n\n{PLANTS}\n\n{BUYERS}")
+    assert shifts(recheck(world, report)) == [(REVENUE, "lost")]
+
+
+@pytest.mark.parametrize("kind", ["audit", "research"])
+def test_the_earlier_copys_title_is_no_evidence_for_the_new_copy(world, kind):
+    claim = "Norvik Pumps opened a test centre in Tallinn."
+    paragraphs = ("Norvik Pumps opened a test centre.", PLANTS, BUYERS)
+    url = world.publish("News from Tallinn", claim, *paragraphs)
+    world.judge.choose, world.judge.noul = lambda _: SUPPORTS, lambda _: 0.95
+    world.draft = cited(claim)
+    report = world.audit(f"{world.draft}\n\n[1] News: {url}\n") if kind == "audit" else world.research(claim)
+    assert statuses(report) == ["supported"]
+    world.site.add("News-from-Tallinn", article("Latest news", *paragraphs))
+    assert statuses(recheck(world, report)) == ["unsure"]

@@ -1,0 +1,29 @@
+"""Whether a report's questions are still answered, once a cited page has another copy."""
+
+from dataclasses import replace
+
+from citewell.research.closing import close_again
+from citewell.research.plans import Plan
+from citewell.research.reviewing import finish_coverage
+from citewell.research.run import Run
+from citewell.research.source_set import SourceSet
+from citewell.review.reviewer import Reviewer
+from citewell.sources.ranking import Ranker
+
+_OUTDATED = "A cited page has changed, and the new copy has not been judged yet."
+
+
+def withdraw_coverage(run: Run, number: int) -> None:
+    """Before that source's page is replaced, so that no answer ever rests on a copy that has gone."""
+    report = run.report()
+    judged = [each for each in report.coverage if each.probability is not None]
+    if judged and any(number in claim.sources for claim in report.draft.claims):
+        withdrawn = [replace(each, answered=False, probability=None, reason=_OUTDATED) for each in judged]
+        run.store.save_coverage(run.id, withdrawn)
+
+
+def renew_coverage(run: Run, ranker: Ranker, reviewer: Reviewer) -> None:
+    plan = run.store.plan(run.id)
+    if plan and any(each.probability is None for each in run.report().coverage):
+        finish_coverage(run, Plan.from_json(plan), SourceSet(run, ranker), reviewer)
+        close_again(run)
