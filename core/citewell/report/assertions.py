@@ -58,6 +58,12 @@ def is_bold_label(sentence: Sentence, stop: str = "") -> bool:
     )
 
 
+def is_title(line: str) -> bool:
+    """Whether a line with no markup only names a subject."""
+    is_open = line[-1:].isalnum() and not line[:1].islower()
+    return is_open and all(_is_label(half) for half in _YEAR.sub("", line).split(": ", 1))
+
+
 def _is_label(text: str) -> bool:
     if not text or len(text) > _LONGEST_LABEL:
         return False

@@ -1,19 +1,26 @@
-"""Citations by name: "(Roe et al., 2020a; Li, 2019)", and PaperQA's "(Roe2025Pumps pages 3-4)"."""
+"""Citations by name: "(Roe et al., 2020a; Li, 2019)", "Roe (2020)", and "(Roe2025Pumps pages 3-4)"."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from citewell.report.importers.markers import Document, Marker, Target
+from citewell.report.importers.markers import Document, Marker, Target, before
 
 _BRACKETED = re.compile(r"[(（](?P<inner>[^()（）]{4,600}+)[)）]")
 _KEY = re.compile(r"[^\W\d]++\d{4}\w*+ pages \d++-\d++")
+_DATES = re.compile(r"(?P<years>(?:\d{4}[a-z]?|n\.d\.)(?:, \d{4}[a-z]?)*+)(?:(?:, pp?\.|:) ?[\d–-]++)?")
 _AUTHOR = re.compile(
-    r"(?:(?:see|e\.g\.,|cf\.) )?(?P<name>[^\W\d][\w'’-]*+)(?P<others>[^\d;]{0,80}?),? "
-    r"(?P<year>\d{4}[a-z]?|n\.d\.)"
-    r"(?:, pp?\. ?[\d–-]++)?"
+    r"(?:(?:[Ss]ee(?: also)?|e\.g\.,?|cf\.) )?(?P<name>[^\W\d][\w'’-]*+)(?P<others>[^\d;]{0,80}?),? "
+    + _DATES.pattern
+)
+_PARTICLE = r"(?:van|von|de[nr]?|del|da|di|la|le)"
+# Names that end just before a year in brackets: "Roe", "Roe et al.", "Roe, Li and van Dam's".
+_NAMES = re.compile(
+    rf"(?:(?:\b{_PARTICLE} )*+\b[^\W\da-z][\w'’-]*+(?:,? and |,? & |, | of | for | ))++"
+    r"(?:et al\.?(?:['’]s)? )?\Z"
 )
 _YEAR = re.compile(r"\b(?:(?:1[5-9]|20)\d\d[a-z]?\b|n\.d\.)")
+_NO_MATCH = "No single entry of the list matches it."
 _Index = defaultdict[tuple[str, str], list[Target]]
 
 
@@ -30,10 +37,27 @@ def read_authors(document: Document) -> Iterator[Marker]:
         inner = " ".join(found["inner"].split())
         if re.fullmatch(r"[Ii]bid\.?(?:, pp?\. ?[\d–-]+)?", inner) and last:
             yield Marker(*found.span(), "Authors and years", last)
+        elif dates := _DATES.fullmatch(inner):
+            if named := _named_before(before(document.mask, found.start(), 100), dates["years"], index):
+                last = tuple(each[0] if len(each) == 1 else Target() for each in named)
+                trouble = _NO_MATCH if Target() in last else ""
+                yield Marker(*found.span(), "Authors and years", last, f"({inner})", trouble)
         elif named := _named(inner, index):
             last = tuple(each[0] if len(each) == 1 else Target() for each in named)
-            trouble = "No single entry of the list matches it." if Target() in last else ""
+            trouble = _NO_MATCH if Target() in last else ""
             yield Marker(*found.span(), "Authors and years", last, trouble=trouble)
+
+
+def _works(name: str, years: str, index: _Index) -> list[list[Target]]:
+    return [index.get((name.casefold(), year), []) for year in years.split(", ")]
+
+
+def _named_before(above: str, years: str, index: _Index) -> list[list[Target]]:
+    """The first name that the list has is the first author: "However, Roe and Li (2020)"."""
+    names = _NAMES.search(" ".join(above.replace("*", "").split()) + " ")
+    words = re.findall(r"[\w'’-]+", re.sub(r"['’]s\b", "", names[0])) if names else []
+    named = next((works for word in words if any(works := _works(word, years, index))), [])
+    return named or ([[]] if "al" in words else [])
 
 
 def _named(inner: str, index: _Index) -> list[list[Target]]:
@@ -41,5 +65,5 @@ def _named(inner: str, index: _Index) -> list[list[Target]]:
     if _KEY.match(inner) and not _KEY.sub("", inner).replace("and", "").strip(" ,;"):
         return [index.get((key, ""), []) for key in _KEY.findall(inner)]
     works = [_AUTHOR.fullmatch(work.strip()) for work in inner.split(";")]
-    named = [index.get((work["name"].casefold(), work["year"]), []) for work in works if work]
+    named = [each for work in works if work for each in _works(work["name"], work["years"], index)]
     return named if all(works) and (any(named) or "et al" in inner) else []

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from citewell.report.citations import MARKER, cited_numbers
-from citewell.report.importers.markers import Document, Marker, Target, before
+from citewell.report.importers.markers import PARAGRAPH_END, Document, Marker, Target, before
 
 NUMBERED = "Numbered citations"
 _NO_LIST = (
@@ -17,6 +18,7 @@ _VARIANT = re.compile(
     rf"(?P<escaped>\\\[{_NUMBERS}\\?\])|[【［]{_NUMBERS}[】］]|\\?\[(?:cite|citation):\s?{_NUMBERS}\\?\]"
     rf"|[(\[](?:Sources?|Refs?\.?|来源):?\s?{_NUMBERS}(?:,\sSource\s[0-9]{{1,3}})*+[)\]]"
 )
+_NAMED_NUMBER = re.compile(r"\bSource\s([0-9]{1,3})\b(?![.,]?[0-9]|[:%-])")
 _PAGE_SUFFIX = re.compile(r":[\u200a\u2009]\d{1,4}(?:–\d{1,4})?\u200a?")
 _RAISED = str.maketrans("0123456789-+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺")
 _LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹˒", "0123456789,")
@@ -86,6 +88,16 @@ def read_superscripts(document: Document) -> Iterator[Marker]:
             yield marker
         elif found["tag"] or found["carets"]:
             yield Marker(*found.span(), words=written.replace("−", "-").translate(_RAISED))
+
+
+def read_named_numbers(document: Document) -> Iterator[Marker]:
+    """As in "Source 3 says", where the words are part of the sentence and so stay."""
+    for found in _NAMED_NUMBER.finditer(document.mask):
+        marker = numbered_marker(document, *found.span(), [found[1]], "Numbered tags")
+        if not marker.trouble:
+            follows_stop = before(document.mask, found.start()).rstrip(" ").endswith(".")
+            stands_apart = follows_stop and PARAGRAPH_END.match(document.mask, found.end())
+            yield marker if stands_apart else replace(marker, words=found[0])
 
 
 def literal(text: str) -> str:

@@ -12,6 +12,10 @@ _BACK_LINK = re.compile(
     r"\[[^\[\]]{0,20}+\]\([^\s()#]{0,300}+#(?:cite_ref|fnref|footnote-ref)[^()]{0,200}+\)"
 )
 _SCHEMELESS = re.compile(r"(?:[a-z0-9-]++\.)++[a-z]{2,}/\S*+")
+# A word processor ends its link at the first space in a file's address.
+_SPACED_PATH = re.compile(
+    r"https?://\S++(?: [\w%()]++){1,6}+/[^:]{0,300}\.(?:pdf|docx?|xlsx?|pptx?)", re.IGNORECASE
+)
 _EDGES = " :：,，、;|-–—"
 
 
@@ -20,12 +24,14 @@ def read_entry(entry: str) -> tuple[str, str]:
     # Exporters escape these even inside a bare address.
     pieces, _ = read_inline(re.sub(r"\\([_&=#~-])", r"\1", _BACK_LINK.sub("", entry)))
     text = " ".join("".join(piece.text for piece in pieces).split())
+    if _SPACED_PATH.fullmatch(text):
+        return text.replace(" ", "%20"), ""
     links = [piece.link for piece in pieces if piece.link and not piece.link.startswith(("#", "/wiki/"))]
     # A title may itself name a site, as in "Prices | www.a.example: https://a.example/prices".
     written = [link for link in links if not link.lower().startswith("www.")]
     address = next(iter([*written, *_ADDRESS.findall(text), *links]), "") or _file_name(text)
-    if address and (query := re.match(r"\[[^\s\]]*+\]=\S++", text.partition(address)[2])):
-        address += query[0]  # "?id[]=3"
+    if address and (rest := re.match(r"\[[^\s\]]*+\]=\S++|_\w\S*\w", text.partition(address)[2])):
+        address += rest[0]  # "?id[]=3", or what a link that was made automatically left out
     if "://" not in address and (doi := _DOI.search(text)):
         return f"https://doi.org/{doi[0]}", text
     title = _without(text, address)

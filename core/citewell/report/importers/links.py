@@ -112,7 +112,7 @@ def _link(document: Document, found: re.Match[str]) -> Marker | None:
     if found["key"]:
         is_marker = (
             number
-            or label.startswith("^")
+            or re.match(r"\^|[a-h]\Z|note \d", label)
             or found["key"].startswith("^")
             or re.match(r"\w+:|[\d, -]+\Z", label)
         )

@@ -14,6 +14,7 @@ from citewell.report.importers.numbering import Numbering
 from citewell.report.importers.references import References
 from citewell.report.importers.rewriting import rewrite
 from citewell.report.importers.stray_citations import with_strays_attached
+from citewell.report.importers.tidying import Tidied
 from citewell.report.imports import Import, Unresolved
 from citewell.report.sources import Source
 from citewell.report.splitting import refuse_if_too_long, split_any_length
@@ -29,6 +30,7 @@ _READERS: tuple[Reader, ...] = (
     lost.read_lost,
     brackets.read_numbers,
     brackets.read_superscripts,
+    brackets.read_named_numbers,
     authors.read_authors,
     links.read_addresses,
     lost.read_chips,
@@ -48,7 +50,8 @@ class Imported:
 
 def read_import(text: str) -> Imported:
     refuse_if_too_long(text)
-    document = _read_markers(text)
+    tidied = Tidied(text)
+    document = _read_markers(tidied.text)
     citations = [marker for marker in document.markers if marker.style]
     numbering = Numbering(
         [target for _, target in document.references.entries],
@@ -60,9 +63,12 @@ def read_import(text: str) -> Imported:
     is_lost = leads_nowhere and (not citations or any(marker.advice for marker in citations))
     draft = _annotated(resplit(rewritten.markdown), rewritten.placed, numbering.sources, is_lost)
     unresolved = tuple(
-        Unresolved(text[marker.start : marker.end][:_LONGEST_QUOTED], marker.start, marker.trouble)
+        Unresolved(
+            text[start : tidied.in_original(marker.end - 1) + 1][:_LONGEST_QUOTED], start, marker.trouble
+        )
         for marker in document.markers
         if marker.trouble
+        for start in [tidied.in_original(marker.start)]
     )
     record = Import(_style(citations), text, unresolved, _advice(citations))
     return Imported(_title(draft), draft, numbering.sources, record)

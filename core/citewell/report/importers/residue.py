@@ -10,10 +10,10 @@ from citewell.report.markup import escape
 _WRAPPERS = re.compile(
     r"<span style=[\"“”']display:\s?none;?[\"“”']>[^<]*+</span>|<!--(?:[^<>-]|-(?!->))*+-->"
     r"|\\?\[cite\\?_(?:start|end)\\?\]|\[span_\d++\]\(start_span\)|<ref name=[^<>]{1,100}/>"
-    r"|\ue200(?:product_)?entity\ue202"
+    r"|(?:\ue200(?:product_)?entity\ue202|\b(?:product_)?entity(?=\\?\[[\"“]\w++[\"”],\s?[\"“]))"
     r"\\?\[[\"“][^\"”]{0,80}+[\"”],\s?"
     r"[\"“](?P<name>[^\"”]{0,200}+)"
-    r"[^\ue200\ue201]*+\ue201"
+    r"(?:[^\ue200\ue201]{0,1000}+\ue201|[^\[\]]{0,300}+\])"
     r"|\ue200(?!(?:file)?cite)[^\ue200\ue201]*+\ue201"
 )
 _FORMULA = re.compile(
@@ -23,7 +23,7 @@ _FORMULA = re.compile(
 _LEFTOVERS = re.compile(
     r"[\ue200-\ue206\u200b]++|&#8203;|</?(?:sup|sub|small|u|span|div|center)(?: [^<>]{0,200}+)?>"
     r"|(?P<gap><br ?/?>)"
-    r"|\^(?=\x01)|(?<=\x01)\^|\\?\[note \d{1,3}\\?\]"
+    r"|\^(?=\x01)|(?<=\x01)\^|\\?\[note \d{1,3}\\?\]|(?<=[.,\x01])\\?\[[a-h]\\?\](?![\w(])"
 )
 _LANGUAGE = re.compile(
     r"^(?P<indent> *+)(?:Python|Bash|Shell|JavaScript|TypeScript|JSON|YAML|SQL|Java|C\\?\+\\?\+|C\\?#|Go|Rust"

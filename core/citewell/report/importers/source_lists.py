@@ -10,7 +10,8 @@ from citewell.report.importers.entries import read_entry
 _ENTRY = re.compile(
     r"(?:[-*+•] ++)?(?:[0-9]{1,4}\. ++(?=\[[0-9]++\] ))?(?:\*\*)?"
     r"(?:\\?[\[【［]{1,2}\^?(?P<bracketed>[0-9]{1,4}(?:, ?[0-9]{1,4}){0,50})\\?[\]】］]{1,2}[:.]?"
-    r"|(?:\(|<sup>)?(?P<plain>[0-9]{1,3})(?:\\?[.)](?=[ *\[])|、|</sup>))(?:\*\*(?= ))?(?P<rest>.*)"
+    r"|(?:\(|<sup>)?(?P<plain>[0-9]{1,3})(?:\\?[.)](?=[ *\[])|、|</sup>|(?= <?\[?https?://)))"
+    r"(?:\*\*(?= ))?(?P<rest>.*)"
 )
 _HEADING = re.compile(
     r"[#*_ 📚🔗📖]*+(?:[0-9IVX]{1,4}\\?\. |[一二三四五六七八九十]{1,2}、)?"
@@ -24,6 +25,9 @@ _HEADING = re.compile(
     r"(?: ?[(（][\w ]{1,30}[)）])?[#*_:： ]*+",
     re.IGNORECASE,
 )
+_RAISED = re.compile(r"<sup>[0-9, –-]{1,100}+</sup>|\^[0-9,]{1,100}+\^|(?<=[.,;])[⁰¹²³⁴-⁹]{1,3}+")
+_RAISED_START = re.compile(r"[⁰¹²³⁴-⁹]{1,3}+")
+_LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 _DECORATION = re.compile(r"[-=*_ ]*+")
 _SUBHEADING = re.compile(r"#{1,6} .*|\*\*[^*]++\*\*:?")
 _ENDS_DATED = re.compile(r"[0-9]{4}\D{0,12}$")
@@ -57,7 +61,7 @@ def tidy(line: str) -> str:
 
 
 def find_source_lists(raw_lines: Sequence[str]) -> list[SourceList]:
-    lines = [tidy(line) for line in raw_lines]
+    lines = [_with_plain_number(tidy(line)) for line in raw_lines]
     end_of_text = _previous_text(lines, len(lines)) + 1
     found: list[SourceList] = []
     for run in _runs(lines):
@@ -86,6 +90,11 @@ def find_source_lists(raw_lines: Sequence[str]) -> list[SourceList]:
     return found
 
 
+def _with_plain_number(line: str) -> str:
+    raised = _RAISED_START.match(line)
+    return f"{raised[0].translate(_LOWERED)}. {line[raised.end() :]}" if raised else line
+
+
 def _is_accessed(entry: Entry) -> bool:
     return bool(entry.address and _ENDS_DATED.search(entry.title[-20:]))
 
@@ -99,6 +108,8 @@ def _are_cited(entries: Sequence[Entry], lines: Sequence[str]) -> bool:
     if any(not entry.address and entry.title.endswith(".") for entry in entries[:1]):
         return False
     markers = {marker[0] for line in lines[: entries[0].first] for marker in MARKER.finditer(line)}
+    raised = (marker[0] for line in lines[: entries[0].first] for marker in _RAISED.finditer(line))
+    markers |= {marker.translate(_LOWERED) for marker in raised}
     listed = {number for entry in entries for number in entry.numbers}
     return any(listed.intersection(cited_numbers(marker)) for marker in markers)
 

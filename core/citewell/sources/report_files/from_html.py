@@ -12,7 +12,7 @@ from citewell.sources.report_files.spans import (
     after,
     check_text_size,
     inline,
-    is_web_address,
+    is_source_address,
     paragraph,
     plain,
     table,
@@ -268,7 +268,7 @@ class _Writer:
         if wrapped := _REDIRECT.match(address):  # Google Docs sends every link through its own site
             return unquote(wrapped[1])
         address = f"https:{address}" if address.startswith("//") else address
-        return address if is_web_address(address) and not is_wiki_link(anchor) else ""
+        return address if is_source_address(address) and not is_wiki_link(anchor) else ""
 
     def _add(self, block: str) -> None:
         if block:

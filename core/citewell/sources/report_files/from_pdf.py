@@ -26,8 +26,6 @@ def pdf_as_markdown(content: bytes, cancel: Cancel) -> str:
     pages = _without_running_lines([page or [] for page in read])
     if not any(pages):
         raise pdf.scanned() if unread else CitewellError("It has no text.")
-    if len(unread) * 2 > len(pages):
-        raise CitewellError(f"{pdf.missing_pages(unread, len(pages))} Run text recognition (OCR) on it.")
     sizes: Counter[float] = Counter()
     for line in (line for page in pages for line in page):
         sizes[line.size] += len(line.text)
@@ -40,7 +38,9 @@ def pdf_as_markdown(content: bytes, cancel: Cancel) -> str:
     headings = sorted((size for size in sizes if size > 1.12 * body), reverse=True)
     written = _written(_blocks(lines), headings, keeps_hyphen)
     if unread:  # a heading, so that it stays with the report and is no claim
-        written.insert(1, f"###### {pdf.missing_pages(unread, len(pages))} What they say is not checked.")
+        written.insert(
+            1, f"###### Pictures are not checked. Pages with nothing else: {', '.join(map(str, unread))}."
+        )
     for number, note in enumerate(notes, 1):
         written.append(f"[^{number}]: {inline(_joined(note, keeps_hyphen))}")
     return "\n\n".join(written)

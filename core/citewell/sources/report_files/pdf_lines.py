@@ -15,7 +15,9 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from citewell.concurrency import Cancel, raise_if_stopped
+from citewell.errors import CitewellError
 from citewell.sources.formats import pdf
+from citewell.sources.report_files.pdf_scans import is_mostly_image, shows_paragraph
 from citewell.sources.report_files.spans import Span, check_text_size, is_web_address, plain
 
 ITEM_MARK = re.compile(r"[•◦▪■●○‣·\uf0b7\uf0a7]|[-–*](?= |$)|(\d{1,3})[.)](?= |$)|(\[\d{1,4}\])(?= |$)")
@@ -23,6 +25,8 @@ ITEM_MARK = re.compile(r"[•◦▪■●○‣·\uf0b7\uf0a7]|[-–*](?= |$)|(\
 # pypdf tells where a run of text starts, but a link covers single characters. PDFium is not thread-safe.
 _PDFIUM = threading.Lock()
 _CODE_FONT = re.compile(rb"Mono(?!type)|Courier|Consolas|Menlo")
+_MOST_SCANS_NAMED = 5
+_HEADER_CHARACTERS = 200
 _CELL_GAP = 1.2  # in font sizes; a justified line has narrower spaces
 
 
@@ -51,20 +55,41 @@ class Line:
 
 
 def read_lines(content: bytes, cancel: Cancel) -> list[list[Line] | None]:
-    """By page; None for a page that shows something which is not text."""
+    """By page; None for a figure or a cover. Text that cannot be read is refused: it would go unchecked."""
     pages: list[list[Line] | None] = []
-    size = 0
+    size, scans = 0, []
     with pdf.opened(content) as reader, _PDFIUM, closing(pypdfium2.PdfDocument(content)) as document:
         for index, page in enumerate(reader.pages):
             raise_if_stopped(cancel)
             with closing(document[index]) as drawn, closing(drawn.get_textpage()) as characters:
                 check_text_size(size := size + characters.count_chars())
                 glyphs = list(_glyphs(characters, _links(page)))
-            text = "".join(glyph.text for glyph in glyphs)
-            unread = len(text) < pdf.STAMP_CHARACTERS and pdf.page_text(page, cancel) is None
+                text = "".join(glyph.text for glyph in glyphs)
+                unread = len(text) < pdf.STAMP_CHARACTERS and pdf.page_text(page, cancel) is None
+                if pdf.is_glyph_codes(text) or _hides_text(drawn, text, unread):
+                    scans.append(index + 1)
+            if len(scans) > _MOST_SCANS_NAMED:
+                break
             lines = [_line(index, run) for run in _with_strays_placed(_runs(glyphs))]
-            pages.append(None if unread or pdf.is_glyph_codes(text) else lines)
+            pages.append(None if unread else lines)
+    if len(scans) == len(pages) > 0:
+        raise pdf.scanned()
+    if scans:
+        listed = ", ".join(map(str, scans[:_MOST_SCANS_NAMED])) + " and more" * (
+            len(scans) > _MOST_SCANS_NAMED
+        )
+        raise CitewellError(
+            f"It is scanned or damaged on page{'s' * (len(scans) > 1)} {listed}, so part of its text "
+            "cannot be read. Run text recognition (OCR) on it, or audit a copy without what is scanned."
+        )
     return pages
+
+
+def _hides_text(page: pypdfium2.PdfPage, text: str, unread: bool) -> bool:
+    if unread:
+        return next(page.get_objects(), None) is None or shows_paragraph(page, lines=3)
+    # A scan may have been given a header and a footer, which are lines too.
+    return len(text) < _HEADER_CHARACTERS and is_mostly_image(page) and shows_paragraph(page, lines=8)
 
 
 _Links = dict[int, list[tuple[float, float, str]]]  # by height: left, right, address
@@ -136,21 +161,27 @@ def _runs(glyphs: list[_Glyph]) -> list[list[_Glyph]]:
 
 
 def _with_strays_placed(runs: list[list[_Glyph]]) -> list[list[_Glyph]]:
-    """Browsers draw positioned superscripts after the rest of the page."""
+    """Browsers draw superscripts after the rest of the page, and a sign from another font may come late."""
     placed: list[list[_Glyph]] = []
     by_height: dict[int, list[list[_Glyph]]] = defaultdict(list)
     for run in runs:
         first = run[0]
-        heights = range(round(first.baseline) - 8, round(first.baseline)) if len(run) < 20 else ()
+        heights = range(round(first.baseline) - 8, round(first.baseline) + 1) if len(run) < 20 else ()
         below = (line for height in heights for line in by_height.get(height, ()))
-        home = next((line for line in below if _is_above(first, line)), None)
+        home = next((line for line in below if _is_above(first, line) or _fills_gap(run, line)), None)
         if home is None:
             placed.append(run)
             by_height[round(first.baseline)].append(run)
             continue
         at = next((index for index, glyph in enumerate(home) if glyph.left > first.left), len(home))
-        home[at:at] = [first._replace(text=first.text.strip()), *run[1:]]
+        home[at:at] = [first._replace(text=first.text.strip()), *run[1:]] if _is_above(first, home) else run
     return placed
+
+
+def _fills_gap(run: list[_Glyph], line: list[_Glyph]) -> bool:
+    middle = (run[0].left + run[-1].right) / 2
+    is_within = abs(run[0].baseline - line[0].baseline) < 1 and line[0].left < middle < line[-1].right
+    return len(run) < 3 and is_within and not any(glyph.left < middle < glyph.right for glyph in line)
 
 
 def _is_above(glyph: _Glyph, line: list[_Glyph]) -> bool:

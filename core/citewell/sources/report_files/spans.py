@@ -82,6 +82,11 @@ def table(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join([lines[0] + " |" * missing, "|" + " --- |" * (len(rows[0]) + missing), *lines[1:]])
 
 
+def is_source_address(address: str) -> bool:
+    """A page, or a file that was uploaded to ChatGPT, of which only the name is used."""
+    return is_web_address(address) or address.startswith(("file://file-", "file-service://"))
+
+
 def is_web_address(address: str) -> bool:
     return address.lower().startswith(("http://", "https://"))
 

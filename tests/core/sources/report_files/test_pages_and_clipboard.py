@@ -79,3 +79,8 @@ def test_text_on_a_page_never_becomes_markup(pieces):
     tokens = MarkdownIt().parse(markdown)
     assert [token.tag for token in tokens if token.nesting > 0] == ["h1", "ul", "li", "p"]
     assert [(child.type, child.content) for child in tokens[6].children] == [("text", text)]
+
+
+def test_a_link_to_a_file_uploaded_to_the_chat_is_kept(read):
+    page = '<html><body><p>Sales rose (<a href="file://file-Ab1">plan.pdf</a>).</p></body></html>'
+    assert read(page) == "Sales rose ([plan.pdf](file://file-Ab1))."

@@ -44,10 +44,45 @@ def test_a_sentence_crosses_pages_without_their_headers(read):
     assert read(pdf(sentence)) == sentence
 
 
-def test_a_partly_scanned_pdf_says_which_pages_were_not_read(read):
+def test_a_page_that_is_only_a_figure_is_named_and_the_rest_is_read(read):
     text = read(pdf(f"{PROSE}.\n#pagebreak()\n{PICTURE}"))
     assert PROSE in text
-    assert "No text could be read on 1 of 2 pages, scanned or damaged: page 2." in text
+    assert "Pictures are not checked. Pages with nothing else: 2." in text
+
+
+def with_scan(tmp_path, scanned, setup=""):
+    """A page of text, then a picture of a page."""
+    (tmp_path / "scan.png").write_bytes(
+        typst.compile(scanned.encode(), format="png", ignore_system_fonts=True)
+    )
+    source = f'{PROSE}.\n#page(background: image("scan.png", width: 100%){setup})[]'
+    (tmp_path / "report.typ").write_text(source)
+    return typst.compile(str(tmp_path / "report.typ"), ignore_system_fonts=True)
+
+
+@pytest.mark.parametrize(
+    ("scanned", "setup"),
+    [
+        ("#lorem(60)", ""),
+        ("#set page(fill: luma(190))\n#rotate(2deg, lorem(300))", ""),
+        ("#rotate(90deg, reflow: true, box(width: 20cm, lorem(200)))", ""),
+        ("#lorem(300)", ", header: [Pump review of the northern region, second draft]"),
+    ],
+)
+def test_a_pdf_with_a_scanned_page_of_text_is_refused(read, tmp_path, scanned, setup):
+    with pytest.raises(CitewellError, match=r"scanned or damaged on page 2, .*OCR"):
+        read(with_scan(tmp_path, scanned, setup))
+
+
+@pytest.mark.parametrize(
+    "picture",
+    [
+        "#set page(fill: navy)\n#text(white, 44pt)[Pumps \\ of the north \\ in review]\n\n#text(white)[May]",
+        "#for i in range(12) [Region #i #box(rect(width: i * 1cm, height: 8pt, fill: blue)) \\ ]",
+    ],
+)
+def test_a_picture_of_a_cover_or_a_chart_is_no_reason_to_refuse(read, tmp_path, picture):
+    assert PROSE in read(with_scan(tmp_path, picture))
 
 
 def test_a_scan_is_refused(read):
@@ -61,3 +96,10 @@ def test_a_locked_pdf_is_refused(read):
     writer.write(locked)
     with pytest.raises(CitewellError, match="password"):
         read(locked.getvalue())
+
+
+def test_a_sign_that_is_drawn_after_its_line_keeps_its_place(read):
+    assert (
+        read(pdf("Cocoa of #hide[>]70% is best.#place(top + left)[#hide[Cocoa of ]>]"))
+        == "Pump review\n\nCocoa of >70% is best."
+    )
