@@ -13,6 +13,8 @@ from citewell.library.desk import DeskRecords, check_finished
 from citewell.library.failures import explained
 from citewell.library.library import Library
 from citewell.report.decisions import JUDGEMENTS, Decision, DecisionKind, OpenClaim, SampleResult, SignOff
+from citewell.report.rechecks import MISSED
+from citewell.report.reports import RunState
 from citewell.report.sampling import sample_result
 from citewell.report.sources import Passage, Reading
 
@@ -51,7 +53,11 @@ class Desk:
 
     def undo(self, report_id: str) -> str | None:
         """Take back the last decision, edit, removal or attachment. Returns the claim to show."""
-        return self._records.undo(report_id, self.default_name())
+        claim_id = self._records.undo(report_id, self.default_name())
+        report = self._library.report(report_id)
+        if report.state is RunState.FINISHED and MISSED in report.verdicts.values():
+            self._edits(report_id, None).review_restored()
+        return claim_id
 
     def edit(self, report_id: str, claim_id: str, markdown: str, note: str, cancel: Cancel) -> list[str]:
         """The ids of the claims that take its place."""

@@ -17,6 +17,7 @@ from citewell.report.drafts import Claim, Draft
 from citewell.report.editing import citing, with_true_bibliography, without_citations
 from citewell.report.events import Stage
 from citewell.report.importers import resplit
+from citewell.report.rechecks import MISSED
 from citewell.report.reports import Report, ReportKind
 from citewell.report.revising import Split, renewed, revise, without
 from citewell.report.sources import Reading
@@ -80,6 +81,11 @@ class Edits:
         bare = without_citations(self.report.draft.markdown[claim.start : claim.end])
         return self.edit(claim.id, citing(bare, claim, numbers), f"Attached source {number}. {note}".strip())
 
+    def review_restored(self) -> None:
+        """The claims that an undo brought back after their pages had been replaced."""
+        draft = self.report.draft
+        self._review([claim for claim in draft.claims if self.report.verdict(claim) == MISSED], draft)
+
     def _read(self, file_or_url: str) -> Reading:
         if is_on_the_web(file_or_url):
             reading = self._wiring.fetcher().read(file_or_url, self.cancel)
@@ -137,7 +143,7 @@ class Edits:
         except CitewellError as error:
             reviewed = self.library.report(self.report.id).verdicts
             for claim in claims:
-                if claim.id not in reviewed:
+                if reviewed.get(claim.id) in (None, MISSED):
                     self.library.save_verdict(claim.id, failed(None, str(error)))
 
     @cached_property

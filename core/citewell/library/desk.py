@@ -7,10 +7,11 @@ from datetime import UTC, datetime
 from sqlite3 import Connection
 
 from citewell.errors import CitewellError
-from citewell.library import reading, writing
+from citewell.library import reading, rechecks, writing
 from citewell.library.library import Library
 from citewell.report.decisions import Decision, DecisionKind, OpenClaim, SignOff, is_open
 from citewell.report.drafts import Claim, Draft
+from citewell.report.rechecks import MISSED
 from citewell.report.reports import Report, RunState, queue_place
 from citewell.report.verdicts import Status
 
@@ -69,6 +70,7 @@ class DeskRecords:
                 # An edit comes before the claims whose subject it changed.
                 kept = set(now)
                 claim_id = next(claim.id for claim in earlier.claims if claim.id not in kept)
+                _withdraw_stale(db, reading.report(db, report.id, ()), kept)
             writing.add_decision(db, report.id, Decision(claim_id, DecisionKind.UNDONE, by=by))
             return claim_id
 
@@ -144,6 +146,21 @@ class DeskRecords:
             report = reading.report(db, reading.full_id(db, report_id), abandoned)
             check_decidable(report)
             yield db, report
+
+
+def _withdraw_stale(db: Connection, report: Report, kept: set[str]) -> None:
+    """A claim that was out of the text while its page was replaced comes back without its verdict."""
+    sources = {source.number: source for source in report.sources if source.sha256}
+    saved = {(source.number, source.sha256) for source in sources.values()}
+    for claim in (each for each in report.draft.claims if each.id not in kept):
+        (at,) = db.execute("SELECT max(saved_at) FROM verdicts WHERE claim_id = ?", (claim.id,)).fetchone()
+        passages = report.verdict(claim).passages
+        fetched = (sources[number].fetched_at for number in claim.sources if number in sources)
+        is_older = at and any(each and each > datetime.fromisoformat(at) for each in fetched)
+        if is_older or any((each.source, each.sha256) not in saved for each in passages):
+            writing.add_verdict(db, claim.id, MISSED)
+            if report.rechecks:
+                rechecks.lapse(db, report.id, claim.id)
 
 
 def _sampled(db: Connection, report_id: str) -> list[str]:

@@ -80,7 +80,7 @@ def report(db: Connection, report_id: str, abandoned: Collection[str]) -> Report
         coverage=tuple(coverage.values()),
         failed_steps=tuple(each["text"] for each in remarks if each["kind"] == FAILED_STEP),
         notices=tuple(each["text"] for each in remarks if each["kind"] == NOTICE),
-        problems=tuple(each["message"] for each in problems),
+        problems=tuple(dict.fromkeys(each["message"] for each in problems)),
         repairs=tuple(map(_repair, _rows_of(db, "repairs", report_id))),
         decisions=tuple(
             _decision(each, each["id"] in lapsed) for each in _rows_of(db, "decisions", report_id)

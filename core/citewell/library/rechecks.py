@@ -53,10 +53,15 @@ def outdate(db: Connection, report_id: str, claim_id: str, source: Source, page:
     gone = [position for position, text in passages if page and text not in page.text]
     if gone and (row["gone"] is None or min(gone) < row["gone"]):
         db.execute("UPDATE recheck_claims SET gone = ? WHERE id = ?", (min(gone), row["id"]))
+    lapse(db, report_id, claim_id)
+
+
+def lapse(db: Connection, report_id: str, claim_id: str) -> None:
+    """Take the analyst's "holds" out of force, on account of the latest recheck."""
     db.execute(
         f"""INSERT INTO lapses (report_id, recheck_id, decision_id) SELECT report_id, ?, id FROM decisions
         WHERE claim_id = ? AND kind = 'holds' AND {reading.IN_FORCE} ON CONFLICT DO NOTHING""",
-        (recheck_id, claim_id),
+        (_latest(db, report_id), claim_id),
     )
 
 

@@ -17,6 +17,8 @@ _RESTS_ON_A_PASSAGE = (Status.SUPPORTED, Status.UNSURE, Status.CONTRADICTED)
 OUTDATED = Verdict(
     Status.UNREVIEWED, "Its source has changed, and the new copy has not been reviewed yet.", route=_ROUTE
 )
+# The same for a claim that an undo brings back. It was in no recheck, so none waits for it.
+MISSED = replace(OUTDATED, route="")
 LAPSED = "You had said that it holds. That was before this change, so it is yours to check again."
 
 

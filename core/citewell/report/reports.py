@@ -108,7 +108,7 @@ class Report:
     coverage: tuple[Coverage, ...] = ()  # the latest for each sub-question
     failed_steps: tuple[str, ...] = ()  # gaps that no review can close, such as a search that failed
     notices: tuple[str, ...] = ()  # what a reader must know that is no gap, such as who wrote it and how
-    problems: tuple[str, ...] = ()  # the messages of its PROBLEM events
+    problems: tuple[str, ...] = ()  # the messages of its PROBLEM events, each once
     repairs: tuple[Repair, ...] = ()
     decisions: tuple[Decision, ...] = ()  # the whole log, oldest first
     signed_off: SignOff | None = None  # only if nothing has changed since

@@ -359,3 +359,28 @@ def test_the_earlier_copys_title_is_no_evidence_for_the_new_copy(world, kind):
     assert statuses(report) == ["supported"]
     world.site.add("News-from-Tallinn", article("Latest news", *paragraphs))
     assert statuses(recheck(world, report)) == ["unsure"]
+
+
+def test_a_page_that_stays_dead_is_one_failed_step_however_often_it_is_rechecked(world):
+    report = audited(world)
+    del world.site.pages["/talmar"]
+    assert len(recheck(world, report).problems) == len(recheck(world, report).problems) == 1
+
+
+@pytest.mark.parametrize("how", ["recheck", "supply"])
+def test_undo_brings_back_no_green_from_a_copy_that_has_been_replaced(world, tmp_path, how):
+    report = audited(world)
+    if how == "recheck":
+        world.app.desk.decide(report.id, report.draft.claims[0].id, DecisionKind.HOLDS)
+    world.app.desk.remove(report.id, report.draft.claims[0].id, "")
+    if how == "recheck":
+        put(world, RESTATED, PLANTS, BUYERS)
+        recheck(world, report)
+    else:
+        (file := tmp_path / "accounts.txt").write_text(f"{RESTATED}\n\n{PLANTS}\n\n{BUYERS}")
+        world.take_up("supply_source", report, 1, file)
+    world.app.desk.undo(report.id)
+    after = world.app.report(report.id)
+    assert after.draft.claims[0].text == REVENUE
+    assert statuses(after) == ["contradicted", "supported", "supported"]
+    assert after.is_open(after.draft.claims[0])
