@@ -37,7 +37,6 @@ class Auditing(QObject):
         commands.audit.triggered.connect(lambda: self.page_wanted.emit(self._form))
         commands.paste.triggered.connect(self._paste)
         commands.recheck.triggered.connect(lambda: self._starting.go_on(self._app.recheck))
-        self._view.banner.recheck_requested.connect(commands.recheck.trigger)
 
     def drops_on(self, window: QMainWindow) -> Drops:
         return Drops(window, self._offer_to_supply, _offer_to_add, self._offer_to_audit)

@@ -32,7 +32,6 @@ class Banner(QFrame):
     resume_requested = Signal()
     retry_requested = Signal()
     settings_requested = Signal()
-    recheck_requested = Signal()
     fetch_requested = Signal()
     changes_requested = Signal()
 
@@ -51,15 +50,13 @@ class Banner(QFrame):
         self.retry = button("Try again", self.retry_requested.emit)
         self._settings = button("Settings", self.settings_requested.emit)
         self._buttons = boxed(row(self.resume, self.review_again, self.retry, self._settings, STRETCH))
-        self.recheck = button("Recheck", self.recheck_requested.emit)
-        self.recheck.setToolTip("Fetch the cited pages again, and see which claims' support has changed.")
         self.fetch = button("Fetch and check", self.fetch_requested.emit, "primary")
         self.rechecked = label()
         self.changes = button("See changes", self.changes_requested.emit, "link")
         recheck_line = row(self.rechecked, self.changes)
         recheck_line.setStretchFactor(self.rechecked, 1)
         self._recheck_line = boxed(recheck_line)
-        top = row(self.headline, self.recheck, self.fetch)
+        top = row(self.headline, self.fetch)
         top.setStretchFactor(self.headline, 1)
         self._bar = CountsBar()
         self._lines: list[tuple[str, str, str]] = []
@@ -97,7 +94,6 @@ class Banner(QFrame):
         self._recheck_line.setVisible(bool(news))
         self.changes.setVisible(not report.withheld)
         self.fetch.setVisible(can_fetch(report))
-        self.recheck.setVisible(can_recheck(report))
 
         unfinished = report.state in (RunState.STOPPED, RunState.FAILED)
         in_trouble = report.state is RunState.FAILED or bool(

@@ -68,7 +68,7 @@ class Commands:
         self.export.triggered.connect(lambda: self._offer_formats(export))
         for widget in (_button(self.research, "primary"), _button(self.audit), search, gap):
             toolbar.addWidget(widget)
-        for widget in (export, _button(self.sign_off), _button(self.settings)):
+        for widget in (_button(self.recheck), export, _button(self.sign_off), _button(self.settings)):
             toolbar.addWidget(widget)
 
     def _offer_formats(self, under: QWidget) -> None:

@@ -40,7 +40,6 @@ class DecisionBar(QWidget):
         self.find_support = self._action("Find supp&ort…", "F")
         self.suggest_fix = self._action("Suggest a fi&x…", "S")
         self.proposing = (self.find_support, self.suggest_fix)
-        self.addActions(self.proposing)
         self._key = ("", "")
         self._markdown = ""
         self._unsaved: dict[tuple[str, str], tuple[str, str | None]] = {}

@@ -24,6 +24,7 @@ from citewell_desktop.source_wording import (
     SUPPLY,
     USE_ARCHIVE,
     can_be_supplied,
+    copy_with,
     dates,
     may_be_archived,
     read_from,
@@ -161,8 +162,9 @@ class Evidence(QStackedWidget):
 
     def follow(self, report: Report) -> None:
         """Keep up with a report that was read again: the source on show may have been supplied since."""
+        was_current = isinstance(self._shown, Source) and self._is_current(self._shown)
         self._report, self._at_rest = report, report.state is not RunState.RUNNING
-        if isinstance(self._shown, Source):
+        if was_current and isinstance(self._shown, Source):
             source = report.source(self._shown.number)
             if source and source != self._shown:
                 self.show_source(source)
@@ -205,18 +207,25 @@ class Evidence(QStackedWidget):
         if self._shown:
             self._step_exhibit(0)
 
+    def _is_current(self, source: Source) -> bool:
+        """Rather than an earlier copy, which stays as it was."""
+        now = self._report.source(source.number) if self._report else None
+        return now is not None and now.sha256 == source.sha256
+
     def _enable(self) -> None:
         exhibit = self._exhibits[self._place] if self._exhibits else None
         readable = bool(exhibit and self.page.page_text)
         self.find_in_page.setEnabled(readable)
         self._find.setEnabled(readable)
         # A range means nothing in another copy of the page.
-        current = bool(exhibit and exhibit.sha256 == exhibit.source.sha256)
+        current = bool(exhibit and self._is_current(exhibit.source))
         self.attach_selection.setEnabled(self._may_attach and current and self.page.selected() is not None)
         self.attach.setEnabled(self.attach_selection.isEnabled())
         self.attach.setVisible(self._may_attach)
         self.other_source.setVisible(self._may_attach)
-        self._remedies.setVisible(bool(exhibit and self._at_rest and can_be_supplied(exhibit.source)))
+        self._remedies.setVisible(
+            bool(exhibit and current and self._at_rest and can_be_supplied(exhibit.source))
+        )
         self.archive.setVisible(bool(exhibit and may_be_archived(exhibit.source)))
 
     def _source_number(self) -> int:
@@ -343,7 +352,7 @@ def _exhibits(report: Report, claim: Claim) -> list[_Exhibit]:
     ]
     passages = passages[::-1] + [(each, remark) for each in verdict.passages]
     exhibits = [
-        _Exhibit(source, passage, words)
+        _Exhibit(copy_with(report, source, passage), passage, words)
         for passage, words in passages
         if (source := report.source(passage.source))
     ]

@@ -1,7 +1,6 @@
 """What each recheck found: the claims whose support changed, and the pages behind them."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QUrl, Signal
@@ -22,6 +21,7 @@ from citewell.report.rechecks import (
 from citewell.report.reports import Report
 from citewell.report.sources import Passage, Source
 from citewell_desktop.documents import Browser, Pen, style
+from citewell_desktop.source_wording import named_earlier
 from citewell_desktop.statuses import claim_format, ink, named
 from citewell_desktop.theme import reading_font
 from citewell_desktop.wording import day_and_time, one_line, source_title
@@ -97,14 +97,14 @@ class RecheckTab(Browser):
                     pen.write(piece.text, _look(piece))
                     pen.write(" ", style(font=reading_font()))
             if own == "removed" and (source := _copy_with(recheck, passage)):
-                self._write_link(pen, _EARLIER, _named_earlier(source), passage)
+                self._write_link(pen, _EARLIER, named_earlier(source), passage)
 
     def _write_page(self, pen: Pen, page: PageCheck, now: Source | None) -> None:
         earlier = page.earlier
         pen.write(f"{earlier.number} · {one_line(source_title(earlier), 90)}: ", style(bold=True))
         pen.write(f"{OUTCOME_WORDS[page.outcome]}. {page.reason}".strip() + " ")
         if page.outcome is Outcome.CHANGED:
-            self._write_link(pen, _EARLIER, _named_earlier(earlier))
+            self._write_link(pen, _EARLIER, named_earlier(earlier))
         if now and now.sha256:
             self._write_link(pen, "Saved\u00a0copy" if now == earlier else "Current\u00a0copy", now)
 
@@ -124,10 +124,6 @@ class RecheckTab(Browser):
 def _copy_with(recheck: Recheck, passage: Passage) -> Source | None:
     earlier = (page.earlier for page in recheck.pages if page.outcome is Outcome.CHANGED)
     return next((s for s in earlier if (s.number, s.sha256) == (passage.source, passage.sha256)), None)
-
-
-def _named_earlier(source: Source) -> Source:
-    return replace(source, title=f"Earlier copy of {source_title(source)}")
 
 
 def _look(piece: Piece) -> QTextCharFormat:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QStackedWidget, QTabWidget
 
@@ -50,7 +50,6 @@ class ReportView(QFrame):
         self._events: Sequence[Event] = ()
         self._evidence = evidence
         self._showing_source = False
-        self._earlier_copy: tuple[Source, Passage | None] | None = None
         self._wanted: Callable[[Report], bool] | None = None  # goes to a place, once a report has it
         self._checking = Checking(jobs, evidence)
 
@@ -101,7 +100,7 @@ class ReportView(QFrame):
     def actions_for_menu(self) -> list[QAction]:
         evidence, bar = self._evidence, self._evidence.bar
         deciding = [bar.holds, bar.wrong, bar.edit, bar.remove, bar.undo]
-        return [*deciding, evidence.find_in_page, evidence.attach_selection]
+        return [*deciding, *bar.proposing, evidence.find_in_page, evidence.attach_selection]
 
     def go_to(self, claim_id: str) -> None:
         def arrive(report: Report) -> bool:
@@ -166,7 +165,6 @@ class ReportView(QFrame):
         wanted = self._wanted
         if self._showing_source:
             self._checking.follow(report, "")
-            QTimer.singleShot(0, self, self._keep_earlier_copy)
         else:
             self.choose_claim(self._claim_to_show(report))
         if wanted:
@@ -194,7 +192,7 @@ class ReportView(QFrame):
 
     def choose_claim(self, claim_id: str) -> None:
         self.claim_id, self._showing_source = claim_id, False
-        self._wanted = self._earlier_copy = None
+        self._wanted = None
         self.text.outline(claim_id)
         self.claims.mark(claim_id)
         claims = self.report.draft.claims if self.report else ()
@@ -225,14 +223,7 @@ class ReportView(QFrame):
     def _show_copy(self, source: Source, passage: Passage | None) -> None:
         self.choose_claim("")
         self._showing_source = True
-        if self.report and source not in self.report.sources:
-            self._earlier_copy = (source, passage)
         self._evidence.show_source(source, passage)
-
-    def _keep_earlier_copy(self) -> None:
-        """When a report is read again, the evidence pane moves on to the source's current copy."""
-        if self._earlier_copy and self._evidence.shown_source != self._earlier_copy[0]:
-            self._evidence.show_source(*self._earlier_copy)
 
     def _show_title(self, title: str) -> None:
         self.title.setText(title)

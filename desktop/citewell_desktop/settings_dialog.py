@@ -1,7 +1,8 @@
 """The settings dialog. Nothing is stored until Save, and keys go to the keyring, never to the file."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import fields, is_dataclass, replace
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QScrollArea, QTabWidget, QVBoxLayout, QWidget
@@ -37,7 +38,7 @@ class SettingsDialog(QDialog):
         self._saving = Errand(jobs, self)
         self.problem = Note()
         self.keyring_note = Note()
-        saved = self._saved_settings()
+        self._saved = saved = self._saved_settings()
         self.writer = WriterSection(saved.writer, app, jobs, self._entered)
         self.search = SearchSection(saved.search, app, jobs, self._entered)
         self.reviewer = ReviewerSection(saved.reviewer, app, jobs, self._entered)
@@ -45,6 +46,7 @@ class SettingsDialog(QDialog):
         self.privacy = PrivacySection(saved.privacy)
         self.prices = PricesSection(saved.prices, self._entered)
         self.advanced = AdvancedSection(saved)
+        self._at_first = self._in_the_fields()
         self._key_changes: dict[str, str] = {}  # shared, since two tabs may name one provider
         for section in (self.writer, self.search, self.reviewer, self.escalation):
             section.key.changes = self._key_changes
@@ -91,6 +93,11 @@ class SettingsDialog(QDialog):
             return Settings()
 
     def _entered(self) -> Settings:
+        """Only what the analyst changed replaces what was saved, so a setting with no field is kept."""
+        entered: Settings = _with_changes(self._saved, self._at_first, self._in_the_fields())
+        return entered
+
+    def _in_the_fields(self) -> Settings:
         return Settings(
             writer=self.writer.value(),
             search=self.search.value(),
@@ -128,6 +135,16 @@ class SettingsDialog(QDialog):
     def _set_editable(self, editable: bool) -> None:
         self.tabs.setEnabled(editable)
         self.save.setEnabled(editable)
+
+
+def _with_changes(saved: Any, before: Any, after: Any) -> Any:
+    if not is_dataclass(after):
+        return saved if after == before else after
+    values = {
+        each.name: _with_changes(*(getattr(version, each.name) for version in (saved, before, after)))
+        for each in fields(after)
+    }
+    return replace(saved, **values)
 
 
 def _store(app: App, settings: Settings, keys: Mapping[str, str]) -> None:

@@ -315,7 +315,8 @@ class EscalationSection(ServiceSection):
         self.model.editTextChanged.connect(self.forget_outcome)
 
     def value(self) -> EscalationSettings:
-        return EscalationSettings(self._shown, self.url.text().strip(), self.model.name())
+        earlier = self._by_provider.get(self._shown, EscalationSettings(self._shown))
+        return replace(earlier, url=self.url.text().strip(), model=self.model.name())
 
     def show_key(self) -> None:
         choice = escalation_choice(self._entered())

@@ -1,9 +1,12 @@
 """What came of reading a source, in the words that the Sources tab and the evidence pane share."""
 
+from dataclasses import replace
 from datetime import date
 
-from citewell.report.sources import Obstacle, Source, SourceState
-from citewell_desktop.wording import day_and_time, dotted, is_on_the_web, one_line
+from citewell.report.provenance import SUPPLIED, copy_words, read_elsewhere
+from citewell.report.reports import Report
+from citewell.report.sources import Obstacle, Passage, Source, SourceState
+from citewell_desktop.wording import day_and_time, dotted, is_on_the_web, one_line, source_title
 
 SUPPLY = "Supply this source…"
 USE_ARCHIVE = "Use the Internet Archive's copy"
@@ -28,7 +31,7 @@ def state_ink(source: Source) -> str:
         return "muted"
     if not source.sha256:
         return "error"
-    return "unsure_ink" if can_be_supplied(source) else "text"
+    return "unsure_ink" if _is_incomplete(source) else "text"
 
 
 def dates(source: Source) -> str:
@@ -42,19 +45,35 @@ def dates(source: Source) -> str:
 
 
 def read_from(source: Source) -> str:
-    elsewhere = source.read_from not in ("", source.url)
-    return f"Read from {one_line(source.read_from, 200)}" if elsewhere else ""
+    elsewhere = read_elsewhere(source)
+    return f"Read from {one_line(elsewhere, 200)}" if elsewhere else ""
 
 
 def stand_in(source: Source) -> str:
-    if source.archived:
-        return f"The Internet Archive's copy of {_day(source.archived)}, not the live page."
-    if source.via:
-        return f"Stand-in copy from {source.via}: Citewell could not fetch this page itself."
-    return ""
+    copy = copy_words(source, _day)
+    return f"This is {one_line(copy, 200)}, not the live page." if copy else ""
+
+
+def named_earlier(source: Source) -> Source:
+    return replace(source, title=f"Earlier copy of {source_title(source)}")
+
+
+def copy_with(report: Report, source: Source, passage: Passage) -> Source:
+    """The source as it was when it had this passage. Only a recheck keeps the date of a replaced copy."""
+    if passage.sha256 == source.sha256:
+        return source
+    copies = (page.earlier for recheck in report.rechecks for page in recheck.pages)
+    known = (each for each in copies if (each.number, each.sha256) == (source.number, passage.sha256))
+    undated = Source(source.number, source.url, source.title, SourceState.READ, sha256=passage.sha256)
+    return named_earlier(next(known, undated))
 
 
 def can_be_supplied(source: Source) -> bool:
+    """Also a second time, because the first file may have been the wrong one."""
+    return _is_incomplete(source) or source.via == SUPPLIED
+
+
+def _is_incomplete(source: Source) -> bool:
     return source.state is not SourceState.READ or source.obstacle is not Obstacle.NONE
 
 

@@ -268,9 +268,12 @@ def test_unread_sources_are_told_apart_and_supplied_by_a_drop_or_the_button(
     analyst.click(evidence.supply)
     analyst.until(lambda: green(analyst) == world.fact + PLANTS and world.fact in evidence.page.toPlainText())
     analyst.finished_report()
-    assert not evidence.supply.isVisible()
-    assert "Supply" not in sources.toPlainText()
-    assert drag(evidence.page, mime(saved), release=False) == "Drop to audit saved.html"
+    assert ", supplied by the analyst, not the live page." in evidence.caveat.text()
+    assert evidence.supply.isVisible()  # it may have been the wrong file
+    assert not evidence.archive.isVisible()
+    assert sources.toPlainText().count("Supply") == 2
+    assert drag(evidence.page, mime(saved), release=False).startswith("Drop to supply source 1")
+    assert drag(view.banner, mime(saved), release=False) == "Drop to audit saved.html"
 
 
 def test_a_word_file_with_a_dead_page_is_checked_against_the_archive_when_asked(analyst, world, tmp_path):

@@ -156,7 +156,7 @@ def test_a_claim_with_no_passage_says_why_and_shows_what_there_is(analyst, store
     analyst.until(lambda: "Orders" in evidence.page.toPlainText())
     assert analyst.washed(evidence.page, HIGHLIGHT) == ""
     assert "No passage" in evidence.caveat.text()
-    assert "Stand-in copy from Tavily" in evidence.caveat.text()
+    assert "This is Tavily's copy, not the live page." in evidence.caveat.text()
     analyst.click(evidence.open_claims.forward)
     assert evidence.reason.toPlainText() == "It has no citation."
     assert "no page to show" in evidence.page.toPlainText()
@@ -166,7 +166,7 @@ def test_a_claim_with_no_passage_says_why_and_shows_what_there_is(analyst, store
     view = analyst.view
     view.tabs.setCurrentWidget(view.sources)
     assert "Blocked · A login wall." in view.sources.toPlainText()
-    assert "Stand-in copy from Tavily" in view.sources.toPlainText()
+    assert "This is Tavily's copy, not the live page." in view.sources.toPlainText()
     analyst.click_text(view.sources, "Annual report")
     analyst.until(lambda: "Orders" in evidence.page.toPlainText())
 

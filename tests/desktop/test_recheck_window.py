@@ -1,4 +1,8 @@
 import threading
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from PySide6.QtWidgets import QPushButton, QToolBar
 
 from citewell.app import App
 from citewell.report.decisions import DecisionKind
@@ -17,6 +21,27 @@ def audited(world, tmp_path, extra="", **options):
     return report
 
 
+def recheck_button(window):
+    buttons = window.findChild(QToolBar).findChildren(QPushButton)
+    return next(each for each in buttons if each.text() == "Recheck sources")
+
+
+def test_a_passage_attached_from_an_earlier_copy_has_that_copys_date(analyst, world, tmp_path):
+    report = audited(world, tmp_path)
+    evidence, claim = analyst.launch(report.id).evidence, report.draft.claims[0]
+    evidence.app.desk.attach(report.id, claim.id, 1, 0, 20)
+    world.pages.add("/annual", article("Norvik Pumps annual report", *world.paragraphs[1:]))
+    after = evidence.app.recheck(report.id, watch=lambda _: None, cancel=threading.Event())
+    ((page,),) = (each.pages for each in after.rechecks)
+    page = replace(page, earlier=replace(page.earlier, fetched_at=datetime(2020, 6, 15, tzinfo=UTC)))
+    evidence.show_claim(replace(after, rechecks=(replace(after.rechecks[0], pages=(page,)),)), claim)
+    assert "Earlier copy" in evidence.source.text()
+    assert "2020" in evidence.origin.text()
+    evidence.passages.stepped.emit(1)
+    assert "Earlier copy" not in evidence.source.text()
+    assert "saved today" in evidence.origin.text()
+
+
 def test_recheck_shows_the_lost_support_its_difference_and_the_earlier_copy(analyst, world, tmp_path):
     report = audited(world, tmp_path)
     window = analyst.launch(report.id)
@@ -25,7 +50,7 @@ def test_recheck_shows_the_lost_support_its_difference_and_the_earlier_copy(anal
     assert not banner.fetch.isVisible()
     restated = [each.replace("€412", "€398") for each in world.paragraphs]
     world.pages.add("/annual", article("Norvik Pumps annual report", *restated))
-    analyst.click(banner.recheck)
+    analyst.click(recheck_button(window))
     analyst.until(lambda: view.report and view.report.rechecks)
     analyst.finished_report()
     assert "1 claim lost its support; 1 that you said holds needs another look" in banner.rechecked.text()
@@ -49,8 +74,8 @@ def test_a_report_stored_with_no_fetch_offers_to_fetch_and_names_its_markers(ana
     analyst.launch(audited(world, tmp_path, " It has three plants [7].", fetch=False).id)
     banner = analyst.view.banner
     assert "1 marker not resolved" in banner.details.toPlainText()
-    assert not banner.recheck.isVisible()
+    assert not recheck_button(analyst.window).isEnabled()
     analyst.click(banner.fetch)
-    analyst.until(banner.recheck.isVisible)
+    analyst.until(recheck_button(analyst.window).isEnabled)
     assert analyst.finished_report().sources[0].sha256
     assert not banner.fetch.isVisible()

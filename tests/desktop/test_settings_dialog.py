@@ -1,5 +1,6 @@
 import threading
 from contextlib import closing
+from dataclasses import replace
 
 import keyring
 import pytest
@@ -183,6 +184,18 @@ def test_saving_untouched_changes_nothing(qtbot, open_dialog, save, app, vault):
     assert not any("secret" in line.text() for line in dialog.findChildren(QLineEdit))
     save(dialog)
     assert (app.settings(), vault.keys) == (settings, {"openai": "secret"})
+
+
+def test_settings_that_have_no_field_outlast_a_change_beside_them(open_dialog, save, app, vault):
+    fetch = FetchSettings(("a",), "http://127.0.0.1:9")
+    escalation = EscalationSettings("ollama", "http://127.0.0.1:8", "big", "quick")
+    dialog = open_dialog(Settings(fetch=fetch, escalation=escalation))
+    dialog.advanced.hosts.setText("b")
+    dialog.escalation.model.setEditText("bigger")
+    save(dialog)
+    assert app.settings() == Settings(
+        fetch=replace(fetch, allow_hosts=("b",)), escalation=replace(escalation, model="bigger")
+    )
 
 
 def test_cancel_stores_nothing(qtbot, open_dialog, jobs, vault, home):
