@@ -118,6 +118,11 @@ class Window(QMainWindow):
 
     def _lay_out(self) -> None:
         self.setWindowTitle("Citewell")
+        # From the outside in, because Qt styles all that a widget holds again whenever it gets a parent.
+        panes = QSplitter(childrenCollapsible=False, handleWidth=1)
+        self.setCentralWidget(panes)
+        panes.addWidget(self.sidebar)
+        panes.addWidget(self._middle)
         for page in (
             self._blank,
             self.welcome,
@@ -130,12 +135,9 @@ class Window(QMainWindow):
         ):
             self._middle.addWidget(page)
         self._middle.setMinimumWidth(440)
-        panes = QSplitter(childrenCollapsible=False, handleWidth=1)
-        for pane in (self.sidebar, self._middle, self.evidence):
-            panes.addWidget(pane)
+        panes.addWidget(self.evidence)
         panes.setStretchFactor(1, 1)
         panes.setSizes([240, 660, 380])
-        self.setCentralWidget(panes)
         self.statusBar().setSizeGripEnabled(False)
         self.statusBar().addPermanentWidget(self.services, 1)
         self.statusBar().addPermanentWidget(self.desk.notice)
