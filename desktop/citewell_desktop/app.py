@@ -12,6 +12,7 @@ from citewell.errors import CitewellError
 from citewell.settings import home_folder
 from citewell_desktop.appearance import Remembered
 from citewell_desktop.error_dialog import error_dialog, show_error
+from citewell_desktop.import_hook import remove_import_hook
 from citewell_desktop.theme import apply_theme
 from citewell_desktop.window import Window
 
@@ -23,6 +24,7 @@ def main() -> int:
 
     # Qt's event loop gives Python's own Ctrl+C handler no turn.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    remove_import_hook()
     application = QApplication(sys.argv[:1])
     application.setApplicationName("Citewell")
     apply_theme(application, Remembered.read(home_folder()).on(application.styleHints().colorScheme()))
