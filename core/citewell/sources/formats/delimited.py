@@ -47,7 +47,7 @@ def _cells(text: str, separator: str) -> Cells:
     try:
         for number, row in enumerate(reader, 1):
             for column, cell in enumerate(row):
-                if cell and (cell := tidy(_AS_TEXT.sub(r"\1", cell))):
+                if cell and (cell := tidy(_AS_TEXT.sub(r"\1", cell) if cell[0] == "=" else cell)):
                     cells[number, column] = cell
             check_table_size(len(cells))
     except csv.Error as error:

@@ -12,6 +12,8 @@ _RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻
 
 
 def tidy(text: str) -> str:
+    if text.isascii() and text.isprintable():  # most cells and lines, of which a file can have a million
+        return " ".join(text.split())
     # Only ligatures are folded: NFKC over everything would turn 10⁶ into 106.
     text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), _INVISIBLE.sub("", text))
     return unicodedata.normalize("NFC", " ".join(text.split()))

@@ -55,7 +55,7 @@ def _line(raw: str) -> str:
         columns = "\t" in raw or any(re.fullmatch(_FIGURE, cell) for cell in cells)  # or else justified prose
         if columns:
             return table_row(raw.split("\t") if "\t" in raw else cells)
-    line = tidy(re.sub("\xad$", "-", raw))
+    line = tidy(raw[:-1] + "-" if raw.endswith("\xad") else raw)
     bullet = _BULLET.match(line)
     return f"- {line[bullet.end() :]}".strip() if bullet else line
 
