@@ -2,10 +2,10 @@
 
 import pytest
 
+from citewell.bounds.web import BoundedFetcher
 from citewell.services import systemone as systemone_client
 from citewell.services import tavily as tavily_client
 from citewell.services.chat import model as chat_client
-from citewell.sources.fetch import Fetcher
 from servers import anthropic, base, chat, ollama, pages, systemone, tavily
 from world import statuses
 
@@ -17,17 +17,14 @@ WRITERS = {
 
 
 @pytest.fixture(autouse=True)
-def _a_world_that_would_approve(world, monkeypatch, request):
+def _a_world_that_would_approve(world):
     world.publish_norvik()
-    if getattr(request.node, "callspec", None) and request.node.callspec.params.get("fault") in (
-        "hang",
-        "drip",
-    ):
-        monkeypatch.setattr(systemone_client, "SECONDS", 0.5)
-        monkeypatch.setattr(tavily_client, "SECONDS", 0.5)
-        monkeypatch.setattr(chat_client, "REPLY_SECONDS", 0.5)
-        monkeypatch.setattr(chat_client, "LOOKUP_SECONDS", 0.5)
-        monkeypatch.setattr(Fetcher.__init__, "__defaults__", (0.5,))
+
+
+@pytest.fixture
+def shorten(monkeypatch, fault):
+    """Only the slow service's limit, so that a busy machine does not fail the others."""
+    return monkeypatch.setattr if fault in ("hang", "drip") else lambda *limit: None
 
 
 def spoil(server, faults, name):
@@ -53,7 +50,8 @@ def test_an_outage_that_passes_costs_nothing(world):
 
 
 @pytest.mark.parametrize("fault", [*tavily.FAULTS, "refused"])
-def test_a_search_fault_is_not_taken_for_no_hits(world, fault):
+def test_a_search_fault_is_not_taken_for_no_hits(world, fault, shorten):
+    shorten(tavily_client, "SECONDS", 0.5)
     spoil(world.search, tavily.FAULTS, fault)
     report = world.research()
     assert_no_report(report)
@@ -61,7 +59,8 @@ def test_a_search_fault_is_not_taken_for_no_hits(world, fault):
 
 
 @pytest.mark.parametrize("fault", [*pages.PAGE_FAULTS, "refused"])
-def test_a_page_fault_leaves_no_evidence(world, fault):
+def test_a_page_fault_leaves_no_evidence(world, fault, shorten):
+    shorten(BoundedFetcher.__init__, "__defaults__", (0.5,))
     spoil(world.site, pages.PAGE_FAULTS, fault)
     report = world.research()
     assert_no_report(report)
@@ -72,7 +71,9 @@ def test_a_page_fault_leaves_no_evidence(world, fault):
     ("provider", "fault"),
     [(name, fault) for name, (*_, faults) in WRITERS.items() for fault in [*faults, "refused"]],
 )
-def test_a_writer_fault_fails_the_run_with_its_reason(world, provider, fault):
+def test_a_writer_fault_fails_the_run_with_its_reason(world, provider, fault, shorten):
+    shorten(chat_client, "REPLY_SECONDS", 0.5)
+    shorten(chat_client, "LOOKUP_SECONDS", 0.5)
     server, suffix, faults = WRITERS[provider]
     world.use_writer(provider, server(), suffix)
     world.app.keys.set(provider, "a-secret-key")
@@ -83,7 +84,8 @@ def test_a_writer_fault_fails_the_run_with_its_reason(world, provider, fault):
 
 
 @pytest.mark.parametrize("fault", [*systemone.FAULTS, "refused"])
-def test_a_reviewer_fault_leaves_the_report_unreviewed(world, fault):
+def test_a_reviewer_fault_leaves_the_report_unreviewed(world, fault, shorten):
+    shorten(systemone_client, "SECONDS", 0.5)
     spoil(world.judge, systemone.FAULTS, fault)
     report = world.research()
     assert (report.status, statuses(report)) == ("unreviewed", ["unreviewed"])
@@ -91,7 +93,8 @@ def test_a_reviewer_fault_leaves_the_report_unreviewed(world, fault):
 
 
 @pytest.mark.parametrize("fault", systemone.FAULTS)
-def test_a_fault_in_coverage_alone_is_a_gap(world, fault):
+def test_a_fault_in_coverage_alone_is_a_gap(world, fault, shorten):
+    shorten(systemone_client, "SECONDS", 1.0)
     world.judge.fault = lambda server, request: (
         None if "claim" in request.json["state"] else systemone.FAULTS[fault](server, request)
     )
