@@ -1,5 +1,6 @@
 """Every test gets its own data folder, no real keys, and no network beyond loopback."""
 
+import gc
 import ipaddress
 import os
 import sys
@@ -10,9 +11,24 @@ import keyring.backends.fail
 import pytest
 
 from citewell.services import retry
+from citewell_desktop.import_hook import remove_import_hook
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ["HF_HUB_OFFLINE"] = "1"  # packaging/test.sh has fetched the models
+
+remove_import_hook()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Collecting imports a mass of objects that live to the end, which the collector need never visit."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
 
 _outside_contacts = []
 

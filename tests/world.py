@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing
 import tomlkit
 
 from citewell.app import App
+from libraries import provide_library
 from servers.chat import ChatServer
 from servers.pages import PageServer, article
 from servers.systemone import SystemOneServer
@@ -64,6 +65,7 @@ class World(ExitStack):
             "fetch": {"allow_hosts": ["127.0.0.1"]},
         }
         self.use_writer("compatible", ChatServer(), "/v1")
+        provide_library(home)
         self.app = self.enter_context(closing(App(home)))
         self.callback(self.cancel.set)
 

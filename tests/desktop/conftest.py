@@ -10,8 +10,10 @@ from PySide6.QtGui import QTextFormat
 
 from citewell.app import App
 from citewell.report.reports import RunState
+from citewell.settings import home_folder
 from citewell_desktop.theme import apply_theme
 from citewell_desktop.window import Window
+from libraries import provide_library
 from servers.chat import ChatServer
 from servers.pages import PageServer, article
 from servers.systemone import SystemOneServer
@@ -108,6 +110,7 @@ class Analyst:
         return self.window.view
 
     def launch(self, report_id=""):
+        provide_library(home_folder())
         self.windows.append(Window(App(), report_id))
         self.qtbot.addWidget(self.window)
         self.window.resize(1280, 720)

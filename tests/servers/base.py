@@ -50,7 +50,7 @@ class Server:
         self._http = _HttpServer(("127.0.0.1", 0), _Handler)
         self._http.owner = self
         self.url = f"http://127.0.0.1:{self._http.server_port}"
-        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
+        threading.Thread(target=self._http.serve_forever, daemon=True).start()
 
     def answer(self, request):
         raise NotImplementedError
@@ -72,6 +72,8 @@ class Server:
         """From here on, connections are refused."""
         if not self.closing.is_set():
             self.closing.set()
+            with suppress(OSError):  # on Linux this wakes the server, which otherwise polls
+                self._http.socket.shutdown(socket.SHUT_RDWR)
             self._http.shutdown()
             self._http.server_close()
 

@@ -4,20 +4,18 @@ from citewell.report.drafts import Claim, Draft
 from citewell.report.sources import Page, Reading, SourceState
 from citewell.review.builtin import BuiltinReviewer
 from citewell.review.claims import review_claims
-from citewell.services.entailment import EntailmentModel
-from citewell.services.models import Models
-from citewell.services.reranker import Reranker
+from citewell.wiring import _local_models
 from servers.systemone import SystemOneServer
 
 
 @pytest.fixture(scope="session")
 def entailment():
-    return EntailmentModel(Models())
+    return _local_models("")[0]  # the app's own copy, so that a process loads it once
 
 
 @pytest.fixture(scope="session")
 def reranker():
-    return Reranker(Models())
+    return _local_models("")[1]
 
 
 @pytest.fixture

@@ -10,7 +10,6 @@ from huggingface_hub import constants
 
 from citewell.errors import ServiceError, Stopped
 from citewell.services.cross_encoder import CrossEncoder
-from citewell.services.entailment import EntailmentModel
 from citewell.services.models import TOKENIZER, WEIGHTS, Models, ModelSpec
 from citewell.services.reranker import Reranker
 from servers import base
@@ -149,9 +148,9 @@ def test_asking_what_is_missing_imports_nothing_heavy():
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
-@pytest.fixture(scope="module")
-def model():
-    return EntailmentModel(Models())
+@pytest.fixture
+def model(entailment):
+    return entailment
 
 
 def test_pairs_are_answered_in_order_as_torch_answers_them_and_none_is_cut(model, cancel):
