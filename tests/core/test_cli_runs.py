@@ -59,9 +59,10 @@ def test_a_live_run_is_left_alone_and_a_killed_one_resumes(world, citewell):
 
 
 def test_a_stopped_audit_resumes_without_its_file(world, citewell):
-    world.cancel.set()
-    report = world.audit(f"{cited(REVENUE)}\n\n[1] Annual report: {world.publish_norvik()}")
-    (world.home.parent / "draft.md").unlink()
+    path = world.home.parent / "draft.md"
+    path.write_text(f"{cited(REVENUE)}\n\n[1] Annual report: {world.publish_norvik()}")
+    report = world.app.audit(path, watch=lambda _: world.cancel.set(), cancel=world.cancel)
+    path.unlink()
     assert report.status == "stopped"
     assert citewell("resume", report.id, "--strict")[0] == 0
 
