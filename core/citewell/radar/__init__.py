@@ -1,0 +1,1 @@
+"""One stream of what matters to the analyst: feeds, stories, ranking and the digest."""
