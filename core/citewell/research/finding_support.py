@@ -55,18 +55,16 @@ def on_the_web(
     candidates = [saved[key] for key in hits if key in saved]
     pages = {each.sha256: in_hand.pages[each.sha256] for each in candidates if each.sha256}
 
-    titles = {hit.url: hit.title for key, hit in hits.items() if key not in saved}
-    arrived = {reading.url: reading for reading in fetcher.read_all(titles, run.cancel)}
+    # The checks read a source's title, so the search's own title for a hit is not used.
+    urls = [hit.url for key, hit in hits.items() if key not in saved]
+    arrived = {reading.url: reading for reading in fetcher.read_all(urls, run.cancel)}
     readings: dict[int, Reading] = {}
     unread: list[str] = []
-    for number, url in enumerate(titles, max((each.number for each in sources), default=0) + 1):
+    for number, url in enumerate(urls, max((each.number for each in sources), default=0) + 1):
         reading = arrived[url]
         if not reading.page:
             unread.append(f"Could not read {url}: {reading.reason}")
         elif reading.page.sha256 not in pages and admits_date(scope, reading.published):
-            if reading.title in ("", url):
-                reading = replace(reading, title=titles[url] or url)
-            assert reading.page
             pages[reading.page.sha256], readings[number] = reading.page, reading
             candidates.append(reading.as_source(number))
 
