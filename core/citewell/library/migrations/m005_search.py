@@ -1,9 +1,10 @@
-"""The index's tables. Triggers keep the words current, so it does not matter who writes to the library.
-
-A migration runs these statements: once released, they are never changed.
-"""
+"""The search index. Triggers keep the words current, so it does not matter who writes to the library."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
 
 _WORDS = "content = '', tokenize = 'unicode61 remove_diacritics 2', prefix = '1 2'"
 
@@ -57,7 +58,12 @@ _ENTRIES = (
 )
 
 
-def statements() -> Iterator[str]:
+def m005_search(db: "Database") -> None:
+    for statement in _statements():
+        db.execute(statement)
+
+
+def _statements() -> Iterator[str]:
     yield from _TABLES
     indexing = "".join(
         f"""INSERT INTO {index} (rowid, text)
