@@ -10,8 +10,9 @@ import os
 import re
 import tempfile
 import tomllib
-from collections.abc import Collection, Iterator, Mapping, MutableMapping
+from collections.abc import Callable, Collection, Iterator, Mapping, MutableMapping
 from dataclasses import asdict, dataclass, field
+from datetime import time
 from pathlib import Path
 from typing import Any, Literal, get_args, get_type_hints
 from urllib.parse import urlsplit
@@ -23,6 +24,9 @@ LOWEST_THRESHOLD = 0.5  # below it, a claim could be green although support is l
 
 ChatProvider = Literal["nebius", "groq", "openai", "anthropic", "openrouter", "ollama", "compatible"]
 OnFailure = Literal["label", "block", "fallback"]
+
+BUILTIN_SOURCES = ("hackernews", "arxiv", "github", "producthunt")
+RANGES = {"every_minutes": (5, 7 * 24 * 60), "keep_months": (1, 1200), "smtp_port": (1, 65535)}
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,32 @@ class PrivacySettings:
 
 
 @dataclass(frozen=True)
+class RadarSettings:
+    builtin: tuple[str, ...] = BUILTIN_SOURCES
+    schedule: bool = False
+    every_minutes: int = 60
+    arxiv_categories: tuple[str, ...] = ("cs.AI", "cs.CL")
+    keep_months: int = 6  # unsaved items, from when they were first seen
+    hackernews_url: str = ""  # these four stand in for the sources' own addresses
+    arxiv_url: str = ""
+    github_url: str = ""
+    producthunt_url: str = ""
+
+
+@dataclass(frozen=True)
+class DigestSettings:
+    daily: bool = False
+    at: str = "07:30"  # local time, always as HH:MM
+    folder: str = ""
+    email_to: str = ""  # several are separated by commas
+    email_from: str = ""
+    smtp_host: str = ""
+    smtp_port: int = 587
+    smtp_user: str = ""
+    slack: bool = False
+
+
+@dataclass(frozen=True)
 class Price:
     """Dollars a million tokens."""
 
@@ -94,10 +124,11 @@ class Settings:
     escalation: EscalationSettings = field(default_factory=EscalationSettings)
     privacy: PrivacySettings = field(default_factory=PrivacySettings)
     prices: Mapping[str, Price] = field(default_factory=dict, hash=False)  # by model
+    radar: RadarSettings = field(default_factory=RadarSettings)
+    digest: DigestSettings = field(default_factory=DigestSettings)
 
 
 _SECTIONS: Mapping[str, Any] = get_type_hints(Settings)
-_RESERVED_TABLES = ("radar",)  # accepted and kept, but not read
 _SECRET_NAME = re.compile(r"(key|token|secret|password)s?$", re.IGNORECASE)
 _WHERE_KEYS_BELONG = (
     "Keys do not belong in this file. Remove it, and enter the key in Settings (it goes to the system "
@@ -183,12 +214,11 @@ def _tables(text: str) -> dict[str, Any]:
 def _settings(tables: Mapping[str, Any]) -> Settings:
     if secret := next(_secret_places(tables), None):
         raise _Mistake(f"`{secret}` looks like a key. {_WHERE_KEYS_BELONG}")
-    known = [*_SECTIONS, *_RESERVED_TABLES]
     for section, table in tables.items():
         if not isinstance(table, dict):
             raise _Mistake(f"`{section}` is out of place. Put each setting under a heading such as [writer].")
-        if section not in known:
-            raise _Mistake(f"There is no table [{section}]. {_advice(section, known)}")
+        if section not in _SECTIONS:
+            raise _Mistake(f"There is no table [{section}]. {_advice(section, _SECTIONS)}")
     return Settings(**{section: _section(section, tables.get(section, {})) for section in _SECTIONS})
 
 
@@ -233,10 +263,10 @@ def _value(name: str, kind: Any, value: object) -> object:
         if not isinstance(value, bool):
             raise _Mistake("must be true or false, without quotes.")
         return value
-    if name == "threshold":
-        return _threshold(value)
-    if name == "allow_hosts":
-        return _hosts(value)
+    if name in RANGES:
+        return _whole_number(value, *RANGES[name])
+    if read := _READERS.get(name):
+        return read(value)
     if not isinstance(value, str):
         raise _Mistake("must be text. Put it in quotes.")
     text = value.strip()
@@ -265,6 +295,54 @@ def _hosts(value: object) -> tuple[str, ...]:
     ):
         raise _Mistake('must list host names without http://, such as ["wiki.example.com", "10.0.0.5"].')
     return tuple(host for entry in entries for host in entry.lower().replace(",", " ").split())
+
+
+def _whole_number(value: object, least: int, most: int) -> int:
+    if type(value) is not int or not least <= value <= most:
+        raise _Mistake(f"must be a whole number from {least} to {most}, without quotes.")
+    return value
+
+
+def _listed(value: object, example: str) -> list[str]:
+    """A list of texts, or one text with commas."""
+    entries = [value] if isinstance(value, str) else value
+    if not isinstance(entries, list | tuple) or not all(isinstance(entry, str) for entry in entries):
+        raise _Mistake(f"must be a list of texts in quotes, such as {example}.")
+    return [part.strip() for entry in entries for part in re.split("[,;]", entry) if part.strip()]
+
+
+def _builtin_sources(value: object) -> tuple[str, ...]:
+    names = ["".join(name.lower().split()) for name in _listed(value, '["arxiv", "github"]')]
+    for name in names:
+        if name not in BUILTIN_SOURCES:
+            raise _Mistake(f"names a source that is not built in. {_advice(name, BUILTIN_SOURCES)}")
+    return tuple(dict.fromkeys(names))
+
+
+def _categories(value: object) -> tuple[str, ...]:
+    example = '["cs.AI", "econ.GN"]'
+    names = [name for entry in _listed(value, example) for name in entry.replace("+", " ").split()]
+    if not all(re.fullmatch(r"[A-Za-z-]+(\.[A-Za-z-]+)?", name) for name in names):
+        raise _Mistake(f"must list arXiv's short names, such as {example}.")
+    return tuple(dict.fromkeys(names))
+
+
+def _time_of_day(value: object) -> str:
+    if isinstance(value, time):
+        return f"{value:%H:%M}"
+    if isinstance(value, str) and (found := re.fullmatch(r"([01]?[0-9]|2[0-3]):([0-5][0-9])", value.strip())):
+        return f"{found[1]:0>2}:{found[2]}"
+    raise _Mistake('must be a time on the 24-hour clock, in quotes, such as "07:30".')
+
+
+_READERS: Mapping[str, Callable[[object], object]] = {
+    "threshold": _threshold,
+    "allow_hosts": _hosts,
+    "builtin": _builtin_sources,
+    "arxiv_categories": _categories,
+    "at": _time_of_day,
+    "email_to": lambda value: ", ".join(_listed(value, '["me@example.com"]')),
+}
 
 
 def _url(text: str) -> str:
@@ -306,7 +384,7 @@ def _text_to_keep(path: Path) -> str:
 def _drop_mistakes(document: MutableMapping[str, Any]) -> None:
     """Remove what would keep the saved file from loading."""
     for section, table in list(document.items()):
-        if section not in (*_SECTIONS, *_RESERVED_TABLES) or not isinstance(table, dict):
+        if section not in _SECTIONS or not isinstance(table, dict):
             del document[section]
             continue
         for name in list(table):
