@@ -1,0 +1,21 @@
+"""What a refresh came to."""
+
+from dataclasses import dataclass
+
+from citewell.radar.feeds import Feed, FeedState
+
+
+@dataclass(frozen=True)
+class Refreshed:
+    new_items: int = 0
+    new_stories: int = 0
+    feeds: tuple[Feed, ...] = ()  # those that were asked, each with its health
+    problems: tuple[str, ...] = ()  # for people: what went wrong or is lacking, apart from the feeds
+
+    @property
+    def failed(self) -> tuple[Feed, ...]:
+        return tuple(feed for feed in self.feeds if feed.state in (FeedState.FAILING, FeedState.GONE))
+
+    @property
+    def all_failed(self) -> bool:
+        return bool(self.feeds) and len(self.failed) == len(self.feeds)
