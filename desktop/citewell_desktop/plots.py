@@ -1,10 +1,12 @@
 """Small plots in the theme's colours. Their series differ in shape, so that they read without colour."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
+from itertools import pairwise
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QBrush, QPainter, QPaintEvent, QPen
@@ -142,5 +144,30 @@ def ratings_by_score(runs: Sequence[tuple[float, int]]) -> Drawing:
         for (score, rating), times in rings.items():
             radius = min(3.5 * times**0.5, 10)
             painter.drawEllipse(axes.at(score, (rating - 0.5) / 5), radius, radius)
+
+    return draw
+
+
+def shares_by_week(weeks: Sequence[date], shares: Sequence[float | None], recent_from: date) -> Drawing:
+    """Rings before `recent_from`, dots from then on. A week with no share is a gap, not a zero."""
+    highest = max(share or 0 for share in shares)
+    step = next(step for step in (0.001, 0.005, 0.01, 0.05, 0.1) if highest <= 10 * step)
+    top = 2 * step * max(1, math.ceil(highest / step / 2))
+    places = [(number + 0.5) / len(weeks) for number in range(len(weeks))]
+
+    def draw(painter: QPainter, whole: QRectF) -> None:
+        room = whole.width() / len(weeks) / painter.fontMetrics().horizontalAdvance("30 Mar 00")
+        across = [(place, f"{week.day} {week:%b}") for place, week in zip(places, weeks, strict=True)]
+        up = [(half / 2, f"{top * half * 50:.3g}%") for half in range(3)]
+        axes = Axes.drawn(painter, whole, across[:: -math.ceil(1 / room)], up)
+        points = [None if y is None else axes.at(x, y / top) for x, y in zip(places, shares, strict=True)]
+        painter.setPen(QPen(colour("accent"), 1.5))
+        for start, end in pairwise(points):
+            if start is not None and end is not None:
+                painter.drawLine(start, end)
+        for week, point in zip(weeks, points, strict=True):
+            if point is not None:
+                painter.setBrush(colour("accent") if week >= recent_from else Qt.BrushStyle.NoBrush)
+                painter.drawEllipse(point, 4, 4)
 
     return draw
