@@ -5,12 +5,14 @@ import ipaddress
 import os
 import sys
 import threading
+from functools import cache
 
 import keyring
 import keyring.backends.fail
 import pytest
 
 from citewell.services import retry
+from citewell.wiring import _local_models
 from citewell_desktop.import_hook import remove_import_hook
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -76,6 +78,14 @@ def home(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setattr(retry, "PAUSES", (0.01, 0.01))
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _rank_each_text_once():
+    """Hundreds of runs rank the same pages. The two models' own tests load copies that remember nothing."""
+    _, reranker, embedder = _local_models("")
+    reranker._encoder._read = cache(reranker._encoder._read)
+    embedder._vector = cache(embedder._vector)
 
 
 @pytest.fixture
