@@ -33,8 +33,7 @@ def add_report(
 
 
 def update_report(db: Connection, report_id: str, **columns: object) -> None:
-    changes = ", ".join(f"{name} = ?" for name in columns)
-    db.execute(f"UPDATE reports SET {changes} WHERE id = ?", [*map(_stored, columns.values()), report_id])
+    update(db, "reports", report_id, **columns)
 
 
 def add_page(db: Connection, page: Page, original: bytes | None) -> None:
@@ -94,7 +93,7 @@ def _add_claim(db: Connection, report_id: str, claim: Claim) -> None:
     columns = {"report_id": report_id, "kind": claim.kind, "sources": claim.sources, "text": claim.text}
     if (row := stored.fetchone()) is None:
         insert(db, "claims", "", id=claim.id, **columns)
-    elif list(row) != [_stored(value) for value in columns.values()]:
+    elif list(row) != [stored(value) for value in columns.values()]:
         # Or it would inherit a verdict on other words.
         raise ValueError(f"The id {claim.id} already belongs to a different claim.")
 
@@ -195,10 +194,15 @@ def add_event(db: Connection, event: Event) -> None:
 
 def insert(db: Connection, table: str, on_conflict: str = "", /, **columns: object) -> int:
     sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))}) {on_conflict}"
-    return db.execute(sql, [_stored(value) for value in columns.values()]).lastrowid or 0
+    return db.execute(sql, [stored(value) for value in columns.values()]).lastrowid or 0
 
 
-def _stored(value: object) -> object:
+def update(db: Connection, table: str, row_id: int | str, /, **columns: object) -> None:
+    changes = ", ".join(f"{column} = ?" for column in columns)
+    db.execute(f"UPDATE {table} SET {changes} WHERE id = ?", [*map(stored, columns.values()), row_id])
+
+
+def stored(value: object) -> object:
     if isinstance(value, str):
         return value.encode(errors="replace").decode()  # a file name or a reply can hold a lone surrogate
     if isinstance(value, datetime):

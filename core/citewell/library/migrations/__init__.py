@@ -7,6 +7,7 @@ from citewell.library.migrations.m004_desk import m004_desk
 from citewell.library.migrations.m005_search import m005_search
 from citewell.library.migrations.m006_imports import m006_imports
 from citewell.library.migrations.m007_rechecks import m007_rechecks
+from citewell.library.migrations.m008_radar import m008_radar
 
 STEPS = (
     m001_reports,
@@ -16,4 +17,5 @@ STEPS = (
     m005_search,
     m006_imports,
     m007_rechecks,
+    m008_radar,
 )

@@ -7,15 +7,16 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Hit:
-    kind: Literal["report", "claim", "page", "note"]
-    report: str  # its id; for a page, a report that has it as a source
-    title: str  # the report's, or the page's
-    url: str = ""  # of a page
+    kind: Literal["report", "claim", "page", "note", "item"]
+    report: str  # its id; for a page, a report that has it as a source; for an item, ""
+    title: str  # the report's, the page's or the item's
+    url: str = ""  # of a page or an item
     text: str = ""
     claim_id: str = ""  # of a claim or a note
     sha256: str = ""  # of a page, in which the text runs from start to end
     start: int = 0
     end: int = 0
+    story: int = 0  # of an item
 
 
 _TITLE = "iif(r.renamed = '', r.question, r.renamed) AS title"
