@@ -29,6 +29,11 @@ class Profile:
         return hashlib.sha256(json.dumps([sorted(each) for each in astuple(self)]).encode()).hexdigest()[:16]
 
     @property
+    def topics(self) -> tuple[str, ...]:
+        """What stories are compared with by meaning."""
+        return (*self.interests, *self.goals)
+
+    @property
     def wants_anything(self) -> bool:
         return bool(self.interests or self.goals or self.companies or self.boost)
 

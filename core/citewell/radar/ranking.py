@@ -6,11 +6,12 @@ reaches SHOWN_FROM, in the order of `standing`. After a thumb, call `relearn`; a
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Protocol
 
-from citewell.concurrency import Cancel
+from citewell.concurrency import Cancel, raise_if_stopped
+from citewell.errors import CitewellError
 from citewell.ports import ChatModel, Embedder, SystemOne
 from citewell.radar.feeds import Entry
 from citewell.radar.profile import Profile
@@ -20,8 +21,12 @@ if TYPE_CHECKING:
     from numpy import float32
     from numpy.typing import NDArray
 
+    from citewell.radar.local_model import Signs
+
 SHOWN_FROM = 0.4
 HALF_LIFE = timedelta(days=3)
+OLDEST = timedelta(days=30)
+MOST_EXAMPLES = 500
 
 
 @dataclass(frozen=True)
@@ -58,18 +63,104 @@ def standing(value: float, dated: datetime) -> float:
 @dataclass(frozen=True)
 class Ranking:
     profile: Profile
-    examples: Sequence[Example]
+    examples: Sequence[Example]  # newest first
     cache: ScoreCache
     embedder: Embedder | None
     system_one: SystemOne | None
     chat: ChatModel | None
 
     def score(self, candidates: Sequence[Candidate], now: datetime, cancel: Cancel) -> Scored:
-        """Cached scores stand, so the same candidates again call no model at all."""
-        score = Score(0.5, "It is recent.", "Ranked by date.", Method.LOCAL)
-        self.cache.keep_scores({c.entry.content_hash: score for c in candidates}, self.profile.version)
-        return Scored([score for _ in candidates], [])
+        """Cached scores stand, so the same candidates again call no model at all.
+
+        Paid calls are bounded for each call of this, so give it all of a refresh's candidates at once.
+        """
+        scores = self._cached(candidates)
+        problems: list[str] = []
+        if unscored := [each for each in _distinct(candidates) if each.entry.content_hash not in scores]:
+            scores |= self._score_anew(unscored, now, problems, cancel)
+        return Scored([scores[each.entry.content_hash] for each in candidates], problems)
 
     def relearn(self, candidates: Sequence[Candidate], now: datetime, cancel: Cancel) -> Scored:
-        """After a thumb: the local model scores them again. It never calls a paid model."""
-        return self.score(candidates, now, cancel)
+        """After a thumb: the local model scores them again. It never calls a paid model, whose scores stand."""
+        scores = self._cached(candidates)
+        paid = {key for key, score in scores.items() if score.method in (Method.SYSTEM_ONE, Method.CHAT)}
+        free = [each for each in _distinct(candidates) if each.entry.content_hash not in paid]
+        problems: list[str] = []
+        changed = {}
+        for each, (_, score) in zip(free, self._locally(free, problems, cancel), strict=True):
+            key = each.entry.content_hash
+            if (was := scores.get(key)) and was.method is Method.LOCAL:  # it was recent enough when it came
+                score = replace(score, how=f"{score.how} {was.how.partition('. ')[2]}".strip())
+            else:
+                score = self._unless_old(score, now - each.dated)
+            if not (was and problems):  # a failed embedder must not spoil the scores that it once gave
+                scores[key] = score
+            if was and was != scores[key]:  # an unscored story is left for `score`
+                changed[key] = score
+        self.cache.keep_scores(changed, self.profile.version)
+        return Scored([scores[each.entry.content_hash] for each in candidates], problems)
+
+    def _cached(self, candidates: Sequence[Candidate]) -> dict[str, Score]:
+        hashes = [each.entry.content_hash for each in _distinct(candidates)]
+        return dict(self.cache.scores(hashes, self.profile.version))
+
+    def _score_anew(
+        self, candidates: Sequence[Candidate], now: datetime, problems: list[str], cancel: Cancel
+    ) -> dict[str, Score]:
+        from citewell.radar.paid_scores import PaidScores, Survivor
+
+        paid = PaidScores(self.profile, cancel, problems=problems)
+        survivors = []
+        for each, (signs, score) in zip(candidates, self._locally(candidates, problems, cancel), strict=True):
+            score = self._unless_old(score, now - each.dated)
+            if score.method is Method.LOCAL and (signs.topic or signs.company or signs.boost):
+                survivors.append(Survivor(signs, score))
+            else:
+                paid.settled[each.entry.content_hash] = score
+        try:
+            paid.settle(survivors, self.system_one, self.chat)
+        finally:
+            self.cache.keep_scores(paid.settled, self.profile.version)
+        return paid.settled
+
+    def _unless_old(self, score: Score, age: timedelta) -> Score:
+        """Age only grows, so this cannot go stale either. With nothing else to go by, old stories just sink."""
+        if age <= OLDEST or score.method is Method.FILTER or not self.profile.wants_anything:
+            return score
+        how = f"Filtered out as more than {OLDEST.days} days old."
+        return Score(score.value * SHOWN_FROM * 0.99, score.why, how, Method.FILTER)
+
+    def _locally(
+        self, candidates: Sequence[Candidate], problems: list[str], cancel: Cancel
+    ) -> list[tuple["Signs", Score]]:
+        if not candidates:
+            return []
+        from citewell.radar.local_model import LocalModel, Matcher
+        from citewell.radar.local_scores import local_score
+
+        matcher = Matcher(self.profile, self._topic_vectors(problems, cancel))
+        examples = self.examples[:MOST_EXAMPLES]
+        model = LocalModel([matcher.signs(e.entry, e.vector) for e in examples], [e.liked for e in examples])
+        signs = []
+        for each in candidates:
+            raise_if_stopped(cancel)
+            signs.append(matcher.signs(each.entry, each.vector))
+        return [
+            (its, local_score(self.profile, its, estimate, len(examples), SHOWN_FROM))
+            for its, estimate in zip(signs, model.estimates(signs), strict=True)
+        ]
+
+    def _topic_vectors(self, problems: list[str], cancel: Cancel) -> "NDArray[float32] | None":
+        if not (self.embedder and self.profile.topics):
+            return None
+        try:
+            return self.embedder.embed(self.profile.topics, cancel)
+        except CitewellError as error:
+            problems.append(f"Stories could not be compared with your profile by meaning. {error}")
+            return None
+
+
+def _distinct(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """One for each content hash: the newest."""
+    by_date = sorted(candidates, key=lambda each: each.dated)
+    return list({each.entry.content_hash: each for each in by_date}.values())
