@@ -1,10 +1,11 @@
 """From an address to its whole body: guarded on every hop, and capped while it arrives."""
 
 import socket
+import threading
 import zlib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import httpx
 
@@ -18,6 +19,7 @@ from citewell.sources.links import unwrapped, why_not_found
 from citewell.sources.outcomes import Unreadable
 
 _REDIRECTS = 10
+_LOADING_CERTIFICATES = threading.Lock()  # or each of many first downloads would load them itself
 _HEADERS = {
     "User-Agent": "Mozilla/5.0 (compatible; Citewell)",
     "Accept": "text/html,application/xhtml+xml,application/pdf,text/plain;q=0.9,*/*;q=0.5",
@@ -40,6 +42,27 @@ class Download:
     body: bytes
     end_confirmed: bool  # False if the server just hung up, which looks the same when a body is cut
     trail: tuple[str, ...] = ()  # every address asked for, ending with `url`
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+
+class Declined(Unreadable):
+    """The site answered, but not with the page."""
+
+    def __init__(self, why: Unreadable, response: httpx.Response) -> None:
+        super().__init__(why.state, str(why), why.obstacle)
+        self.status = response.status_code
+        self.headers = response.headers
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """For what is not a page: more request headers, and a check of the first bytes and the size so far."""
+
+    headers: Mapping[str, str] = field(default_factory=dict)
+    check_size: Callable[[bytes, int], None] = check_size
+
+
+_A_PAGE = Wanted()
 
 
 def download(
@@ -49,6 +72,7 @@ def download(
     check: Callable[[], None],
     on_hop: Callable[[str, str], None],
     cookies: httpx.Cookies,
+    wanted: Wanted = _A_PAGE,
 ) -> Download:
     """Raises Unreadable or TimeoutError. `check` runs between steps, and raises to give up.
 
@@ -56,7 +80,7 @@ def download(
     `cookies` is filled on the way: publishers set one and redirect, to see whether it comes back.
     """
     try:
-        return _follow(httpx.URL(url.strip()), allow_hosts, seconds, check, on_hop, cookies)
+        return _follow(httpx.URL(url.strip()), allow_hosts, seconds, check, on_hop, cookies, wanted)
     except (httpx.InvalidURL, ValueError) as error:
         raise Unreadable(SourceState.REFUSED, "This is not a valid web address.") from error
     except (httpx.TimeoutException, TimeoutError) as error:
@@ -80,6 +104,7 @@ def _follow(
     check: Callable[[], None],
     on_hop: Callable[[str, str], None],
     cookies: httpx.Cookies,
+    wanted: Wanted,
 ) -> Download:
     trail: list[str] = []
     for _ in range(_REDIRECTS + 1):
@@ -88,7 +113,11 @@ def _follow(
             raise Unreadable(SourceState.REFUSED, "Only valid http and https addresses are fetched.")
         timeout = httpx.Timeout(seconds, connect=seconds / 2).as_dict()
         request = httpx.Request(
-            "GET", url, headers=_HEADERS, cookies=cookies, extensions={"timeout": timeout}
+            "GET",
+            url,
+            headers={**_HEADERS, **wanted.headers},
+            cookies=cookies,
+            extensions={"timeout": timeout},
         )
         on_hop(str(url.copy_with(userinfo=b"", fragment=None)), _proxy_set_for(url))
         trail.append(str(url.copy_with(userinfo=b"")))
@@ -100,7 +129,7 @@ def _follow(
             response.request = request
             cookies.extract_cookies(response)
             if not response.has_redirect_location:
-                return replace(_receive(response, check), url=trail[-1], trail=tuple(trail))
+                return replace(_receive(response, check, wanted), url=trail[-1], trail=tuple(trail))
             url = httpx.URL(unwrapped(str(url.join(response.headers["Location"]))))
     raise _dead(f"The address redirects in a loop, or more than {_REDIRECTS} times.")
 
@@ -119,7 +148,9 @@ def _proxy_for(url: httpx.URL) -> str | None:
 
 def _transport(proxy: str | None) -> httpx.HTTPTransport:
     try:
-        return httpx.HTTPTransport(verify=certificates(), proxy=proxy)
+        with _LOADING_CERTIFICATES:
+            trusted = certificates()
+        return httpx.HTTPTransport(verify=trusted, proxy=proxy)
     except ServiceError as error:
         raise _dead(str(error)) from error
 
@@ -148,8 +179,11 @@ def _send(
     return send_to(last)
 
 
-def _receive(response: httpx.Response, check: Callable[[], None]) -> Download:
-    _require_a_page(response)
+def _receive(response: httpx.Response, check: Callable[[], None], wanted: Wanted) -> Download:
+    try:
+        _require_a_page(response)
+    except Unreadable as why:
+        raise Declined(why, response) from None
     headers = response.headers
     chunks = _checked(response.iter_raw(), check)
     compressed = headers.get("Content-Encoding", "").lower() in ("gzip", "x-gzip", "deflate")
@@ -158,9 +192,10 @@ def _receive(response: httpx.Response, check: Callable[[], None]) -> Download:
     for chunk in _inflated(chunks) if compressed else chunks:
         body += chunk
         if len(body) >= HEAD_BYTES:
-            check_size(bytes(body[:HEAD_BYTES]), max(len(body), announced))
+            wanted.check_size(bytes(body[:HEAD_BYTES]), max(len(body), announced))
     end_confirmed = compressed or "Content-Length" in headers or "Transfer-Encoding" in headers
-    return Download(str(response.url), headers.get("Content-Type", ""), bytes(body), end_confirmed)
+    content_type = headers.get("Content-Type", "")
+    return Download(str(response.url), content_type, bytes(body), end_confirmed, headers=headers)
 
 
 def _require_a_page(response: httpx.Response) -> None:

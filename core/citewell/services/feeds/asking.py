@@ -1,0 +1,94 @@
+"""One source's download: with its own deadline, again after a passing failure, and capped."""
+
+import math
+import time
+from collections.abc import Callable, Collection, Mapping
+
+import httpx
+
+from citewell.concurrency import Cancel, raise_if_stopped
+from citewell.errors import PassingServiceError, ServiceError
+from citewell.services.retry import retry_after, with_retries
+from citewell.sources.download import Declined, Download, Wanted, download
+from citewell.sources.limits import MEGABYTE
+from citewell.sources.outcomes import Unreadable
+
+FEED_BYTES = 10 * MEGABYTE
+_LONGEST_PAUSE = 5.0  # seconds; to wait longer for one source would keep the whole refresh open
+_ACCEPT = "application/atom+xml,application/rss+xml,application/xml;q=0.9,application/json;q=0.8,*/*;q=0.5"
+
+
+class NoConnection(PassingServiceError):
+    """Nothing answers there, as at the https address of a site that has only http."""
+
+
+class TooLarge(ServiceError):
+    pass
+
+
+def ask(
+    url: str,
+    headers: Mapping[str, str],
+    allow_hosts: Collection[str],
+    on_send: Callable[[str], None],
+    seconds: float,
+    cancel: Cancel,
+) -> Download:
+    """Raises Declined for a final answer other than the feed, such as 304, and else a CitewellError."""
+    wanted = Wanted({"Accept": _ACCEPT, **headers}, _check_size)
+
+    def once() -> Download:
+        deadline = time.monotonic() + seconds
+
+        def check() -> None:  # ends the thread that was walked away from
+            raise_if_stopped(cancel)
+            if time.monotonic() > deadline:
+                raise TimeoutError
+
+        try:
+            return download(
+                url, allow_hosts, seconds, check, lambda hop, _: on_send(hop), httpx.Cookies(), wanted
+            )
+        except Unreadable as failure:
+            if (judged := _judged(failure)) is None:
+                raise
+            raise judged from failure
+
+    return with_retries(once, cancel, service="The site", seconds=seconds)
+
+
+def _check_size(head: bytes, size: int) -> None:
+    if size > FEED_BYTES:
+        raise TooLarge(
+            f"It is past the limit of {FEED_BYTES // MEGABYTE} MB for a feed. "
+            "Look for a shorter one on the site, such as the feed of one section."
+        )
+
+
+def _judged(failure: Unreadable) -> ServiceError | None:
+    """A failure that time may mend, in the retry policy's terms."""
+    if isinstance(failure, Declined):
+        return _judged_answer(failure)
+    cause = failure.__cause__
+    if isinstance(cause, httpx.ConnectError):
+        return None if "certificate" in str(cause).lower() else NoConnection(str(failure))
+    passing = isinstance(cause, httpx.NetworkError | httpx.RemoteProtocolError)
+    return PassingServiceError(str(failure)) if passing else None
+
+
+def _judged_answer(answer: Declined) -> ServiceError | None:
+    status, pause = answer.status, retry_after(answer.headers)
+    used_up = answer.headers.get("x-ratelimit-remaining") == "0"
+    if used_up and pause is None and (reset := answer.headers.get("x-ratelimit-reset", "")).isdecimal():
+        pause = max(int(reset[:12]) - time.time(), 0.0)
+    if status == 429 or (status == 403 and (used_up or pause is not None)):
+        what = "The site is limiting requests"
+    elif status == 408 or (status >= 500 and status != 501):
+        what = "The site is having trouble"
+    else:
+        return None
+    if pause is not None and pause > _LONGEST_PAUSE:
+        minutes = math.ceil(pause / 60)
+        wait = "a minute" if minutes == 1 else f"{minutes:,} minutes"
+        return ServiceError(f"{what} (HTTP {status}), and asks for a pause of {wait}. Refresh after that.")
+    return PassingServiceError(f"{what} (HTTP {status}). Try again later.", pause)

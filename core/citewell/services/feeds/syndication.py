@@ -1,0 +1,144 @@
+"""RSS, Atom and RDF, read by feedparser once they are safe to hand to it."""
+
+import io
+import re
+from dataclasses import replace
+from typing import Any
+
+import feedparser
+from feedparser.encodings import convert_to_utf8
+from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding, read_bom
+
+from citewell.errors import ServiceError
+from citewell.radar.feeds import Entry
+from citewell.radar.markup import decoded, folded, html_as_text, mended_xml, shortened, web_address
+from citewell.services.feeds.contents import MOST_ENTRIES, Contents, NotAFeed, contents_of
+from citewell.services.feeds.dates import Dates
+
+_ROOT = re.compile(r"(?i)<((?:\w{1,20}:)?(?:rss|feed|rdf))[\s>]")
+_WEB_PAGE = re.compile(r"(?i)<(!doctype html|html|body)[\s>]")
+_ENTRY_START = re.compile(r"(?i)<(?:\w{1,20}:)?(?:item|entry)[\s>/]")
+_ENTRY_END = re.compile(r"(?i)</(?:\w{1,20}:)?(?:item|entry)\s*>")
+_DATE_FIELDS = ("published", "updated", "created", "prism_publicationdate", "prism_coverdate")
+_PART_OF_A_LETTER = bytes(range(128, 256))
+
+
+def read_feed(body: bytes, url: str, content_type: str = "") -> Contents:
+    """Raises NotAFeed, or ServiceError for a feed of which nothing can be read."""
+    text = _text(body, content_type)
+    root = _ROOT.search(text)
+    if not root or _WEB_PAGE.search(text, 0, root.start()):
+        raise _not_a_feed(text)
+    # The prolog is dropped, and with it every entity that the feed defines.
+    xml, notes, whole = _readable_part(text[root.start() :], root[1])
+    if "<!ENTITY" in text[: root.start()]:
+        notes.append("The feed defines XML entities of its own, which were not expanded.")
+    try:
+        # A stream, since feedparser would open a file that bytes name. No base address: it would alter ids.
+        parsed = feedparser.parse(
+            io.BytesIO(mended_xml(xml).encode()), sanitize_html=False, resolve_relative_uris=False
+        )
+    except Exception as error:  # its lenient parser has no error of its own
+        raise ServiceError("The feed is too damaged to read. It will be asked for again.") from error
+    if not parsed.get("version") and not parsed.entries:
+        raise _not_a_feed(text)
+    if not parsed.entries and (parsed.bozo or not whole):
+        raise ServiceError(
+            "The feed is damaged or cut off before its first entry. It will be asked for again."
+        )
+    if parsed.bozo and whole and len(parsed.entries) < len(_ENTRY_END.findall(xml)):
+        notes.append("The feed is damaged, and some of its entries could not be read.")
+        whole = False
+    is_atom = parsed.get("version", "").startswith("atom")
+    dates = Dates(parsed.feed.get("language") or "")
+    contents = contents_of(_entry(each, url, dates, is_atom) for each in parsed.entries[:MOST_ENTRIES])
+    return replace(
+        contents,
+        title=shortened(_plain(parsed.feed.get("title_detail"), is_atom), 200),
+        site=_link(parsed.feed, url),
+        notes=(*notes, *contents.notes),
+        whole=whole,
+    )
+
+
+def _text(body: bytes, content_type: str) -> str:
+    """A server's charset is often its default for every file, so the feed's own word counts for more."""
+    body = body.lstrip().rstrip(_PART_OF_A_LETTER)
+    charset = http_content_type_encoding(content_type)
+    if not charset or read_bom(body)[0] or (charset != "utf-8" and html_body_declared_encoding(body)):
+        headers = {}
+    else:
+        headers = {"content-type": f"application/xml; charset={charset}"}
+    try:
+        return str(convert_to_utf8(headers, body, {}).decode(errors="replace"))
+    except ValueError:  # the name of its encoding is itself no text
+        return ""
+
+
+def _readable_part(xml: str, root: str) -> tuple[str, list[str], bool]:
+    """Up to the last entry that is whole and within the limit; a note if that is not all; whether it ends."""
+    ends = [found.end() for found in _ENTRY_END.finditer(xml)]
+    last = ends[-1] if ends else 0
+    closing = re.compile(rf"(?i)</{root}\s*>").search(xml, last)
+    closers = ("</channel>" if root.lower() == "rss" else "") + f"</{root}>"
+    if len(ends) > MOST_ENTRIES:
+        note = f"It has {len(ends):,} entries. The first {MOST_ENTRIES:,}, the limit, were read."
+        return xml[: ends[MOST_ENTRIES - 1]] + closers, [note], bool(closing)
+    if closing:
+        return xml[: closing.end()], [], True
+    unfinished = _ENTRY_START.search(xml, last)
+    note = "The feed was cut off. Its whole entries were read, and the rest will be asked for again."
+    return xml[: last or (unfinished.start() if unfinished else None)] + closers, [note], False
+
+
+def _not_a_feed(text: str) -> NotAFeed:
+    if _WEB_PAGE.search(text):
+        return NotAFeed(
+            "The site sent a web page in place of the feed, perhaps a login or a check for robots. "
+            "Open the address in a browser to see."
+        )
+    return NotAFeed("What the site sent is not an RSS, Atom or RDF feed. Check the address.")
+
+
+def _entry(item: Any, base: str, dates: Dates, is_atom: bool) -> Entry:
+    fields = dict(item.items())  # without feedparser's aliases, some of which warn
+    texts = (_plain(each, is_atom) for each in (fields.get("summary_detail"), *fields.get("content", ())))
+    moments = (dates.read(fields[name]) for name in _DATE_FIELDS if isinstance(fields.get(name), str))
+    return Entry(
+        key=folded(_string(fields.get("id"))),
+        url=_link(fields, base) or _permalink(fields, base) or _link(fields, base, "enclosure"),
+        title=_plain(fields.get("title_detail"), is_atom),
+        text=next(filter(None, texts), ""),
+        published=next(filter(None, moments), None),
+        discussion=_comments(fields, base),
+    )
+
+
+def _plain(detail: Any, is_atom: bool) -> str:
+    """Atom declares what is HTML. RSS does not, and its titles are often escaped twice."""
+    value, kind = (detail.get("value", ""), detail.get("type", "")) if isinstance(detail, dict) else ("", "")
+    if "html" in kind:
+        return html_as_text(value)
+    return folded(value if is_atom else decoded(value)) if kind.startswith("text") else ""
+
+
+def _link(fields: Any, base: str, relation: str = "alternate") -> str:
+    links = [link for link in fields.get("links", ()) if link.get("rel") == relation]
+    links.sort(key=lambda link: "html" not in link.get("type", ""))
+    return next(filter(None, (web_address(link.get("href", ""), base) for link in links)), "")
+
+
+def _permalink(fields: dict[str, Any], base: str) -> str:
+    """feedparser offers any id as the link, even "1234"."""
+    written = _string(fields.get("link"))
+    return web_address(written, base if written.startswith("/") else "")
+
+
+def _comments(fields: dict[str, Any], base: str) -> str:
+    written = _string(fields.get("comments"))
+    return "" if written.isdigit() else web_address(written, base)
+
+
+def _string(value: object) -> str:
+    """feedparser gives the attributes of an element that it does not know."""
+    return value if isinstance(value, str) else ""
