@@ -1,0 +1,112 @@
+"""The words of English headlines that decide whether two tell one story. Lines are groups; stems are compared."""
+
+# Outlets choose freely within a line.
+EVENTS = """
+launch unveil introduce announce release debut ship arrive available out reveal publish
+buy bought acquire acquisition takeover purchase merger merge
+layoff redundancy
+sue lawsuit
+fine penalty penalise
+recall
+breach hack hacker cyberattack ransomware leak steal stolen theft heist
+resign quit stepdown oust retire
+appoint hire
+die dead death dying kill
+outage offline downtime
+bankruptcy bankrupt insolvency administration
+ipo listing
+buyback repurchase
+sentence jail prison
+arrest detain
+ban outlaw prohibit
+retract retraction
+probe investigate investigation inquiry
+"""
+SYNONYMS = """
+rise rose jump surge soar climb rally hike raise boost lift increase grow grew accelerate
+fall fell drop plunge tumble slide slump sink sank decline ease slow cool shrink dip
+cut slash reduce lower trim
+approve approval clear pass authorise authorize greenlight
+find found discover detect spot uncover
+earnings profit results income
+outlook guidance forecast estimate expectation
+beat top exceed
+share stock
+job worker staff employee workforce
+flaw bug vulnerability
+earthquake quake
+ceasefire truce
+close shut shutter discontinue
+scrap cancel abandon calloff
+hold keep leave unchanged steady
+hit strike struck reach
+study research researcher scientist
+company firm
+customer subscriber user
+drug treatment medicine
+say said confirm report
+"""
+# Two poles, divided by a slash.
+OPPOSITES = """
+rise rose jump surge soar climb rally hike raise boost increase grow grew accelerate gain higher high up \
+upgrade expand more / fall fell drop plunge tumble slide slump sink sank decline ease slow cool shrink dip \
+cut slash reduce lower low down downgrade contract less
+win won victory succeed success beat top meet exceed / lose lost loss fail failure miss
+approve approval clear pass uphold upheld allow accept back agree grant / reject block veto deny refuse \
+overturn strikedown dismiss scrap cancel abandon calloff
+open reopen resume restore restart / close shut halt suspend pause stop
+convict guilty / acquit
+buy bought acquire / sell sold divest
+hold keep unchanged / cut hike raise
+begin start / end
+join / leave quit
+"""
+# One product's variants, and one version's stages.
+VARIANTS = "mini nano pro max ultra plus lite turbo flash alpha beta rc nightly"
+# A title of these alone could head anything.
+STOCK = """
+release version update changelog note new news daily weekly monthly link correction clarification editorial
+letter editor newsletter digest roundup briefing bulletin untitled post issue week today morning evening
+service status maintenance scheduled bug fix patch security hotfix latest stable nightly beta rc v episode
+thread open discussion comment hello world welcome introduction announcement notice press erratum
+"""
+# Capitals at the start of a headline that are no name.
+OPENERS = """
+new how why what ex former major massive huge giant big critical powerful strong ancient oldest largest first
+lost missing record rare mysterious controversial private daily late early top popular deadly severe global
+human study trial court judge jury justices police government regulator watchdog official minister president
+prime mayor chief founder startup fintech chipmaker carmaker automaker airline retailer bank insurer activist
+thousands hundreds dozens millions man woman people children thieves fire blaze wildfire flood storm water
+death two three four five six seven eight nine ten no not nearly almost just now here inside meet breaking
+exclusive watch video live report analysis data sales price prices shares stocks inflation economy unemployment
+battery drug vaccine telescope species journal ship train plane rail union tech ai magnitude say good bad
+"""
+# What one body or country is also called. The first word of a line stands for all.
+ALIASES = """
+usa us u.s. america american washington united_states
+britain uk u.k. british united_kingdom
+europe eu european brussels european_union european_commission
+eurozone euro_zone euro_area
+fed federal_reserve
+ceo chief_executive_officer chief_executive
+cfo chief_financial_officer finance_chief
+pm prime_minister
+ai artificial_intelligence
+ipo initial_public_offering
+china chinese beijing
+russia russian moscow kremlin
+germany german berlin
+france french
+spain spanish
+italy italian
+canada canadian ottawa
+netherlands dutch
+switzerland swiss
+layoff lay_off lays_off laid_off laying_off job_cuts cut_jobs cuts_jobs
+stepdown step_down steps_down stepping_down stepped_down
+strikedown strike_down strikes_down struck_down
+calloff call_off calls_off called_off
+shut shut_down shuts_down shutting_down
+bankruptcy chapter_11
+rc release_candidate
+"""

@@ -1,0 +1,142 @@
+"""Whether two headlines tell one story. An embedding finds a common subject, and misses what sets two apart."""
+
+import math
+from functools import cache
+
+from citewell.radar import news_words
+from citewell.radar.headlines import Headline, groups, stem
+
+LEAST_SIMILARITY = 0.45
+_ENOUGH = 0.82  # of similarity, plus half the share of title words in common
+_ENOUGH_IN_ONE_FEED = 1.25  # an outlet's second piece on a subject is seldom the same story
+_ROUNDING = 0.06
+
+
+def is_alike(one: Headline, other: Headline, similarity: float | None, *, one_feed: bool) -> bool:
+    """`similarity` is the cosine of their vectors, if both have one."""
+    if one.is_stock or other.is_stock:
+        return False
+    shorter, longer = sorted((one.words, other.words), key=len)
+    if shorter <= longer and len(longer) - len(shorter) <= (
+        len(shorter) >= 4 or "launch" in longer - shorter
+    ):
+        # A word or two may head two unrelated texts.
+        return len(shorter) > 2 or (
+            len(shorter) == 2 if similarity is None else similarity >= LEAST_SIMILARITY
+        )
+    if similarity is None or similarity < LEAST_SIMILARITY:
+        return False
+    found = len(one.words & other.all_words), len(other.words & one.all_words)
+    shared = (found[0] / len(one.words) + found[1] / len(other.words)) / 2
+    return max(found) >= 2 and similarity + shared / 2 >= (_ENOUGH_IN_ONE_FEED if one_feed else _ENOUGH)
+
+
+def difference(one: Headline, other: Headline) -> str:
+    """What shows them to be two stories, however alike they read; "" if nothing does."""
+    return next((name for name, check in _CHECKS.items() if check(one, other)), "")
+
+
+def are_two_editions(one: Headline, other: Headline) -> bool:
+    return any(
+        values - other.editions[kind] and other.editions[kind] - values
+        for kind, values in tuple(one.editions.items())
+    )
+
+
+def _other_variant(one: Headline, other: Headline) -> bool:
+    alone = (one.words - other.all_words) | (other.words - one.all_words)
+    return not alone.isdisjoint(groups(news_words.VARIANTS))
+
+
+def _other_amount(one: Headline, other: Headline) -> bool:
+    if "die" in one.words & other.words:  # a toll rises while the story stays the same
+        return False
+
+    def lacks(headline: Headline, amounts: set[float]) -> bool:
+        return not any(
+            math.isclose(a, b, rel_tol=_rounding(a)) for a in amounts for b in headline.all_amounts
+        )
+
+    units = one.amounts.keys() & other.amounts.keys()
+    return any(lacks(other, one.amounts[unit]) and lacks(one, other.amounts[unit]) for unit in units)
+
+
+def _rounding(amount: float) -> float:
+    return _ROUNDING if amount >= 1000 else 0
+
+
+def _other_name(one: Headline, other: Headline) -> bool:
+    own = _own_names(one, other), _own_names(other, one)
+    if not all(own):
+        return False
+    if all(any(names) for names in own):
+        return True
+    # A capital that may only open the title counts unless the two have a name in common.
+    return not any(one.names[name] or other.names[name] for name in one.names.keys() & other.names.keys())
+
+
+def _own_names(one: Headline, other: Headline) -> list[bool]:
+    def is_known(name: str) -> bool:
+        if name in other.all_words or (len(name) > 2 and name in other.initials):
+            return True
+        if any(2 < len(short) < 6 and short in one.initials and name[0] in short for short in other.names):
+            return True
+        return any(len(word) > 3 and len(name) > 3 and _is_form_of(name, word) for word in other.all_words)
+
+    return [certain for name, certain in one.names.items() if not is_known(name)]
+
+
+def _is_form_of(name: str, word: str) -> bool:
+    """Such as "Japanese" of "Japan"."""
+    return word.startswith(name) or name.startswith(word)
+
+
+def _one_word_swapped(one: Headline, other: Headline) -> bool:
+    """Two outlets differ all through a headline. Two stories from one mould differ in one place."""
+    if len(one.in_order) != len(other.in_order) or len(one.in_order) < 3:
+        return False
+    swaps = [(a, b) for a, b in zip(one.in_order, other.in_order, strict=True) if a != b]
+    if len(swaps) == 2 and swaps[0] == swaps[1][::-1]:  # who did it to whom
+        sides = (
+            set(swaps[0]) <= one.names.keys()
+            and abs(one.in_order.index(swaps[0][0]) - other.in_order.index(swaps[0][0])) > 1
+        )
+        return sides and (" by " in one.title) == (" by " in other.title)
+    if len(swaps) != 1:
+        return False
+    a, b = swaps[0]
+    return a not in other.all_words and b not in one.all_words
+
+
+def _opposite(one: Headline, other: Headline) -> bool:
+    if one.denies != other.denies and len(one.words ^ other.words) <= 3:
+        return True
+    for poles in _opposites():
+        here, there = ([not pole.isdisjoint(each.stems) for pole in poles] for each in (one, other))
+        if here[0] != here[1] and here == there[::-1]:
+            return True
+    return False
+
+
+@cache
+def _opposites() -> list[list[frozenset[str]]]:
+    lines = news_words.OPPOSITES.strip().splitlines()
+    return [[frozenset(map(stem, pole.split())) for pole in line.split("/")] for line in lines]
+
+
+def _other_event(one: Headline, other: Headline) -> bool:
+    events = set(groups(news_words.EVENTS).values())
+    here, there = one.words & events, other.words & events
+    return bool(here and there) and here.isdisjoint(other.all_words) and there.isdisjoint(one.all_words)
+
+
+_CHECKS = {
+    "edition": are_two_editions,
+    "preview": lambda one, other: one.is_ahead != other.is_ahead,
+    "variant": _other_variant,
+    "swap": _one_word_swapped,
+    "outcome": _opposite,
+    "event": _other_event,
+    "name": _other_name,
+    "amount": _other_amount,
+}
