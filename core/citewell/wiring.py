@@ -40,6 +40,7 @@ from citewell.services.chat import list_chat_models, open_chat
 from citewell.services.chat_choices import ChatChoice, escalation_choice, reviewer_choice, writer_choice
 from citewell.services.embedder import Embedder
 from citewell.services.entailment import EntailmentModel
+from citewell.services.feeds import FeedReader
 from citewell.services.keys import Keys
 from citewell.services.models import RERANKER, Models
 from citewell.services.presets import presets
@@ -106,6 +107,13 @@ class Wiring:
     def classifier(self) -> SystemOne | None:
         return self.reviewing_system_one() if self.settings.reviewer.provider == "systemone" else None
 
+    def ranking_chat(self) -> ChatModel | None:
+        """The writer's fast model. A missing key is then a failure like any other, and ranking goes on."""
+        writer = self.settings.writer
+        return (
+            None if writer.provider == "quotes" else self.reviewing_chat(self._writer_with(writer.fast_model))
+        )
+
     def chat(self, model: str) -> ChatModel:
         return self._bounded_chat(self._writer_with(model))
 
@@ -151,6 +159,12 @@ class Wiring:
 
     def fetcher(self) -> Fetcher:
         return BoundedFetcher(self.settings.fetch.allow_hosts, self.meter)
+
+    def feed_reader(self) -> FeedReader:
+        def on_send(url: str) -> None:
+            self.meter.admit(Recipient("this source", url))
+
+        return FeedReader(self.settings.fetch.allow_hosts, on_send)
 
     def archived_copy(self, url: str, cancel: Cancel, near: str = "") -> Reading:
         """Only for when the analyst asks. `near` is an ISO date; without it, the copy is the newest."""

@@ -115,8 +115,9 @@ def test_saving_keeps_comments_and_the_other_tables(home):
     kept = ["# Mine", "# no cloud", '[radar]\nbuiltin = ["arxiv"]', '[escalation]\nprovider = "none"']
     path = home / "settings.toml"
     path.write_text(f'{kept[0]}\n[writer]\nprovider = "quotes"  {kept[1]}\n{kept[2]}\n{kept[3]}')
-    save_settings(home, CHOSEN)
-    assert load_settings(home) == CHOSEN
+    chosen = replace(CHOSEN, radar=load_settings(home).radar)
+    save_settings(home, chosen)
+    assert load_settings(home) == chosen
     assert all(part in path.read_text() for part in kept)
     assert list(home.iterdir()) == [path]
 

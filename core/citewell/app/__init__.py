@@ -14,6 +14,7 @@ from citewell.app.in_use import key_store, services_in_use
 from citewell.app.preparing import reviews_locally
 from citewell.app.previews import Previews
 from citewell.app.proposals import Proposals
+from citewell.app.radar import Radar
 from citewell.app.scores import Scores
 from citewell.app.search import Search
 from citewell.app.sending import Sending
@@ -61,6 +62,9 @@ class App:
         self.sending = Sending(self._library)
         self.scores = Scores(self._library.connections, self.home)
         self.search = Search(self._library, lambda: self._wiring(self.settings()).ranker())
+        self.radar = Radar(
+            self._library.connections, self.home, lambda: self._wiring(self.settings()), lambda: None
+        )
 
     def close(self) -> None:
         self._library.close()
@@ -131,6 +135,13 @@ class App:
             share_own_words=share_own_words,
         )
         return self.report(self._runs(settings, watch, cancel).research(request))
+
+    def research_story(self, story_id: int, *, watch: Watcher, cancel: Cancel) -> Report:
+        """A brief from the story's links, and from the web if search is on."""
+        from citewell.radar.brief import brief_on
+
+        brief = brief_on(self.radar.story(story_id))
+        return self.research(brief.question, depth="brief", addresses=brief.links, watch=watch, cancel=cancel)
 
     def understand(self, path: Path, cancel: Cancel) -> "Imported":
         """What `audit` would make of the file. Nothing is stored or fetched."""

@@ -11,6 +11,7 @@ from contextlib import closing
 from citewell.app import App
 from citewell.cli.arguments import parser
 from citewell.cli.commands import COMMANDS, Call
+from citewell.cli.radar_commands import RADAR_COMMANDS
 from citewell.cli.terminal import Exit, say
 from citewell.errors import CitewellError, Stopped
 
@@ -32,7 +33,7 @@ def run(arguments: Sequence[str]) -> int:
     }
     try:
         with closing(App()) as app:
-            return COMMANDS[options.command](Call(app, options, cancel))
+            return (COMMANDS | RADAR_COMMANDS)[options.command](Call(app, options, cancel))
     except CitewellError as error:
         say(f"citewell: {error}")
     except Stopped:

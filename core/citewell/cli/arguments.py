@@ -1,11 +1,12 @@
 """The commands and their flags."""
 
 import math
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, _SubParsersAction
 from datetime import date
 from pathlib import Path
 
 from citewell.research.request import DEPTHS
+from citewell.settings import BUILTIN_SOURCES
 
 
 def parser() -> ArgumentParser:
@@ -18,10 +19,7 @@ def parser() -> ArgumentParser:
     commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, purpose: str, strict: str = "the report is approved") -> ArgumentParser:
-        added = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
-        added.add_argument("--json", action="store_true", help="print JSON")
-        added.add_argument("--strict", action="store_true", help=f"exit with 3 unless {strict}")
-        return added
+        return _command(commands, name, purpose, strict)
 
     research = command("research", "Research a question, and print the reviewed report")
     research.add_argument("question", metavar="QUESTION")
@@ -67,9 +65,42 @@ def parser() -> ArgumentParser:
     read.add_argument("target", metavar="FILE_OR_URL")
     check = command("check", "Check JSON Lines of {id, claim, document}", "every claim is supported")
     check.add_argument("file", metavar="PAIRS.jsonl", type=_path)
+    _add_radar(commands)
+    command("digest", "Save and deliver what is new since the last digest", strict="")
     command("demo", "Research and audit the sample; no account needed", "both reports are approved")
     command("doctor", "Check the setup, and say which reviewer is live", "every check passes")
     return root
+
+
+def _command(
+    group: "_SubParsersAction[ArgumentParser]", name: str, purpose: str, strict: str
+) -> ArgumentParser:
+    added = group.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+    added.add_argument("--json", action="store_true", help="print JSON")
+    if strict:
+        added.add_argument("--strict", action="store_true", help=f"exit with 3 unless {strict}")
+    return added
+
+
+def _add_radar(commands: "_SubParsersAction[ArgumentParser]") -> None:
+    purpose = "Watch feeds for stories that matter to you"
+    radar = commands.add_parser("radar", help=purpose, description=purpose, allow_abbrev=False)
+    actions = radar.add_subparsers(dest="action", required=True, metavar="ACTION")
+    _command(actions, "add", "Add a source", strict="").add_argument(
+        "source",
+        metavar="URL",
+        help=f"a feed's or a site's address, an OPML file, or one of {', '.join(BUILTIN_SOURCES)}",
+    )
+    _command(
+        actions, "remove", "Remove a source, and its stories that you have not saved", strict=""
+    ).add_argument("source", metavar="ID_OR_URL")
+    _command(actions, "feeds", "List the sources and their health", "no source is failing").add_argument(
+        "-o", dest="file", metavar="FILE.opml", type=_path, help="save your feeds as OPML"
+    )
+    _command(actions, "refresh", "Ask every source, and score what is new", "every source answers")
+    _command(actions, "list", "List the stories that matter, best first", "there is one").add_argument(
+        "--all", action="store_true", help="list every stored story, newest first"
+    )
 
 
 def _add_docs(command: ArgumentParser, purpose: str) -> None:

@@ -119,7 +119,9 @@ def list_reports(call: Call) -> Exit:
 def search(call: Call) -> Exit:
     hits = call.app.search.hybrid(call.options.text, call.cancel)
     if call.options.json:
-        show_json([{"kind": h.kind, "report": h.report, "url": h.url or None, "text": h.text} for h in hits])
+        show_json(
+            [{"kind": h.kind, "report": h.report or None, "url": h.url or None, "text": h.text} for h in hits]
+        )
     elif hits:
         show("\n\n".join(map(_hit_text, hits)))
     else:
@@ -230,7 +232,7 @@ COMMANDS: dict[str, Callable[[Call], Exit]] = {
 
 def _hit_text(hit: Hit) -> str:
     heading = " ".join(f"{hit.title} {hit.url}".split())
-    return f"{hit.report}  {hit.kind:6}  {heading}\n    {' '.join(hit.text.split())}"
+    return f"{hit.report or 'radar':8}  {hit.kind:6}  {heading}\n    {' '.join(hit.text.split())}"
 
 
 def _print_report(call: Call, report: Report) -> None:

@@ -1,0 +1,176 @@
+"""The radar's commands, and the digest. Under cron, standard error stays empty unless something is amiss."""
+
+import os
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from pathlib import Path
+
+from citewell.cli.commands import Call
+from citewell.cli.terminal import Exit, say, show, show_json
+from citewell.errors import CitewellError
+from citewell.radar.feeds import Feed, FeedKind
+from citewell.radar.outcome import has_failed
+from citewell.radar.stories import Story
+
+_NOT_SCORED = "Not scored yet."
+
+
+def add(call: Call) -> Exit:
+    radar, given = call.app.radar, call.options.source.strip()
+    if path := _as_file(given):
+        before = {feed.id for feed in radar.feeds()}
+        radar.import_opml(path)
+        added = [feed for feed in radar.feeds() if feed.id not in before]
+    else:
+        added = [radar.add_feed(given, call.cancel)]
+    _print_feeds(call, added, "Every feed in that file is on the radar already.")
+    return Exit.DONE
+
+
+def remove(call: Call) -> Exit:
+    radar, given = call.app.radar, call.options.source.strip()
+    feed = next((each for each in radar.feeds() if _is_named(each, given)), None)
+    if feed is None:
+        raise CitewellError(f"No source has the id or address “{given}”. `citewell radar feeds` lists them.")
+    radar.remove_feed(feed.id)
+    if call.options.json:
+        show_json(_feed_json(feed))
+    else:
+        show(f"Removed {_line(feed.title)}")
+    return Exit.DONE
+
+
+def feeds(call: Call) -> Exit:
+    listed = call.app.radar.feeds()
+    if call.options.file:
+        call.app.radar.export_opml(call.options.file)
+        say(f"Saved {call.options.file}")
+    if call.options.json or not call.options.file:
+        _print_feeds(call, listed, "The radar has no sources. Add one with `citewell radar add ADDRESS`.")
+    return call.exit(not any(map(has_failed, listed)))
+
+
+def refresh(call: Call) -> Exit:
+    done = call.app.radar.refresh(lambda *_: None, call.cancel)
+    for feed in done.failed:
+        say(_line(f"citewell: {feed.title}: {feed.message}"))
+    for problem in done.problems:
+        say(f"citewell: {_line(problem)}")
+    if call.options.json:
+        counts = {"new_items": done.new_items, "new_stories": done.new_stories}
+        show_json({**counts, "feeds": list(map(_feed_json, done.feeds)), "problems": done.problems})
+    else:
+        answered = len(done.feeds) - len(done.failed)
+        show(
+            f"New items: {done.new_items:,}. New stories: {done.new_stories:,}. "
+            f"Sources that answered: {answered:,} of {len(done.feeds):,}."
+        )
+    return Exit.FAILED if done.all_failed or done.unscored else call.exit(not done.failed)
+
+
+def list_stories(call: Call) -> Exit:
+    stories = call.app.radar.stories("all" if call.options.all else "stream")
+    if call.options.json:
+        show_json(list(map(_story_json, stories)))
+    elif stories:
+        show("\n\n".join(map(_story_text, stories)))
+    elif call.app.radar.stories("all", 1):
+        say("No story matches your profile. `citewell radar list --all` lists every one.")
+    else:
+        say("There are no stories yet. Try `citewell radar refresh`.")
+    return call.exit(bool(stories))
+
+
+def digest(call: Call) -> Exit:
+    sent = call.app.digests.send(call.cancel)
+    for failure in sent.failures:
+        say(f"citewell: {_line(str(failure))}")
+    if call.options.json:
+        failures = list(map(str, sent.failures))
+        show_json({"path": sent.path and str(sent.path), "text": sent.text, "failures": failures})
+    else:
+        show(f"{sent.text.rstrip()}\n\nSaved as {sent.path}" if sent.path else sent.text)
+    return Exit.FAILED if sent.failures else Exit.DONE
+
+
+_ACTIONS = {"add": add, "remove": remove, "feeds": feeds, "refresh": refresh, "list": list_stories}
+RADAR_COMMANDS: dict[str, Callable[[Call], Exit]] = {
+    "radar": lambda call: _ACTIONS[call.options.action](call),
+    "digest": digest,
+}
+
+
+def _as_file(given: str) -> Path | None:
+    """None for an address, which may be typed without https://."""
+    if "://" in given:
+        return None
+    path = Path(os.path.expanduser(given))
+    is_spelled_as_one = given.lower().endswith(".opml") or given.startswith((".", "/", "~"))
+    return path if is_spelled_as_one or os.path.isfile(path) else None
+
+
+def _is_named(feed: Feed, given: str) -> bool:
+    is_builtin = feed.kind is not FeedKind.FEED
+    return given in (str(feed.id), feed.url) or (is_builtin and given.lower() == feed.kind)
+
+
+def _print_feeds(call: Call, listed: Sequence[Feed], if_none: str) -> None:
+    if call.options.json:
+        show_json(list(map(_feed_json, listed)))
+    elif listed:
+        show("\n".join(map(_feed_text, listed)))
+    else:
+        say(if_none)
+
+
+def _feed_json(feed: Feed) -> dict[str, object]:
+    return {
+        "id": feed.id,
+        "title": feed.title,
+        "url": feed.url,
+        "state": feed.state,
+        "message": feed.message,
+        "checked_at": _iso(feed.checked_at),
+    }
+
+
+def _feed_text(feed: Feed) -> str:
+    checked = f" (asked {feed.checked_at.astimezone():%F %H:%M})" if feed.checked_at else ""
+    heading = f"{feed.id:>4}  {feed.state:7}  {_line(feed.title)}  {_line(feed.url)}{checked}"
+    return f"{heading}\n{'':15}{_line(feed.message)}" if feed.message else heading
+
+
+def _story_json(story: Story) -> dict[str, object]:
+    score = story.score
+    return {
+        "id": story.id,
+        "title": story.title,
+        "score": score and score.value,
+        "why": score.why if score else _NOT_SCORED,
+        "how": score and score.how,
+        "state": story.triage,
+        "items": [
+            {"title": item.entry.title, "url": item.entry.url, "published": _iso(item.entry.published)}
+            for item in story.items
+        ],
+    }
+
+
+def _story_text(story: Story) -> str:
+    score = story.score
+    lines = [
+        f"{score.why} {score.how}" if score else _NOT_SCORED,
+        *(f"Touches report {each.report_id}: {each.title}" for each in story.related),
+        *(f"{item.source}: {item.entry.url} {item.held_back}" for item in story.items),
+    ]
+    value = f"{score.value:.2f}" if score else "   -"
+    return "\n      ".join([f"{value}  {_line(story.title)}", *map(_line, lines)])
+
+
+def _iso(moment: datetime | None) -> str | None:
+    return moment.isoformat() if moment else None
+
+
+def _line(text: str) -> str:
+    """A line break from outside could pass for a line of ours."""
+    return " ".join(text.split())

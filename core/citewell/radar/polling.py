@@ -1,0 +1,68 @@
+"""Asking every feed at once, but no one host for much at a time."""
+
+import queue
+import threading
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable, Generator, Sequence
+from urllib.parse import urlsplit
+
+from citewell.concurrency import Cancel, in_background, in_parallel, raise_if_stopped
+from citewell.radar.feeds import Feed, Polled
+
+AT_ONCE = 100  # macOS lets a process open 256 files
+AT_ONCE_A_HOST = 4
+PATIENCE_SECONDS = 3.0
+_POLL_SECONDS = 0.03
+
+Poll = Callable[[Feed, Cancel], Polled]
+
+
+def as_they_answer(feeds: Sequence[Feed], poll: Poll, cancel: Cancel) -> Generator[list[Polled], None, None]:
+    """Each batch is all that has come in since the last. An empty one means that the rest are slow."""
+    answers: queue.SimpleQueue[Polled | None] = queue.SimpleQueue()
+    abandoned = threading.Event()
+
+    def drain(waiting: deque[Feed]) -> None:
+        while not abandoned.is_set():
+            try:
+                feed = waiting.popleft()
+            except IndexError:
+                return
+            answers.put(poll(feed, cancel))
+
+    def ask_all() -> None:
+        try:
+            list(in_parallel(_lanes(feeds), drain, AT_ONCE, cancel))
+        finally:
+            answers.put(None)
+
+    outcome = in_background(ask_all, cancel)
+    try:
+        while None not in (batch := _all_ready(answers, cancel)):
+            yield list(filter(None, batch))
+        if last := list(filter(None, batch)):
+            yield last
+        outcome()
+    finally:
+        abandoned.set()
+
+
+def _lanes(feeds: Sequence[Feed]) -> list[deque[Feed]]:
+    """A host's lanes share one line of feeds. Every host gets a lane before any gets its second."""
+    by_host: defaultdict[str, deque[Feed]] = defaultdict(deque)
+    for feed in feeds:
+        by_host[urlsplit(feed.url).netloc.lower()].append(feed)
+    return [line for lane in range(AT_ONCE_A_HOST) for line in by_host.values() if lane < len(line)]
+
+
+def _all_ready(answers: "queue.SimpleQueue[Polled | None]", cancel: Cancel) -> list[Polled | None]:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        raise_if_stopped(cancel)
+        try:
+            first = answers.get(timeout=_POLL_SECONDS)
+        except queue.Empty:
+            continue
+        return [first, *(answers.get() for _ in range(answers.qsize()))]
+    return []
