@@ -20,7 +20,7 @@ from citewell_desktop.wording import one_line
 
 _PAUSE_MILLISECONDS = 450
 _COMMANDS_AMONG_HITS = 4
-_KINDS = {"report": "Report", "claim": "Claim", "page": "Saved page", "note": "Note"}
+_KINDS = {"report": "Report", "claim": "Claim", "page": "Saved page", "note": "Note", "item": "Radar story"}
 _Found = tuple[str, Future[list[Hit]]]  # with the text that was asked for
 
 
@@ -28,7 +28,7 @@ class SearchBox(QLineEdit):
     hit_chosen = Signal(object)
 
     def __init__(self, app: App, jobs: Jobs, indexing: Indexing, window: QMainWindow, keys: str) -> None:
-        super().__init__(placeholderText=f"Search reports, claims and pages ({keys})")
+        super().__init__(placeholderText=f"Search reports, pages and stories ({keys})")
         self.setAccessibleName("Search the library and the commands")
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # or it would take the focus that a hidden page drops
         self.setMinimumWidth(200)

@@ -1,11 +1,12 @@
-"""One search over reports, claims, saved pages and the analyst's notes."""
+"""One search over reports, claims, saved pages, the analyst's notes and the radar's items."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from citewell.concurrency import Cancel
 from citewell.library.library import Library
-from citewell.library.search import hits, words
+from citewell.library.search import hits, items, words
 from citewell.library.search.hits import Hit
 from citewell.library.search.queries import Query
 from citewell.report.reports import Summary
@@ -17,13 +18,14 @@ __all__ = ["Hit", "Search"]
 
 _FUSED = 40  # from each ranking
 _RERANKED = 20
+_ITEMS_RERANKED = 4
 _PASSAGES_A_SEARCH = 64
 _PASSAGES_A_CATCH_UP = 2000
 _RELATED = 8
 
 
 class Search:
-    """A page is found once, at its best passage."""
+    """A page is found once, at its best passage, and a story once, by its best item."""
 
     def __init__(self, library: Library, ranker: Callable[[], "Ranker"]) -> None:
         self._library = library
@@ -32,7 +34,9 @@ class Search:
     def words(self, text: str, limit: int = 30) -> list[Hit]:
         """What holds every word, the last as a prefix. It loads no model."""
         with self._library.connections.snapshot() as db:
-            return list(words.search(db, Query.all_of(text), limit).values())
+            query = Query.all_of(text)
+            others, of_radar = (list(index.search(db, query, limit).values()) for index in (words, items))
+        return items.with_items(others, of_radar, limit)
 
     def hybrid(self, text: str, cancel: Cancel, limit: int = 30) -> list[Hit]:
         """Words and meaning fused, then reranked; a model that is not there is left out."""
@@ -48,13 +52,18 @@ class Search:
             meaning.catch_up(connections, embedder, _PASSAGES_A_SEARCH, cancel)
             vector = embedder.embed([text], cancel)[0]
         with connections.snapshot() as db:
-            by_words = words.search(db, query, depth)
-            if len(by_words) < depth:
-                by_words |= words.search(db, Query.any_of(text), depth) | by_words
+            by_words = _by_words(partial(words.search, db), text, depth)
             by_meaning = {} if vector is None else meaning.search(db, vector, depth, cancel)
-        fused = list(fuse(by_words, by_meaning))
+            items_by_words = _by_words(partial(items.search, db), text, depth)
+            nearest = [] if vector is None else meaning.nearest_items(db, vector)
+        items_by_meaning = items.as_hits(nearest, query, depth)
+        found_items = items_by_meaning | items_by_words
+        of_radar = list(fuse(items_by_words, items_by_meaning))
+        # The best few items compete with the rest. More follow only where there is room.
+        competing = min(items.places(limit), _ITEMS_RERANKED)
+        fused = [*fuse(fuse(by_words, by_meaning), of_radar[:competing]), *of_radar[competing:]]
         best, rest = (
-            [[found[at] for found in (by_words, by_meaning) if at in found] for at in part]
+            [[found[at] for found in (by_words, by_meaning, found_items) if at in found] for at in part]
             for part in (fused[:_RERANKED], fused[_RERANKED:])
         )
         if best and (relevance := ranker.relevance):
@@ -88,5 +97,11 @@ class Search:
         return [listed[each] for each in dict.fromkeys(ids) if each in listed][:_RELATED]
 
 
+def _by_words(search: Callable[[Query, int], dict[int, Hit]], text: str, depth: int) -> dict[int, Hit]:
+    """What holds every word, then what holds any."""
+    found = search(Query.all_of(text), depth)
+    return found | search(Query.any_of(text), depth) | found if len(found) < depth else found
+
+
 def _as_read(hit: Hit) -> str:
-    return f"{hit.title}: {hit.text}" if hit.kind == "page" else hit.text
+    return f"{hit.title}: {hit.text}" if hit.kind in ("page", "item") and hit.text != hit.title else hit.text

@@ -24,7 +24,8 @@ def add_story(db: Connection, dated: datetime, now: datetime) -> int:
 def unscored(db: Connection, version: str) -> dict[int, Candidate]:
     leads = db.execute(
         f"""SELECT i.* FROM (
-            SELECT id FROM (SELECT id, version FROM radar_stories ORDER BY id DESC LIMIT ?1) WHERE version != ?2
+            SELECT id FROM (SELECT id, version FROM radar_stories ORDER BY id DESC LIMIT ?1)
+            WHERE version != ?2
             UNION SELECT id FROM radar_stories INDEXED BY radar_unscored WHERE version = ''
         ) s CROSS JOIN radar_items i ON i.id = {rows.LEAD_OF.format("s.id")} ORDER BY s.id""",
         (_RESCORED, version),
@@ -73,7 +74,8 @@ def put_thumb(db: Connection, story_id: int, thumb: int) -> None:
     if thumb:
         db.execute(
             f"""INSERT INTO radar_thumbs (story_id, thumb, {rows.ENTRY}, vector)
-            SELECT story_id, ?, {rows.ENTRY}, vector FROM radar_items WHERE id = {rows.LEAD_OF.format("?")}""",
+            SELECT story_id, ?, {rows.ENTRY}, vector FROM radar_items
+            WHERE id = {rows.LEAD_OF.format("?")}""",
             (thumb, story_id),
         )
 

@@ -1,16 +1,17 @@
-"""Searching by meaning. A vector is stored at a byte a number, a quarter of what the model gives."""
+"""Searching by meaning."""
 
 import heapq
 from collections.abc import Iterator
 from dataclasses import replace
-from sqlite3 import Connection
+from sqlite3 import Connection, Row
 
 import numpy as np
 from numpy.typing import NDArray
 
 from citewell.concurrency import Cancel, raise_if_stopped
-from citewell.library import reading
+from citewell.library import reading, vectors
 from citewell.library.connections import Connections
+from citewell.library.radar.rows import AMONG, listed
 from citewell.library.search.hits import Hit, hit
 from citewell.ports import Embedder
 from citewell.sources.cutting import passage_spans, with_context
@@ -18,6 +19,7 @@ from citewell.sources.cutting import passage_spans, with_context
 _BATCH = 16  # passages embedded between two commits
 _SCANNED = 4096  # vectors in memory at a time
 _NEAREST = 2000
+_NEAREST_ITEMS = 400
 _LEAST_SIMILARITY = 0.3  # below it, texts have nothing to do with each other
 
 
@@ -27,15 +29,15 @@ def catch_up(connections: Connections, embedder: Embedder, most: int, cancel: Ca
         if most <= 0:
             return True
         raise_if_stopped(cancel)
-        vectors = embedder.embed([text for _, _, text in passages], cancel)
+        embedded = embedder.embed([text for _, _, text in passages], cancel)
         with connections.write() as db:
             # Meanwhile the entry may have gone, or another process may have done the same work.
             if db.execute(
                 "UPDATE search_waiting SET embedded = embedded + ? WHERE entry_id = ? AND embedded = ?",
                 (len(passages), entry_id, done),
             ).rowcount:
-                for (start, end, _), vector in zip(passages, vectors, strict=True):
-                    row = (entry_id, start, end, _packed(vector))
+                for (start, end, _), vector in zip(passages, embedded, strict=True):
+                    row = (entry_id, start, end, vectors.packed(vector))
                     db.execute("INSERT INTO search_vectors VALUES (?, ?, ?, ?)", row)
                 if is_last:
                     db.execute("DELETE FROM search_waiting WHERE entry_id = ?", (entry_id,))
@@ -57,21 +59,33 @@ def search(db: Connection, vector: NDArray[np.float32], limit: int, cancel: Canc
     return found
 
 
+def nearest_items(db: Connection, vector: NDArray[np.float32]) -> list[Row]:
+    """Best first, by the vectors that the radar made. Their signs pick the few that are worth reading."""
+    ids, signs = db.execute(
+        "SELECT group_concat(item_id), group_concat(signs, '') FROM radar_sketches"
+    ).fetchone()
+    if not ids:
+        return []
+    ids, wanted = ids.split(","), np.frombuffer(vectors.signs(vector), np.uint8)
+    sketches = np.frombuffer(bytes.fromhex(signs), np.uint8).reshape(len(ids), -1)
+    distances = np.bitwise_count(sketches ^ wanted).sum(axis=1, dtype=np.uint16)
+    near = listed(int(ids[at]) for at in np.argsort(distances, kind="stable")[:_NEAREST_ITEMS])
+    rows = db.execute(f"SELECT * FROM radar_items WHERE id {AMONG} ORDER BY id DESC", (near,)).fetchall()
+    similarities = vectors.unpacked([row["vector"] for row in rows]) @ vector
+    return [
+        rows[at] for at in np.argsort(-similarities, kind="stable") if similarities[at] >= _LEAST_SIMILARITY
+    ]
+
+
 def _similar(
     db: Connection, vector: NDArray[np.float32], cancel: Cancel
 ) -> Iterator[tuple[float, int, int, int]]:
     cursor = db.execute("SELECT entry_id, start, end, vector FROM search_vectors")
     while rows := cursor.fetchmany(_SCANNED):
         raise_if_stopped(cancel)
-        packed = np.frombuffer(b"".join(row[3] for row in rows), np.int8)
-        matrix = packed.reshape(len(rows), -1).astype(np.float32)
-        similarities = matrix @ vector / np.linalg.norm(matrix, axis=1)
+        similarities = vectors.unpacked([row[3] for row in rows]) @ vector
         for at in np.flatnonzero(similarities >= _LEAST_SIMILARITY):
             yield float(similarities[at]), rows[at][0], rows[at][1], rows[at][2]
-
-
-def _packed(vector: NDArray[np.float32]) -> bytes:
-    return bytes(np.round(vector * (127 / np.abs(vector).max())).astype(np.int8))
 
 
 def _batches(connections: Connections) -> Iterator[tuple[int, int, list[tuple[int, int, str]], bool]]:

@@ -9,17 +9,15 @@ from citewell.library.search.hits import Hit, hit
 from citewell.library.search.queries import Query
 
 # When more than this many entries hold every word, the newest are ranked, so typing stays quick.
-_RANKED = 2000
+RANKED = 2000
 _MOST_TRIGRAMS = 2000
 
 
 def search(db: Connection, query: Query, limit: int) -> dict[int, Hit]:
     """By entry, best first. Scores of two indexes do not compare, so the indexes take turns."""
-    rankings = [_from_unspaced(db, query)]
-    spaced = [term.phrase for term in query.terms if not term.is_unspaced]
-    if len(spaced) == len(query.terms) or not query.needs_all:
-        indexes = ("search_own_words", "search_page_words")
-        rankings[:0] = [_matching(db, index, query.joined(spaced), query) for index in indexes]
+    spaced = spaced_expression(query)
+    rankings = [_matching(db, index, spaced, query) for index in ("search_own_words", "search_page_words")]
+    rankings.append(_from_unspaced(db, query))
     found: dict[int, Hit] = {}
     for entry_id, each in (pair for turn in zip_longest(*rankings) for pair in turn if pair):
         if len(found) >= limit:
@@ -36,17 +34,37 @@ def reports(db: Connection, query: Query, limit: int) -> list[str]:
     return list(dict.fromkeys(each.report for _, each in matching))
 
 
-def _matching(db: Connection, index: str, expression: str, query: Query) -> Iterator[tuple[int, Hit]]:
+def ranked(db: Connection, index: str, expression: str, newest: int) -> list[int]:
     if not expression:
-        return
+        return []
     rows = db.execute(
         f"""SELECT id FROM (
             SELECT rowid AS id, bm25({index}) AS score FROM {index}
             WHERE {index} MATCH ? ORDER BY rowid DESC LIMIT ?
         ) ORDER BY score, id DESC""",
-        (expression, _RANKED if query.needs_all else -1),
+        (expression, newest),
     )
-    for (entry_id,) in rows.fetchall():
+    return [row[0] for row in rows]
+
+
+def spaced_expression(query: Query) -> str:
+    """For an index of words; "" if it cannot answer."""
+    spaced = [term.phrase for term in query.terms if not term.is_unspaced]
+    return query.joined(spaced) if len(spaced) == len(query.terms) or not query.needs_all else ""
+
+
+def unspaced_expression(db: Connection, query: Query, vocabulary: str) -> str:
+    """For an index of trigrams. They also match inside a Latin word, so what it finds needs a second look."""
+    parts = {word for term in query.terms for word in term.words}
+    if len(letter := "".join(parts)) == 1 and letter.isascii():
+        return ""  # it starts thousands of trigrams
+    # Short words are slow to look up.
+    parts = {word for word in parts if len(word) > 2 or not word.isascii()} or parts
+    return query.joined(f"({_as_trigrams(db, word, vocabulary)})" for word in sorted(parts))
+
+
+def _matching(db: Connection, index: str, expression: str, query: Query) -> Iterator[tuple[int, Hit]]:
+    for entry_id in ranked(db, index, expression, RANKED if query.needs_all else -1):
         if (found := hit(db, entry_id)) and _still_matches(db, entry_id, found, query):
             yield entry_id, found
 
@@ -60,22 +78,17 @@ def _still_matches(db: Connection, entry_id: int, found: Hit, query: Query) -> b
 
 
 def _from_unspaced(db: Connection, query: Query) -> Iterator[tuple[int, Hit]]:
-    # Trigrams also match inside a Latin word, hence the second look. Short words are slow to look up.
-    parts = {word for term in query.terms for word in term.words}
-    if len(letter := "".join(parts)) == 1 and letter.isascii():
-        return  # it starts thousands of trigrams
-    parts = {word for word in parts if len(word) > 2 or not word.isascii()} or parts
-    expression = query.joined(f"({_as_trigrams(db, word)})" for word in sorted(parts))
+    expression = unspaced_expression(db, query, "search_trigrams")
     for entry_id, found in _matching(db, "search_unspaced", expression, query):
         if query.is_in(f"{found.title}\n{found.text}" if found.sha256 else found.text):
             yield entry_id, found
 
 
-def _as_trigrams(db: Connection, word: str) -> str:
+def _as_trigrams(db: Connection, word: str, vocabulary: str) -> str:
     """A word that is too short to be a trigram is found as the start of one."""
     trigrams = [word]
     if len(word) < 3:
-        sql = "SELECT term FROM search_trigrams WHERE term >= ? AND term <= ? LIMIT ?"
+        sql = f"SELECT term FROM {vocabulary} WHERE term >= ? AND term <= ? LIMIT ?"
         trigrams += [row[0] for row in db.execute(sql, (word, word + "\U0010ffff", _MOST_TRIGRAMS))]
     return " OR ".join('"' + trigram.replace('"', '""') + '"' for trigram in trigrams[-_MOST_TRIGRAMS:])
 
