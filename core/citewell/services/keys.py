@@ -9,9 +9,17 @@ from citewell.errors import CitewellError, ServiceError
 if TYPE_CHECKING:
     from keyring.backend import KeyringBackend
 
+SMTP_PASSWORD = "smtp"
+SLACK_WEBHOOK = "slack"
+
 _APPLICATION = "citewell"
 _TELLING_CHARACTERS = 8
-_VARIABLES = {"tavily": "TAVILY_API_KEY", "systemone": "TYPESAFE_API_KEY"}
+_VARIABLES = {
+    "tavily": "TAVILY_API_KEY",
+    "systemone": "TYPESAFE_API_KEY",
+    SMTP_PASSWORD: "CITEWELL_SMTP_PASSWORD",
+    SLACK_WEBHOOK: "CITEWELL_SLACK_WEBHOOK",
+}
 # The first two store nothing; the third package keeps secrets in plain or weakly hidden files.
 _UNFIT_BACKENDS = ("keyring.backends.fail", "keyring.backends.null", "keyrings.alt")
 

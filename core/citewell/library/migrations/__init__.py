@@ -8,6 +8,7 @@ from citewell.library.migrations.m005_search import m005_search
 from citewell.library.migrations.m006_imports import m006_imports
 from citewell.library.migrations.m007_rechecks import m007_rechecks
 from citewell.library.migrations.m008_radar import m008_radar
+from citewell.library.migrations.m009_digests import m009_digests
 
 STEPS = (
     m001_reports,
@@ -18,4 +19,5 @@ STEPS = (
     m006_imports,
     m007_rechecks,
     m008_radar,
+    m009_digests,
 )

@@ -1,0 +1,1 @@
+"""What is new and what changed since the last digest. Nothing here calls a model."""

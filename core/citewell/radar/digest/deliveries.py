@@ -1,0 +1,68 @@
+"""The outbox: one delivery for each channel, recipient and part of a digest."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from citewell.radar.digest.contents import Digest
+
+
+class Channel(StrEnum):
+    EMAIL = "email"
+    SLACK = "slack"
+
+
+class State(StrEnum):
+    WAITING = "waiting"
+    SENT = "sent"
+    FAILED = "failed"  # it did not arrive, so it is tried again
+    UNCONFIRMED = "unconfirmed"  # it may have arrived, so only the analyst has it tried again
+    DROPPED = "dropped"  # it will not be sent
+
+
+OWED = (State.WAITING, State.FAILED)
+TROUBLED = (State.FAILED, State.UNCONFIRMED)
+_STATE_WORDS = {
+    State.WAITING: "waiting",
+    State.SENT: "sent",
+    State.FAILED: "failed",
+    State.UNCONFIRMED: "may not have arrived",
+    State.DROPPED: "not sent",
+}
+
+
+@dataclass(frozen=True)
+class Delivery:
+    channel: Channel
+    recipient: str = ""  # for e-mail
+    part: int = 1
+    parts: int = 1
+    body: str = ""  # for Slack, so that a retry sends the very part that is missing
+    state: State = State.WAITING
+    reason: str = ""
+    id: int = 0
+    digest_id: int = 0
+
+    def __str__(self) -> str:
+        where = f"E-mail to {self.recipient}" if self.channel is Channel.EMAIL else "Slack"
+        part = f", part {self.part} of {self.parts}" if self.parts > 1 else ""
+        return f"{where}{part}: {_STATE_WORDS[self.state]}. {self.reason}".strip()
+
+
+@dataclass(frozen=True)
+class Filed:
+    """A digest as the library holds it."""
+
+    id: int
+    digest: Digest
+    path: Path
+    token: str  # makes its Message-ID, the same on every try
+    deliveries: tuple[Delivery, ...] = ()
+
+
+@dataclass(frozen=True)
+class Sent:
+    path: Path
+    text: str
+    deliveries: tuple[Delivery, ...]  # its own, and earlier ones that were owed
+    failures: tuple[str, ...]
