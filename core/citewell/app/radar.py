@@ -69,7 +69,7 @@ class Radar:
         return feed
 
     def remove_feed(self, feed_id: int) -> None:
-        """Its items go too, but for those of saved stories. A built-in source is turned off in the settings."""
+        """Its items go too, but for those of saved stories. A built-in one is turned off in the settings."""
         kinds = {feed.id: feed.kind for feed in self.feeds()}
         if (kind := kinds.get(feed_id, FeedKind.FEED)) is not FeedKind.FEED:
             self._set_builtin(kind, on=False)
@@ -112,25 +112,25 @@ class Radar:
             self._records.prune(datetime.now(UTC) - _MONTH * wiring.settings.radar.keep_months)
             if not done.all_failed:
                 self._note_refresh(failures=0)
-        problems = done.problems if feeds else (_NO_SOURCES, *done.problems)
-        return replace(done, problems=problems, unscored=not self._has_sound_profile())
+        return done if feeds else replace(done, problems=(_NO_SOURCES, *done.problems))
 
-    def rescore(self, cancel: Cancel) -> tuple[str, ...]:
-        """After a change of profile or a thumb. It asks no feed, and gives what went wrong."""
+    def rescore(self, cancel: Cancel) -> Refreshed:
+        """After a change of profile or a thumb. It asks no feed."""
         from citewell.radar.scoring import catch_up
 
         with self._turn("scoring", cancel):  # or two would pay for the same scores
             try:
                 profile = self.profile()
             except CitewellError as error:
-                return (f"{error} New stories are kept, and will be scored once it is put right.",)
+                problem = f"{error} New stories are kept, and will be scored once it is put right."
+                return Refreshed(problems=(problem,), unscored=True)
 
             def ranking(examples: Sequence[Example]) -> Ranking:
                 wiring = self._wiring()
                 models = wiring.ranker().embedder, wiring.classifier(), wiring.ranking_chat()
                 return Ranking(profile, examples, self._records, *models)
 
-            return tuple(catch_up(self._records, profile.version, ranking, cancel))
+            return Refreshed(problems=tuple(catch_up(self._records, profile.version, ranking, cancel)))
 
     def due(self, now: datetime) -> Due:
         settings = self._settings()
@@ -173,12 +173,6 @@ class Radar:
             each for each in BUILTIN_SOURCES if (on if each == name else each in settings.radar.builtin)
         )
         save_settings(self._home, replace(settings, radar=replace(settings.radar, builtin=names)))
-
-    def _has_sound_profile(self) -> bool:
-        with suppress(CitewellError):
-            self.profile()
-            return True
-        return False
 
     def _last_refresh(self) -> Attempt | None:
         if stored := self._records.state(_LAST_REFRESH):

@@ -1,6 +1,5 @@
 """The radar's commands, and the digest. Under cron, standard error stays empty unless something is amiss."""
 
-import os
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -12,6 +11,7 @@ from citewell.radar.feeds import Feed, FeedKind
 from citewell.radar.outcome import has_failed
 from citewell.radar.stories import Story
 
+_LONGEST_NAME = 255  # a longer one is an error to the file system
 _NOT_SCORED = "Not scored yet."
 
 
@@ -104,9 +104,9 @@ def _as_file(given: str) -> Path | None:
     """None for an address, which may be typed without https://."""
     if "://" in given:
         return None
-    path = Path(os.path.expanduser(given))
+    path = Path(given)
     is_spelled_as_one = given.lower().endswith(".opml") or given.startswith((".", "/", "~"))
-    return path if is_spelled_as_one or os.path.isfile(path) else None
+    return path if is_spelled_as_one or (len(given) < _LONGEST_NAME and path.is_file()) else None
 
 
 def _is_named(feed: Feed, given: str) -> bool:

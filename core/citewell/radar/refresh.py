@@ -46,7 +46,7 @@ class Refresh:
     records: Records
     poll: Poll
     embedder: Embedder | None
-    score: Callable[[], Sequence[str]]  # scores whatever lacks a score, and gives its problems
+    score: Callable[[], Refreshed]  # scores whatever lacks a score
     cancel: Cancel
     _new_items: int = 0
     _new_stories: int = 0
@@ -61,11 +61,12 @@ class Refresh:
                     self._take_in(batch)
                     answered |= {each.feed.id: each.feed for each in batch}
                 else:  # a source that hangs must not keep the others' stories waiting
-                    self._problems += self.score()
+                    self._problems += self.score().problems
                 on_progress(len(answered), len(feeds))
-        self._problems += self.score()
+        scored = self.score()
+        problems = tuple(dict.fromkeys([*self._problems, *scored.problems]))
         asked = tuple(answered[feed.id] for feed in feeds)
-        return Refreshed(self._new_items, self._new_stories, asked, tuple(dict.fromkeys(self._problems)))
+        return Refreshed(self._new_items, self._new_stories, asked, problems, scored.unscored)
 
     def _take_in(self, batch: Sequence[Polled]) -> None:
         now = datetime.now(UTC)

@@ -2,13 +2,11 @@
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Protocol
 
 from citewell.concurrency import Cancel
 from citewell.radar.ranking import Candidate, Example, Ranking, Scored
-from citewell.radar.screened import screened
 from citewell.radar.stories import Score
 
 _LEARNED = "thumbs learned"
@@ -34,15 +32,14 @@ def catch_up(
     waiting = records.unscored(version)
     if has_learned and not waiting:
         return []
-    ranker = ranking([replace(each, entry=screened(each.entry)) for each in examples])
+    ranker = ranking(examples)
 
     def run(
         step: Callable[[Sequence[Candidate], datetime, Cancel], Scored], stories: Mapping[int, Candidate]
     ) -> list[str]:
         if not stories:
             return []
-        candidates = [replace(each, entry=screened(each.entry)) for each in stories.values()]
-        scored = step(candidates, datetime.now(UTC), cancel)
+        scored = step(list(stories.values()), datetime.now(UTC), cancel)
         records.save_scores(dict(zip(stories, scored.scores, strict=True)), version)
         return scored.problems
 
