@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from citewell.app.desk import Desk
+from citewell.app.digests import Digests
 from citewell.app.in_use import key_store, services_in_use
 from citewell.app.preparing import reviews_locally
 from citewell.app.previews import Previews
@@ -62,8 +63,9 @@ class App:
         self.sending = Sending(self._library)
         self.scores = Scores(self._library.connections, self.home)
         self.search = Search(self._library, lambda: self._wiring(self.settings()).ranker())
+        self.digests = Digests(self._library, self.home, self.settings, self.keys)
         self.radar = Radar(
-            self._library.connections, self.home, lambda: self._wiring(self.settings()), lambda: None
+            self._library.connections, self.home, lambda: self._wiring(self.settings()), self.digests.last_made
         )
 
     def close(self) -> None:
