@@ -1,5 +1,6 @@
 """A logistic model of what the analyst wants. It starts from the profile, and learns from their thumbs."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -10,21 +11,21 @@ from numpy.typing import NDArray
 from citewell.radar.feeds import Entry
 from citewell.radar.phrases import Companies, Phrases, Words
 from citewell.radar.profile import Profile
-from citewell.report.words import terms
+from citewell.report.words import STOP_WORDS, terms
 
 Vector: TypeAlias = NDArray[np.float32]
 Numbers: TypeAlias = NDArray[np.float64]
 
 # Cosines between a story and an interest, as the embedder gives them.
 FAR = 0.15  # below it, a story is about something else
-_EVEN = 0.29  # about as likely to matter as not
-_NO_WORD_SHARED, _ALL_WORDS_SHARED = 0.17, 0.40  # stand in for a cosine where there is no vector
+_EVEN = 0.31  # about as likely to matter as not
+_NO_WORD_SHARED, _ALL_WORDS_SHARED = 0.17, 0.42  # stand in for a cosine where there is no vector
 
 # The features: a constant, nearness, an interest's own words, a company, a boosted word.
-_PRIOR = np.array([0.0, 12.0, 1.0, 3.0, 2.5])
+_PRIOR = np.array([0.0, 12.0, 1.0, 3.2, 2.7])
 _FREEDOM = np.array([0.1, 1.0, 0.3, 0.3, 0.3])  # little, so that a run of thumbs down cannot empty the stream
 # The story's vector and its headline's words are features too, with weights that start at nothing.
-_FREEDOM_OF_MEANING, _FREEDOM_OF_WORDS = 2.5, 2.0
+_FREEDOM_OF_MEANING, _FREEDOM_OF_WORDS = 2.0, 2.0
 _STEPS = 200
 _TEXT_READ = 2000
 
@@ -44,10 +45,16 @@ class Signs:
     mute: str
 
 
+def _terms(text: str) -> set[str]:
+    """US, IT and WHO are no stop words."""
+    capitals = re.findall(r"\b[A-Z]{2,}\b", text)
+    return {*terms(text), *(word for word in capitals if word.lower() in STOP_WORDS)}
+
+
 class Matcher:
     def __init__(self, profile: Profile, topic_vectors: Vector | None) -> None:
         self._topics, self._vectors = profile.topics, topic_vectors
-        self._terms = [frozenset(terms(topic)) for topic in self._topics]
+        self._terms = [_terms(topic) for topic in self._topics]
         self._companies = Companies(profile.companies)
         self._boost, self._mute = Phrases(profile.boost), Phrases(profile.mute)
 
@@ -60,7 +67,7 @@ class Matcher:
     def _nearest(self, text: str, vector: Vector | None) -> tuple[str, float, bool, bool]:
         if not self._topics:
             return "", _EVEN, False, False
-        present = set(terms(text))
+        present = _terms(text)
         shared = np.array([len(wanted & present) / max(len(wanted), 1) for wanted in self._terms])
         if by_meaning := vector is not None and self._vectors is not None:
             nearness = np.dot(np.asarray(self._vectors), np.asarray(vector))

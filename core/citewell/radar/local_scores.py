@@ -6,6 +6,7 @@ from citewell.radar.stories import Method, Score
 
 _NOTICEABLE = 0.5  # log-odds
 _LONGEST_QUOTED = 80
+_CLOSE, _NEAR = 0.35, 0.27  # cosines
 
 
 def local_score(profile: Profile, signs: Signs, estimate: Estimate, thumbs: int, shown_from: float) -> Score:
@@ -28,16 +29,20 @@ def _reason(profile: Profile, signs: Signs, estimate: Estimate, shown: bool) -> 
     reasons = []
     if signs.company:
         reasons.append(f"Mentions {signs.company}, which you watch.")
-    if signs.in_its_words or (signs.topic and signs.nearness >= 0.35):
+    if signs.in_its_words or (signs.topic and signs.nearness >= _CLOSE):
         reasons.append(f"Matches {topic}.")
-    elif signs.topic and signs.nearness >= 0.25:
+    elif signs.topic and signs.nearness >= _NEAR:
         reasons.append(f"{'May bear on' if signs.by_meaning else 'Shares words with'} {topic}.")
     if signs.boost:
         reasons.append(f"Mentions “{signs.boost}”, which you boost.")
-    if abs(estimate.shift) >= _NOTICEABLE or (shown and signs.topic and not reasons and estimate.shift > 0):
+    lifted = estimate.shift >= _NOTICEABLE or (shown and signs.topic and not reasons and estimate.shift > 0)
+    lowered = estimate.shift <= -_NOTICEABLE and (reasons or not signs.topic)
+    if lifted or lowered:
         reasons.append(_thumbed(signs, estimate))
     if reasons:
         return " ".join(reasons)
+    if signs.by_meaning and signs.nearness >= FAR:
+        return f"At most loosely related to {topic}."
     if signs.topic:
         return "Matches none of your interests or goals."
     return "Your profile names no interests yet, so the newest stories come first."

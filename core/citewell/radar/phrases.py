@@ -52,5 +52,5 @@ class Companies(Phrases):
         folded = spaced.casefold()
         if folded not in words.folded:
             return False
-        may_be_a_common_word = spaced.strip().isalpha() and (spaced.istitle() or spaced.isupper())
+        may_be_a_common_word = spaced.strip().isalnum() and (spaced.istitle() or spaced.isupper())
         return not may_be_a_common_word or words.folded.count(folded) > words.as_written.count(folded)

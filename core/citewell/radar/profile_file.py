@@ -1,6 +1,6 @@
 """The profile as YAML that people type.
 
-Only the parser's events are read, so no tag builds an object, no alias expands, and `no` or `1.10` stays text.
+Only the parser's events are read: no tag builds an object, no alias expands, and `no` or `1.10` stays text.
 """
 
 import difflib

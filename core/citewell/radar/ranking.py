@@ -1,7 +1,7 @@
 """How much each story matters to the analyst: a cheap filter, then the best judge that there is.
 
 A score knows nothing of the time of day, so a cached one cannot go stale. Show the stories whose score
-reaches SHOWN_FROM, in the order of `standing`. After a thumb, call `relearn`; after a profile change, `score`.
+reaches SHOWN_FROM, in the order of `standing`. After a thumb, call `relearn`.
 """
 
 import math
@@ -63,7 +63,7 @@ def standing(value: float, dated: datetime) -> float:
 @dataclass(frozen=True)
 class Ranking:
     profile: Profile
-    examples: Sequence[Example]  # newest first
+    examples: Sequence[Example]  # oldest first
     cache: ScoreCache
     embedder: Embedder | None
     system_one: SystemOne | None
@@ -81,7 +81,7 @@ class Ranking:
         return Scored([scores[each.entry.content_hash] for each in candidates], problems)
 
     def relearn(self, candidates: Sequence[Candidate], now: datetime, cancel: Cancel) -> Scored:
-        """After a thumb: the local model scores them again. It never calls a paid model, whose scores stand."""
+        """After a thumb: the local model scores them again. No paid model is called; their scores stand."""
         scores = self._cached(candidates)
         paid = {key for key, score in scores.items() if score.method in (Method.SYSTEM_ONE, Method.CHAT)}
         free = [each for each in _distinct(candidates) if each.entry.content_hash not in paid]
@@ -124,7 +124,7 @@ class Ranking:
         return paid.settled
 
     def _unless_old(self, score: Score, age: timedelta) -> Score:
-        """Age only grows, so this cannot go stale either. With nothing else to go by, old stories just sink."""
+        """Age only grows, so this cannot go stale either. With an empty profile, old stories just sink."""
         if age <= OLDEST or score.method is Method.FILTER or not self.profile.wants_anything:
             return score
         how = f"Filtered out as more than {OLDEST.days} days old."
@@ -139,7 +139,7 @@ class Ranking:
         from citewell.radar.local_scores import local_score
 
         matcher = Matcher(self.profile, self._topic_vectors(problems, cancel))
-        examples = self.examples[:MOST_EXAMPLES]
+        examples = self.examples[-MOST_EXAMPLES:]
         model = LocalModel([matcher.signs(e.entry, e.vector) for e in examples], [e.liked for e in examples])
         signs = []
         for each in candidates:

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QScrollArea, QWidget
 
 from citewell.app import App
 from citewell.errors import CitewellError, Stopped
+from citewell.radar.outcome import Refreshed
 from citewell.radar.profile import BrokenProfileError, Profile, profile_path, set_profile_aside
 from citewell_desktop.jobs import Jobs, Latest
 from citewell_desktop.widgets import STRETCH, boxed, button, column, label, row, say
@@ -152,13 +153,13 @@ class ProfileView(QWidget):
         cancel = self._ranking = threading.Event()
         self._jobs.start(lambda: self._app.radar.rescore(cancel), self._ranked)
 
-    def _ranked(self, outcome: Future[list[str]]) -> None:
+    def _ranked(self, outcome: Future[Refreshed]) -> None:
         try:
-            problems = outcome.result()
+            problems = outcome.result().problems
         except Stopped:  # a later save took over
             return
         except CitewellError as error:
-            problems = [f"The stories were not ranked again. {error}"]
+            problems = (f"The stories were not ranked again. {error}",)
         if not self._broken:
             say(self.error, "\n".join(problems))
         done = "Saved." if problems else "Saved, and the stories are ranked again."
