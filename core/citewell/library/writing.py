@@ -89,9 +89,9 @@ def add_draft(db: Connection, report_id: str, draft: Draft) -> int:
 
 
 def _add_claim(db: Connection, report_id: str, claim: Claim) -> None:
-    stored = db.execute("SELECT report_id, kind, sources, text FROM claims WHERE id = ?", (claim.id,))
+    found = db.execute("SELECT report_id, kind, sources, text FROM claims WHERE id = ?", (claim.id,))
     columns = {"report_id": report_id, "kind": claim.kind, "sources": claim.sources, "text": claim.text}
-    if (row := stored.fetchone()) is None:
+    if (row := found.fetchone()) is None:
         insert(db, "claims", "", id=claim.id, **columns)
     elif list(row) != [stored(value) for value in columns.values()]:
         # Or it would inherit a verdict on other words.
