@@ -20,7 +20,7 @@ class PrivacySection(QWidget):
         self.private.setChecked(saved.private)
         about = Note(
             "Research then reads only your files and the library's saved pages. Web search, web pages and "
-            "any model that is not on this computer are refused."
+            "any model that is not on this computer are refused. The digest is only saved as a file."
         )
         sent = Note("In either mode, a report's “What was sent” tab lists what went to whom.")
         self.setLayout(column(14, self.private, about, sent, STRETCH))

@@ -9,17 +9,16 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QScrollArea, QTabWidget
 
 from citewell.app import App
 from citewell.errors import CitewellError
+from citewell.services.key_hosts import moved_keys
 from citewell.settings import Settings
 from citewell_desktop.jobs import Jobs
+from citewell_desktop.settings_advanced import AdvancedSection
 from citewell_desktop.settings_bounds import PricesSection, PrivacySection
+from citewell_desktop.settings_digest import DigestSection
 from citewell_desktop.settings_fields import Errand, Note
-from citewell_desktop.settings_sections import (
-    AdvancedSection,
-    EscalationSection,
-    ReviewerSection,
-    SearchSection,
-    WriterSection,
-)
+from citewell_desktop.settings_keys import KeyEdits, KeyField, refuse_moves
+from citewell_desktop.settings_research import SearchSection, WriterSection
+from citewell_desktop.settings_review import EscalationSection, ReviewerSection
 
 _IN_KEYRING = "Keys are kept in the system keyring, never in a file."
 _IN_MEMORY = (
@@ -43,13 +42,14 @@ class SettingsDialog(QDialog):
         self.search = SearchSection(saved.search, app, jobs, self._entered)
         self.reviewer = ReviewerSection(saved.reviewer, app, jobs, self._entered)
         self.escalation = EscalationSection(saved.escalation, app, jobs, self._entered)
+        self.digest = DigestSection(saved.digest, app, jobs, self._entered)
         self.privacy = PrivacySection(saved.privacy)
         self.prices = PricesSection(saved.prices, self._entered)
         self.advanced = AdvancedSection(saved)
         self._at_first = self._in_the_fields()
-        self._key_changes: dict[str, str] = {}  # shared, since two tabs may name one provider
-        for section in (self.writer, self.search, self.reviewer, self.escalation):
-            section.key.changes = self._key_changes
+        self._key_edits = KeyEdits(lambda: moved_keys(saved, self._entered()))
+        for key in self._key_fields():
+            key.edits = self._key_edits
         self.advanced.folder.textChanged.connect(self.reviewer.forget_outcome)
 
         self.tabs = QTabWidget()
@@ -57,6 +57,7 @@ class SettingsDialog(QDialog):
         self.tabs.addTab(_scrolling(self.search), "Search")
         self.tabs.addTab(_scrolling(self.reviewer), "Reviewer")
         self.tabs.addTab(_scrolling(self.escalation), "Escalation")
+        self.tabs.addTab(_scrolling(self.digest), "Digest")
         self.tabs.addTab(_scrolling(self.privacy), "Privacy")
         self.tabs.addTab(_scrolling(self.prices), "Prices")
         self.tabs.addTab(_scrolling(self.advanced), "Advanced")
@@ -106,9 +107,15 @@ class SettingsDialog(QDialog):
             models=self.advanced.models(),
             escalation=self.escalation.value(),
             privacy=self.privacy.value(),
+            digest=self.digest.value(),
         )
 
+    def _key_fields(self) -> list[KeyField]:
+        services = (self.writer, self.search, self.reviewer, self.escalation)
+        return [*(section.key for section in services), self.digest.password, self.digest.webhook]
+
     def _follow_other_tabs(self) -> None:
+        self.writer.key.show_move()
         self.writer.key.line.setText(self.writer.key.typed())
         self.reviewer.show_key()
         self.escalation.show_key()
@@ -123,10 +130,12 @@ class SettingsDialog(QDialog):
         except CitewellError as error:
             self.problem.fail(str(error))
             return
-        keys = dict(self._key_changes)
+        keys, moves = dict(self._key_edits.changes), self._key_edits.moves()
         self._set_editable(False)
         self.problem.say("Saving… The keyring may ask to be unlocked." if keys else "")
-        self._saving.start(lambda _: _store(app, settings, keys), lambda _: self.accept(), self._show_failure)
+        self._saving.start(
+            lambda _: _store(app, settings, keys, moves), lambda _: self.accept(), self._show_failure
+        )
 
     def _show_failure(self, message: str) -> None:
         self._set_editable(True)
@@ -147,7 +156,8 @@ def _with_changes(saved: Any, before: Any, after: Any) -> Any:
     return replace(saved, **values)
 
 
-def _store(app: App, settings: Settings, keys: Mapping[str, str]) -> None:
+def _store(app: App, settings: Settings, keys: Mapping[str, str], moves: Mapping[str, str]) -> None:
+    refuse_moves(app.keys, moves)
     app.save_settings(settings)
     failures = []
     for service, key in keys.items():

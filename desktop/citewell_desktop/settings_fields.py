@@ -6,11 +6,10 @@ from concurrent.futures import Future
 from functools import partial
 from typing import TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QLineEdit, QPushButton, QSizePolicy, QWidget
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QPushButton, QSizePolicy, QWidget
 from shiboken6 import isValid
 
-from citewell.app import App
 from citewell.concurrency import Cancel
 from citewell.errors import CitewellError
 from citewell_desktop.jobs import Jobs
@@ -115,78 +114,6 @@ class ModelBox(QComboBox):
         self.setCurrentIndex(self.findText(typed))
         self.setEditText(typed)
         self.blockSignals(blocked)
-
-
-class KeyField(QWidget):
-    """The key of one service at a time. A stored key is never put into it."""
-
-    changed = Signal()
-
-    def __init__(self, app: App, jobs: Jobs) -> None:
-        super().__init__()
-        self.changes: dict[str, str] = {}  # by service, to be stored on Save; "" removes a key
-        self._keys = app.keys
-        self._lookup = Errand(jobs, self)
-        self._service = ""
-        self._when_absent = ""
-        self._stored = False
-        self.line = QLineEdit()
-        self.line.setEchoMode(QLineEdit.EchoMode.Password)
-        self.line.textEdited.connect(self._edited)
-        self.remove = dialog_button("Remove", self._toggle_removal)
-        self.trouble = Note()
-        self.setFocusProxy(self.line)
-        self.setLayout(row(self.line, self.remove))
-
-    def typed(self) -> str:
-        return self.changes.get(self._service, "")
-
-    def marked_for_removal(self) -> bool:
-        return self.changes.get(self._service) == ""
-
-    def switch_to(self, service: str, when_absent: str = "") -> None:
-        """With no service the keyring is left alone, since asking it may bring up an unlock prompt."""
-        self._service, self._when_absent = service, when_absent
-        self.line.setText(self.typed())
-        self.trouble.say("")
-        self._lookup.abandon()
-        self._show_stored(False)
-        if service:
-            keys = self._keys
-            self._lookup.start(lambda _: bool(keys.get(service)), self._show_stored, self.trouble.fail)
-
-    def follow(self, service: str, when_absent: str) -> None:
-        """For a service that depends on other fields. Shows a key that was typed on another tab."""
-        if service == self._service:
-            self.line.setText(self.typed())
-            self._show_stored(self._stored)
-        else:
-            self.switch_to(service, when_absent)
-
-    def _edited(self, text: str) -> None:
-        if text.strip():
-            self.changes[self._service] = text.strip()
-        else:
-            self.changes.pop(self._service, None)
-        self._show_stored(self._stored)
-        self.changed.emit()
-
-    def _toggle_removal(self) -> None:
-        if self.marked_for_removal():
-            del self.changes[self._service]
-        else:
-            self.changes[self._service] = ""
-        self.line.clear()
-        self._show_stored(self._stored)
-        self.changed.emit()
-
-    def _show_stored(self, stored: bool) -> None:
-        self._stored = stored
-        leaving = self.marked_for_removal()
-        present = "A key is set. Type here to replace it" if stored else self._when_absent
-        self.line.setPlaceholderText("Will be removed when you save" if leaving else present)
-        self.remove.setText("Keep" if leaving else "Remove")
-        self.remove.setVisible(stored or leaving)
 
 
 class Section(QWidget):

@@ -44,7 +44,8 @@ class Digests:
             earlier = [each for each in self._deliver(OWED, cancel) if each.digest_id != digest_id]
             deliveries = (*earlier, *self.filed(digest_id).deliveries)
         failures = (*trouble, *(str(each) for each in deliveries if each.state in TROUBLED))
-        return Sent(path, as_text(digest), deliveries, tuple(dict.fromkeys(failures)))
+        text = "\n".join([as_text(digest), *map(str, deliveries)])
+        return Sent(path, text, deliveries, tuple(dict.fromkeys(failures)))
 
     def retry(self, cancel: Cancel, *, unconfirmed: bool = False, digest_id: int = 0) -> list[Delivery]:
         """Try what is owed, of one digest or of all, and return how it went.

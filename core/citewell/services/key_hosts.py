@@ -10,7 +10,7 @@ from citewell.settings import Settings
 
 
 def moved_keys(saved: Settings, entered: Settings) -> dict[str, str]:
-    """By a key's name, the servers that `entered` would send it to, and neither `saved` nor its maker does."""
+    """By a key's name, the servers that only `entered` sends it to. Its maker's own is never one."""
     known = _hosts(saved)
     for name, preset in presets().items():
         known[name].add(_server(preset.url))

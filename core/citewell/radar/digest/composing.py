@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from citewell.export.wording import link, one_line
-from citewell.radar.digest.contents import Digest, Point, Section
+from citewell.radar.digest.contents import Digest, Point, Section, site_of
 from citewell.radar.feeds import Feed
 from citewell.radar.stories import Item, Story
 from citewell.report.rechecks import LostSupport
@@ -48,7 +48,7 @@ def compose(untold: Untold, now: datetime) -> Digest:
             grown.append((story, point))
     reports = [_report(each, each.id in untold.withheld) for each in untold.reports[:MOST_REPORTS]]
     more_reports = len(untold.reports) - len(reports)
-    failing = [_point(feed.title or "A source with no title", feed.message) for feed in untold.failing]
+    failing = [_point(_name(feed.title), feed.message) for feed in untold.failing]
     sections = (
         Section("Claims that lost their support", tuple(map(_lost, untold.lost))),
         _capped("New stories", new),
@@ -74,7 +74,7 @@ def _capped(title: str, best_first: Iterable[tuple[Story, Point]]) -> Section:
     seen: Counter[str] = Counter()
     points = []
     for story, point in best_first:
-        source = story.items[0].source
+        source = _name(story.items[0].source)
         seen[source] += 1
         if seen[source] <= STORIES_A_SOURCE:
             points.append(point)
@@ -117,7 +117,12 @@ def _lost(lost: LostSupport) -> Point:
 
 
 def _sources(items: Iterable[Item]) -> str:
-    return ", ".join(dict.fromkeys(item.source for item in items))
+    return ", ".join(dict.fromkeys(_name(item.source) for item in items))
+
+
+def _name(source: str) -> str:
+    """A feed with no title goes by its address, which may hold a subscriber's token."""
+    return site_of(address) if (address := link(source)) else source
 
 
 def _links(items: Iterable[Item]) -> list[str]:

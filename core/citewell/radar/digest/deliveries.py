@@ -63,6 +63,6 @@ class Filed:
 @dataclass(frozen=True)
 class Sent:
     path: Path
-    text: str
+    text: str  # the digest, then what became of each delivery
     deliveries: tuple[Delivery, ...]  # its own, and earlier ones that were owed
     failures: tuple[str, ...]
