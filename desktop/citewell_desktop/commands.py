@@ -14,6 +14,7 @@ class Commands:
         menus = window.menuBar()
         self._window = window
         file, report = menus.addMenu("&File"), menus.addMenu("&Report")
+        self.radar_menu = menus.addMenu("R&adar")
         self.view, help_menu = menus.addMenu("&View"), menus.addMenu("&Help")
 
         self.research = add_command(file, "&New research", "Ctrl+N")
@@ -47,6 +48,7 @@ class Commands:
         self.search = add_command(self.view, "&Search", "Ctrl+K")
         self.library = add_command(self.view, "&Library", "Ctrl+L")
         self.to_check = add_command(self.view, "To &check", "Ctrl+J")
+        self.radar = add_command(self.view, "&Radar", "Ctrl+D")
         self.scores = add_command(self.view, "Re&viewer scores", "Ctrl+Shift+J")
         self.view.addSeparator()
         self.welcome = add_command(help_menu, "&How Citewell works", "F1")

@@ -22,6 +22,7 @@ from citewell_desktop.working_through import WorkingThrough
 
 class Desk(QObject):
     report_wanted = Signal(str)
+    story_wanted = Signal(int)
     page_wanted = Signal(QWidget)
     changed = Signal()  # something in the library
 
@@ -89,6 +90,9 @@ class Desk(QObject):
         self._view.go_to(claim_id)
 
     def _open_hit(self, hit: Hit) -> None:
+        if hit.story:
+            self.story_wanted.emit(hit.story)
+            return
         self.report_wanted.emit(hit.report)
         self._view.setFocus()
         if hit.claim_id:

@@ -1,4 +1,4 @@
-"""The top of the sidebar: Library, To check and Reviewer scores."""
+"""The top of the sidebar: Library, To check, Radar and Reviewer scores."""
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QPainter, QPaintEvent
@@ -12,6 +12,7 @@ class Place(QAbstractButton):
     def __init__(self, action: QAction) -> None:
         super().__init__()
         self.count = ""
+        self.warning = ""
         self.current = False
         self.setText(action.text().replace("&", ""))
         self.setToolTip(keys_of(action))
@@ -20,9 +21,16 @@ class Place(QAbstractButton):
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.clicked.connect(lambda: action.trigger())
 
-    def show_count(self, count: int) -> None:
-        self.count = f"{count:,}" if count else ""
-        self.setAccessibleName(f"{self.text()}, {count:,}")
+    def show_count(self, count: int, ending: str = "") -> None:
+        words = f"{count:,}{ending}"
+        self.count = words if count else ""
+        self.setAccessibleName(f"{self.text()}, {words}")
+        self.update()
+
+    def warn(self, warning: str) -> None:
+        """Shown as a mark after its name."""
+        self.warning = warning
+        self.setAccessibleDescription(warning)
         self.update()
 
     def mark(self, current: bool) -> None:
@@ -45,4 +53,9 @@ class Place(QAbstractButton):
             painter.setPen(colour("text"))
             painter.drawText(inside, Qt.AlignmentFlag.AlignVCenter, self.text())
             painter.setPen(colour("muted"))
-            painter.drawText(inside, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, self.count)
+            right = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
+            painter.drawText(inside, right, self.count)
+            if self.warning:
+                painter.setPen(colour("error"))
+                after = inside.adjusted(self.fontMetrics().horizontalAdvance(self.text()) + 6, 0, 0, 0)
+                painter.drawText(after, Qt.AlignmentFlag.AlignVCenter, "⚠")

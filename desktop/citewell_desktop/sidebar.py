@@ -29,9 +29,10 @@ class Sidebar(QFrame):
         self._runs = runs
         self._current: Run | None = None
         self._summaries: Sequence[Summary] = ()
-        self.reports, self.to_check, self.scores = map(
-            Place, (commands.library, commands.to_check, commands.scores)
-        )
+        self._places = [
+            Place(each) for each in (commands.library, commands.to_check, commands.radar, commands.scores)
+        ]
+        self.reports, self.to_check, self.radar, self.scores = self._places
         self.filter = LibraryFilter()
         self._menu = QMenu(self)
         self._menu.addActions([commands.rename, commands.tags, commands.related, commands.delete])
@@ -45,7 +46,7 @@ class Sidebar(QFrame):
         self._running.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._running.setWidget(boxed(self._cards, "sidebar"))
 
-        places = column(self.reports, self.to_check, self.scores, spacing=1)
+        places = column(*self._places, spacing=1)
         foot = row(button("Bin", commands.bin.trigger, "link"), STRETCH)
         foot.setContentsMargins(6, 6, 8, 8)
         layout = column(
@@ -70,7 +71,7 @@ class Sidebar(QFrame):
         self._list_reports()
 
     def mark_place(self, current: Place | None) -> None:
-        for place in (self.reports, self.to_check, self.scores):
+        for place in self._places:
             place.mark(place is current)
 
     def mark(self, report_id: str, run: Run | None) -> None:

@@ -26,6 +26,7 @@ from citewell_desktop.forms import Form
 from citewell_desktop.jobs import Jobs, Latest
 from citewell_desktop.places import Place
 from citewell_desktop.plan_form import PlanForm
+from citewell_desktop.radar.desk import RadarDesk
 from citewell_desktop.report_view import ReportView
 from citewell_desktop.research_form import ResearchForm
 from citewell_desktop.runs import Run, Runs
@@ -64,6 +65,7 @@ class Window(QMainWindow):
         self.evidence = Evidence(app, self.jobs)
         self.view = ReportView(self.jobs, self.evidence)
         self.desk = Desk(app, self.jobs, self.commands, self.view, self)
+        self.radar = RadarDesk(app, self.jobs, self.runs, self.commands, self.sidebar.radar, self.desk, self)
         self.welcome = Welcome()
         self.research_form = ResearchForm(app)
         self.plan_form = PlanForm(app, self.jobs)
@@ -110,6 +112,7 @@ class Window(QMainWindow):
         self._poll.stop()
         self._services_due.stop()
         self.desk.indexing.cancel.set()
+        self.radar.close()
         self.audit_form.stop_reading()
         self.runs.stop_all()
         if self.jobs.close():  # the runs need the library to record that they were stopped
@@ -132,6 +135,7 @@ class Window(QMainWindow):
             self.view,
             self.desk.queue,
             self.desk.scores,
+            self.radar.holder,
         ):
             self._middle.addWidget(page)
         self._middle.setMinimumWidth(440)
@@ -187,6 +191,7 @@ class Window(QMainWindow):
         self.desk.page_wanted.connect(self._show_page)
         self.desk.changed.connect(self._refresh)
         self.desk.shelving.deleted.connect(self._leave_deleted)
+        self.radar.run_wanted.connect(self._open_run)
         self.runs.progressed.connect(self._show_progress)
         self.runs.saved.connect(self._reload)
         self.runs.moved.connect(lambda: self._summaries.request(self._app.summaries))
@@ -203,6 +208,7 @@ class Window(QMainWindow):
             self.view: sidebar.reports,
             self.desk.queue: sidebar.to_check,
             self.desk.scores: sidebar.scores,
+            self.radar.holder: sidebar.radar,
         }
         sidebar.mark_place(places.get(page))
         arriving = page is not self._middle.currentWidget()
@@ -215,7 +221,7 @@ class Window(QMainWindow):
 
     def _show_library(self) -> None:
         self.sidebar.library.setFocus()
-        if self._middle.currentWidget() in (self.desk.queue, self.desk.scores):
+        if self._middle.currentWidget() in (self.desk.queue, self.desk.scores, self.radar.holder):
             self._show_page(self._blank)
             self._refresh()
 
@@ -255,6 +261,7 @@ class Window(QMainWindow):
         self._summaries.request(self._app.summaries)
         self._reload(self._report_id)
         self.desk.refresh()
+        self.radar.refresh()
 
     def _reload(self, report_id: str) -> None:
         if report_id and report_id == self._report_id:

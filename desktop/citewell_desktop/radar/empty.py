@@ -1,0 +1,82 @@
+"""What stands in for the stream when it has no cards."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from citewell_desktop.radar.health import Health
+from citewell_desktop.radar.keys import Keys
+from citewell_desktop.radar.wording import plain
+from citewell_desktop.widgets import STRETCH, boxed, button, column, label, row
+from citewell_desktop.wording import counted
+
+_NOTHING = {
+    "stream": (
+        "Nothing needs your attention",
+        "No story is close enough to your interests, or you have dismissed them all. "
+        "All has every story, with the reason for its score.",
+    ),
+    "saved": ("No saved stories", "Save a story to keep it. The others are removed after some months."),
+    "dismissed": ("No dismissed stories", "A story that you dismiss waits here, should you want it back."),
+    "all": ("No stories yet", "Your sources have brought nothing. Sources shows how each one answered."),
+}
+_FIRST_USE = (
+    "Know what to research",
+    "The radar gathers what your sources publish into one stream, ordered by what matters to you. "
+    "Any story is one click from a reviewed brief.",
+)
+_UNASKED = "Nothing is polled until you refresh, or turn the schedule on."
+
+
+class Empty(QWidget):
+    tab_wanted = Signal(str)
+
+    def __init__(self, keys: Keys) -> None:
+        super().__init__()
+        self._view, self._health, self._failure = "stream", Health(), ""
+        self.title, self.text = label(look="strong"), label(look="muted")
+        self._interests, self._sources, self.polling = (label(look="muted") for _ in range(3))
+        self.interests = button("Name your interests", lambda: self.tab_wanted.emit("Interests"))
+        self.sources = button("Choose sources", lambda: self.tab_wanted.emit("Sources"))
+        self.first_refresh = button("Refresh now", keys.refresh.trigger, "primary")
+        keys.refresh.enabledChanged.connect(self.first_refresh.setEnabled)
+        self.first_refresh.setEnabled(keys.refresh.isEnabled())
+        steps = column(spacing=14)
+        offers = (self.interests, self.sources, self.first_refresh)
+        for offer, note in zip(offers, (self._interests, self._sources, self.polling), strict=True):
+            offer.setFixedWidth(self.interests.sizeHint().width() + 24)
+            steps.addLayout(row(offer, note, spacing=14))
+        steps.setContentsMargins(18, 18, 18, 18)
+        self._steps = boxed(steps, "card")
+        words = boxed(column(self.title, self.text, 10, self._steps, spacing=6))
+        words.setMaximumWidth(640)
+        layout = column(20, words, STRETCH)
+        self.setLayout(layout)
+
+    def show_view(self, view: str) -> None:
+        self._view, self._failure = view, ""
+        self._show()
+
+    def show_health(self, health: Health) -> None:
+        self._health = health
+        self._show()
+
+    def show_failure(self, error: BaseException) -> None:
+        self._failure = plain(str(error), 400) or type(error).__name__
+        self._show()
+
+    def _show(self) -> None:
+        health = self._health
+        first_use = not self._failure and not health.refreshed_at and self._view in ("stream", "all")
+        title, text = _FIRST_USE if first_use else _NOTHING[self._view]
+        self.title.setText("The stories could not be read" if self._failure else title)
+        self.text.setText(self._failure or text)
+        self._steps.setVisible(first_use)
+        self._interests.setText(
+            "Done. You can change them at any time."
+            if health.has_interests
+            else "Topics, goals and companies to watch decide what comes first."
+        )
+        self._sources.setText(f"{counted(len(health.feeds), 'source')} so far. Add any site that has a feed.")
+        self.polling.setText(
+            "The schedule is on, so this will happen by itself." if health.every else _UNASKED
+        )

@@ -1,0 +1,169 @@
+"""The Radar page: its heading, what is wrong, and five tabs that are built when first shown."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future
+from functools import partial
+from typing import TYPE_CHECKING, TypeAlias
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame, QProgressBar, QTabWidget
+
+from citewell.app import App
+from citewell_desktop.commands import keys_of
+from citewell_desktop.jobs import Jobs, Latest
+from citewell_desktop.radar.health import Health, Trouble, read_health
+from citewell_desktop.radar.keys import Keys
+from citewell_desktop.radar.schedule import Schedule
+from citewell_desktop.radar.stories_view import StoriesView
+from citewell_desktop.radar.wording import plain
+from citewell_desktop.theme import zoomed
+from citewell_desktop.widgets import OneLine, boxed, button, column, label, row, set_state
+
+if TYPE_CHECKING:
+    from citewell_desktop.radar.digest_view import DigestView
+    from citewell_desktop.radar.feeds_view import FeedsView
+    from citewell_desktop.radar.profile_view import ProfileView
+    from citewell_desktop.radar.trends_view import TrendsView
+
+_Tab: TypeAlias = "DigestView | FeedsView | ProfileView | TrendsView"
+_TABS = ("Stories", "Trends", "Sources", "Interests", "Digest")
+
+
+class RadarPage(QFrame):
+    settings_wanted = Signal()
+    changed = Signal()
+
+    def __init__(self, app: App, jobs: Jobs, keys: Keys, schedule: Schedule) -> None:
+        super().__init__()
+        self.setObjectName("page")
+        self.troubles: Sequence[Trouble] = ()
+        self._app, self._jobs, self._schedule = app, jobs, schedule
+        self._health: Health | None = None
+        self._reading = Latest(jobs, self._take_health)
+        self._built: dict[str, _Tab] = {}
+        self.stories = StoriesView(app, jobs, keys)
+        self.meta = OneLine("muted")
+        self.progress = QProgressBar(textVisible=False)
+        self.progress.setAccessibleName("Progress of the refresh")
+        self.progress.setFixedWidth(120)
+        self.start = button(f"Refresh  {keys_of(keys.refresh)}", keys.refresh.trigger)
+        self.stop = button("Stop", schedule.stop)
+        self.banner = QFrame()
+        self.banner.setObjectName("banner")
+        set_state(self.banner, "tone", "warning")
+        self._lines = column(spacing=4)
+        self._lines.setContentsMargins(12, 8, 12, 8)
+        self.banner.setLayout(self._lines)
+        self.tabs = QTabWidget()
+        self._lay_out()
+        self.tabs.currentChanged.connect(self.refresh)
+        self.stories.empty.tab_wanted.connect(self.go_to)
+        self.stories.changed.connect(self.changed)
+        self.stories.triaging.thumbed.connect(schedule.rescore_soon)
+        schedule.moved.connect(self._show_state)
+        schedule.finished.connect(self.refresh)
+        self._show_state()
+
+    def refresh(self) -> None:
+        if self.isVisible():
+            self._reading.request(partial(read_health, self._app))
+            self.tab(self._name).refresh()
+
+    def tab(self, name: str) -> "StoriesView | _Tab":
+        if name == "Stories":
+            return self.stories
+        if name not in self._built:
+            view = self._built[name] = _build(name, self._app, self._jobs)
+            holder = self.tabs.widget(_TABS.index(name))
+            assert holder is not None
+            holder.setLayout(column(view))
+            holder.setFocusProxy(view)
+            view.changed.connect(partial(self._follow_change, name))
+        return self._built[name]
+
+    def go_to(self, place: str) -> None:
+        if place == "Settings":
+            self.settings_wanted.emit()
+        else:
+            self.tabs.setCurrentIndex(_TABS.index(place))
+            self.tabs.currentWidget().setFocus()
+
+    @property
+    def _name(self) -> str:
+        return _TABS[self.tabs.currentIndex()]
+
+    def _lay_out(self) -> None:
+        self.tabs.addTab(self.stories, _TABS[0])
+        for name in _TABS[1:]:
+            self.tabs.addTab(QFrame(), name)
+        words = column(label("Radar", "title"), self.meta, spacing=3)
+        heading = row(words, self.progress, self.start, self.stop, spacing=10)
+        heading.setStretchFactor(words, 1)
+        middle = column(heading, self.banner, self.tabs)
+        middle.setStretchFactor(self.tabs, 1)
+        middle.setContentsMargins(32, 16, 28, 0)
+        layout = row(middle, self.stories.pane, spacing=0)
+        layout.setStretch(0, 100)
+        layout.setStretch(1, 55)
+        self.setLayout(layout)
+        self.stories.pane.setMaximumWidth(zoomed(440))
+        self.stories.pane.hide()
+        self.banner.hide()
+
+    def _follow_change(self, name: str) -> None:
+        self._reading.request(partial(read_health, self._app))
+        if name == "Interests":
+            self._schedule.rescore()
+        self._schedule.tick()
+        self.changed.emit()
+
+    def _take_health(self, outcome: Future[Health]) -> None:
+        error = outcome.exception()
+        self._health = Health(troubles=[Trouble(str(error), "")]) if error else outcome.result()
+        self.stories.empty.show_health(self._health)
+        self._show_state()
+
+    def _show_state(self) -> None:
+        schedule, health = self._schedule, self._health
+        self.meta.setText(schedule.activity or (health.line if health else ""))
+        self.progress.setRange(0, schedule.total if schedule.done < schedule.total else 0)
+        self.progress.setValue(schedule.done)
+        self.progress.setVisible(bool(schedule.activity))
+        self.stop.setVisible(bool(schedule.activity))
+        self.start.setVisible(not schedule.activity)
+        standing = health.troubles if health else ()
+        troubles = {each.text: each for each in (*schedule.troubles, *standing)}
+        if list(troubles.values()) != self.troubles:
+            self._show_troubles(list(troubles.values()))
+
+    def _show_troubles(self, troubles: Sequence[Trouble]) -> None:
+        self.troubles = troubles
+        while (old := self._lines.takeAt(0)) and (widget := old.widget()):
+            widget.hide()
+            widget.deleteLater()
+        for trouble in troubles:
+            text = label(plain(trouble.text, 300))
+            line = row(text)
+            line.setStretchFactor(text, 1)
+            if trouble.place:
+                line.addWidget(button(f"Open {trouble.place}", partial(self.go_to, trouble.place), "link"))
+            self._lines.addWidget(boxed(line))
+        self.banner.setVisible(bool(troubles))
+
+
+def _build(name: str, app: App, jobs: Jobs) -> _Tab:
+    if name == "Trends":
+        from citewell_desktop.radar.trends_view import TrendsView
+
+        return TrendsView(app, jobs)
+    if name == "Sources":
+        from citewell_desktop.radar.feeds_view import FeedsView
+
+        return FeedsView(app, jobs)
+    if name == "Interests":
+        from citewell_desktop.radar.profile_view import ProfileView
+
+        return ProfileView(app, jobs)
+    from citewell_desktop.radar.digest_view import DigestView
+
+    return DigestView(app, jobs)

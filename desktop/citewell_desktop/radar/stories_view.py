@@ -1,0 +1,224 @@
+"""The Stories tab. Cards keep their places until the reader asks for the new order, or comes back."""
+
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeAlias
+
+from PySide6.QtCore import QUrl, Signal
+from PySide6.QtGui import QDesktopServices, QHideEvent, QShowEvent
+from PySide6.QtWidgets import QButtonGroup, QWidget
+
+from citewell.app import App
+from citewell.errors import CitewellError
+from citewell.app.radar import View
+from citewell.radar.stories import Story, Triage
+from citewell_desktop.error_dialog import show_error
+from citewell_desktop.jobs import Jobs, Latest
+from citewell_desktop.radar.cards import Cards
+from citewell_desktop.radar.empty import Empty
+from citewell_desktop.radar.keys import Keys
+from citewell_desktop.radar.story_pane import StoryPane
+from citewell_desktop.radar.triaging import Triaging
+from citewell_desktop.radar.wording import first_address
+from citewell_desktop.widgets import STRETCH, button, column, row
+
+VIEWS: tuple[View, ...] = ("stream", "saved", "dismissed", "all")
+AT_FIRST = 500  # stories; twice as many whenever the reader nears the end
+
+
+@dataclass(frozen=True)
+class _Request:
+    view: View
+    limit: int
+    in_new_order: bool = True
+    wanted: int | None = None  # the story to land on
+    shown_anyway: bool = False  # even if the view does not hold it
+    more: bool = False
+
+
+_Listing: TypeAlias = tuple[_Request, int, list[Story]]
+
+
+class StoriesView(QWidget):
+    changed = Signal()  # the new stories may be fewer
+    research_wanted = Signal(object)
+
+    def __init__(self, app: App, jobs: Jobs, keys: Keys) -> None:
+        super().__init__()
+        self._app, self._keys = app, keys
+        self._request = _Request("stream", AT_FIRST)
+        self._has_more = False
+        self._reading: Latest[_Listing] = Latest(jobs, self._show)
+        self.triaging = Triaging(app, jobs, self)
+        self.cards, self.empty, self.pane = Cards(), Empty(keys), StoryPane(keys)
+        self.views = {view: button(view.capitalize(), partial(self._choose, view), "pill") for view in VIEWS}
+        self.arrived = button("", lambda: self._choose(self._request.view), "link")
+        group = QButtonGroup(self)
+        for pill in self.views.values():
+            pill.setCheckable(True)
+            group.addButton(pill)
+        self.views["stream"].setChecked(True)
+        layout = column(row(*self.views.values(), STRETCH, self.arrived, spacing=2), self.cards, self.empty)
+        layout.setStretchFactor(self.empty, 1)
+        layout.setContentsMargins(0, 10, 0, 0)
+        self.setLayout(layout)
+        self.setFocusProxy(self.cards)
+        self.arrived.hide()
+        self.empty.hide()
+        self._connect()
+
+    def refresh(self) -> None:
+        """Moves no card."""
+        self._ask(self._request)
+
+    def go_to(self, story_id: int) -> None:
+        self._ask(replace(self._request, in_new_order=True, wanted=story_id, shown_anyway=True))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._show_current()
+        if not event.spontaneous() and not self._request.in_new_order:
+            current = self.cards.current
+            self._ask(replace(self._request, in_new_order=True, wanted=current.id if current else None))
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self._show_current()
+
+    def _connect(self) -> None:
+        keys = self._keys
+        keys.next.triggered.connect(lambda: self.cards.step(1))
+        keys.previous.triggered.connect(lambda: self.cards.step(-1))
+        keys.open.triggered.connect(self._open_first)
+        keys.research.triggered.connect(self._research)
+        keys.read.triggered.connect(lambda: self._toggle(Triage.READ, Triage.NEW))
+        keys.save.triggered.connect(lambda: self._toggle(Triage.SAVED, Triage.READ))
+        keys.dismiss.triggered.connect(lambda: self._toggle(Triage.DISMISSED, Triage.READ))
+        keys.more.triggered.connect(lambda: self._thumb(1))
+        keys.less.triggered.connect(lambda: self._thumb(-1))
+        keys.undo.triggered.connect(self._undo)
+        self.cards.changed.connect(self._show_current)
+        self.cards.opened.connect(keys.open.trigger)
+        self.cards.end_reached.connect(self._read_more)
+        self.pane.address_chosen.connect(self._open)
+        self.triaging.saved.connect(self.changed)
+        self.triaging.failed.connect(self._show_unsaved)
+
+    def _choose(self, view: View) -> None:
+        self._ask(_Request(view, AT_FIRST))
+
+    def _read_more(self) -> None:
+        if self._has_more and not self._request.more:
+            self._ask(replace(self._request, limit=2 * self._request.limit, more=True))
+
+    def _ask(self, request: _Request) -> None:
+        self._request = request
+        self._reading.request(partial(self._read, request, self.triaging.changes))
+
+    def _read(self, request: _Request, changes: int) -> _Listing:
+        self.triaging.flush()
+        stories = list(self._app.radar.stories(request.view, request.limit))
+        if request.shown_anyway and request.wanted and all(each.id != request.wanted for each in stories):
+            stories.insert(0, self._app.radar.story(request.wanted))
+        return request, changes, stories
+
+    def _show(self, outcome: Future[_Listing]) -> None:
+        if error := outcome.exception():
+            self._request = _Request(self._request.view, AT_FIRST)
+            self.cards.show_stories([])
+            self.empty.show_failure(error)
+            self._show_cards_or_empty()
+            return
+        request, changes, stories = outcome.result()
+        if request is not self._request:
+            return
+        if changes != self.triaging.changes:
+            self.refresh()
+            return
+        self._request = _Request(request.view, request.limit, in_new_order=False)
+        self._has_more = len(stories) >= request.limit
+        if request.in_new_order or not self.cards.stories:
+            self.cards.show_stories(stories, request.wanted)
+        else:
+            self.cards.revise(stories)
+        if request.more:
+            self.cards.extend([story for story in stories if not self.cards.story(story.id)])
+        self._offer_new_order(stories)
+        self.empty.show_view(request.view)
+        self._show_cards_or_empty()
+
+    def _offer_new_order(self, stories: list[Story]) -> None:
+        arrived = sum(not self.cards.story(story.id) for story in stories)
+        listed = {story.id for story in stories}
+        kept = [story.id for story in self.cards.stories if story.id in listed]
+        self.arrived.setText(
+            f"Show {arrived:,} more {'story' if arrived == 1 else 'stories'}" if arrived else "Sort again"
+        )
+        self.arrived.setVisible(kept != [story.id for story in stories])
+
+    def _show_cards_or_empty(self) -> None:
+        appearing = self.cards.isHidden() and bool(self.cards.stories)
+        self.cards.setVisible(bool(self.cards.stories))
+        self.empty.setVisible(not self.cards.stories)
+        if appearing and self.isVisible() and not self.window().focusWidget():
+            self.cards.setFocus()
+
+    def _show_current(self) -> None:
+        story, visible = self.cards.current, self.isVisible()
+        for action in self._keys.for_a_story:
+            action.setEnabled(visible and story is not None)
+        self._keys.open.setEnabled(visible and story is not None and first_address(story) is not None)
+        self._keys.read.setEnabled(visible and story is not None and story.triage is not Triage.SAVED)
+        self._keys.undo.setEnabled(visible and bool(self.triaging.history))
+        self.pane.setVisible(visible and story is not None)
+        if story:
+            self.pane.show_story(story)
+
+    def _change(self, before: Story, after: Story) -> None:
+        self.triaging.change(before, after)
+        self.cards.revise([after])
+
+    def _toggle(self, state: Triage, otherwise: Triage) -> None:
+        if story := self.cards.current:
+            turning_on = story.triage is not state
+            self._change(story, replace(story, triage=state if turning_on else otherwise))
+            if turning_on:
+                self.cards.step(1)
+
+    def _thumb(self, thumb: int) -> None:
+        if story := self.cards.current:
+            self._change(story, replace(story, thumb=0 if story.thumb == thumb else thumb))
+
+    def _undo(self) -> None:
+        before = self.triaging.undo()
+        if now := self.cards.story(before.id):
+            self.cards.revise([replace(now, triage=before.triage, thumb=before.thumb)])
+            self.cards.go_to(before.id)
+        else:
+            self.go_to(before.id)
+        self._show_current()
+
+    def _mark_read(self) -> None:
+        if (story := self.cards.current) and story.triage is Triage.NEW:
+            self._change(story, replace(story, triage=Triage.READ))
+
+    def _open_first(self) -> None:
+        if (story := self.cards.current) and (url := first_address(story)) is not None:
+            self._open(url)
+
+    def _open(self, url: QUrl) -> None:
+        if QDesktopServices.openUrl(url):
+            self._mark_read()
+        else:
+            advice = f"No browser could be started. Set a default browser, or go to {url.toString()[:300]}"
+            show_error(CitewellError(advice), self.window())
+
+    def _research(self) -> None:
+        if story := self.cards.current:
+            self._mark_read()
+            self.research_wanted.emit(story)
+
+    def _show_unsaved(self, error: BaseException) -> None:
+        self._choose(self._request.view)  # the cards must not show what the library does not hold
+        show_error(error, self.window())
