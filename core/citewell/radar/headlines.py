@@ -59,6 +59,10 @@ _AHEAD = re.compile(
     r"|tomorrow|next week|coming soon|predictions?|goes on trial)\b",
     re.I,
 )
+_COMMENT = re.compile(
+    r"(?:^|: )(?:why|how|what|which|I|my)\b|\?$|\b(?:review|opinion|analysis|explained|hands-on)(?::|$)", re.I
+)
+_FOREIGN = frozenset(news_words.FOREIGN.split())
 _DENIAL = re.compile(
     r"\b(?:not|never|no longer|den(?:y|ies)|(?:declines?|refuses?|fails?) to)\b|n['’]t\b", re.I
 )
@@ -125,6 +129,19 @@ class Headline:
     @cached_property
     def is_ahead(self) -> bool:
         return bool(_AHEAD.search(self.title))
+
+    @cached_property
+    def is_comment(self) -> bool:
+        return bool(_COMMENT.search(self.title))
+
+    @cached_property
+    def is_foreign(self) -> bool:
+        return sum(word in _FOREIGN for word in f"{self.title} {self.summary}".split()) >= 2
+
+    @cached_property
+    def subjects(self) -> set[str]:
+        """The names, without the capitals that a title in title case gives to every word."""
+        return {name for name, certain in self.names.items() if certain or name in self.in_order[:1]}
 
     @cached_property
     def denies(self) -> bool:

@@ -1,4 +1,4 @@
-"""The words of English headlines that decide whether two tell one story. Lines are groups; stems are compared."""
+"""The words of English headlines that decide whether two tell one story. A line is a group."""
 
 # Outlets choose freely within a line.
 EVENTS = """
@@ -109,4 +109,10 @@ calloff call_off calls_off called_off
 shut shut_down shuts_down shutting_down
 bankruptcy chapter_11
 rc release_candidate
+"""
+# The commonest words of other languages.
+FOREIGN = """
+al ao aos auf com como con da das de del dem den der des di dos du e é een ein eine el em en est et für het il
+im ist la las le les los mais mit na nas não nos o os para pas por pour que se sur um uma un una und une van von
+y zu à
 """

@@ -7,8 +7,11 @@ from citewell.radar import news_words
 from citewell.radar.headlines import Headline, groups, stem
 
 LEAST_SIMILARITY = 0.45
-_ENOUGH = 0.82  # of similarity, plus half the share of title words in common
-_ENOUGH_IN_ONE_FEED = 1.25  # an outlet's second piece on a subject is seldom the same story
+# Of the similarity, plus half the share of title words in common.
+_ENOUGH = 0.86
+_ENOUGH_BY_NAMES_ALONE = 1.05
+_ENOUGH_IN_DOUBT = 1.25
+_FOR_AN_AMOUNT = 0.1
 _ROUNDING = 0.06
 
 
@@ -17,18 +20,24 @@ def is_alike(one: Headline, other: Headline, similarity: float | None, *, one_fe
     if one.is_stock or other.is_stock:
         return False
     shorter, longer = sorted((one.words, other.words), key=len)
-    if shorter <= longer and len(longer) - len(shorter) <= (
-        len(shorter) >= 4 or "launch" in longer - shorter
-    ):
-        # A word or two may head two unrelated texts.
-        return len(shorter) > 2 or (
-            len(shorter) == 2 if similarity is None else similarity >= LEAST_SIMILARITY
-        )
+    added = longer - shorter - {"launch"}
+    if shorter <= longer and len(added) <= (len(shorter) >= 4):
+        if similarity is None or len(shorter) > 2:
+            return len(shorter) > 1
+        return similarity >= LEAST_SIMILARITY  # a word or two may head two unrelated texts
     if similarity is None or similarity < LEAST_SIMILARITY:
         return False
     found = len(one.words & other.all_words), len(other.words & one.all_words)
-    shared = (found[0] / len(one.words) + found[1] / len(other.words)) / 2
-    return max(found) >= 2 and similarity + shared / 2 >= (_ENOUGH_IN_ONE_FEED if one_feed else _ENOUGH)
+    if max(found) < 2:
+        return False
+    likeness = similarity + (found[0] / len(one.words) + found[1] / len(other.words)) / 4
+    if any(amounts & other.amounts.get(unit, set()) for unit, amounts in one.amounts.items()):
+        likeness += _FOR_AN_AMOUNT
+    # An outlet's second piece, or a comment on the news, is seldom the same story. The model knows English.
+    if one_feed or one.is_comment != other.is_comment or one.is_foreign or other.is_foreign:
+        return likeness >= _ENOUGH_IN_DOUBT
+    what_happened = (one.words & other.words) - one.subjects - other.subjects
+    return likeness >= (_ENOUGH if what_happened else _ENOUGH_BY_NAMES_ALONE)
 
 
 def difference(one: Headline, other: Headline) -> str:
@@ -96,12 +105,9 @@ def _one_word_swapped(one: Headline, other: Headline) -> bool:
     if len(one.in_order) != len(other.in_order) or len(one.in_order) < 3:
         return False
     swaps = [(a, b) for a, b in zip(one.in_order, other.in_order, strict=True) if a != b]
-    if len(swaps) == 2 and swaps[0] == swaps[1][::-1]:  # who did it to whom
-        sides = (
-            set(swaps[0]) <= one.names.keys()
-            and abs(one.in_order.index(swaps[0][0]) - other.in_order.index(swaps[0][0])) > 1
-        )
-        return sides and (" by " in one.title) == (" by " in other.title)
+    if len(swaps) == 2 and swaps[0] == swaps[1][::-1] and set(swaps[0]) <= one.names.keys():
+        first, second = sorted(map(one.in_order.index, swaps[0]))
+        return second - first > 1 and (" by " in one.title) == (" by " in other.title)  # who did it to whom
     if len(swaps) != 1:
         return False
     a, b = swaps[0]

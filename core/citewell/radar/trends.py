@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from citewell.radar.news_words import FOREIGN
 from citewell.report.words import STOP_WORDS
 
 WEEKS = 8  # how far back headlines are read, this week included
@@ -35,10 +36,8 @@ times today too top two update updated updates use used uses using v versus via 
 weeks without woman won work works year years yet
 monday tuesday wednesday thursday friday saturday sunday january february march april june july august
 september october november december jan feb mar apr jun jul aug sep sept oct nov dec
-al ao aos com como con da das de del dem den der des die do dos du ein eine el em en est et für ist la las le
-les los mais mit na nas não nos não os para pas por pour que se sur um uma un una und une von zu
 """
-_NO_TOPIC = STOP_WORDS | frozenset(_FILLER.split())
+_NO_TOPIC = STOP_WORDS | frozenset(_FILLER.split() + FOREIGN.split())
 
 _Phrase = tuple[str, ...]
 
