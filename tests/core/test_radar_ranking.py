@@ -23,7 +23,7 @@ from servers.chat import ChatServer, on_reply, schema_fault
 from servers.systemone import FAULTS, SystemOneServer
 
 NOW = datetime(2026, 3, 2, tzinfo=UTC)
-PROFILE = Profile(("heat pumps",), ("grid storage",), ("Apple Inc.", "3M"), ("C++",), ("crypto", "café"))
+PROFILE = Profile(("heat pumps",), ("grid storage",), ("Apple, Inc.", "3M"), ("C++",), ("crypto, café",))
 NEAR = "Heat pumps"
 UNSURE = "Pumps recalled nationwide today yet again"
 FAR = "Football results"
@@ -94,7 +94,7 @@ def writer():
     [
         (NEAR, True, "interest “heat pumps”"),
         ("Grid storage doubles", True, "goal “grid storage”"),
-        ("Apple's results", True, "Apple Inc., which you watch"),
+        ("Apple's results", True, "Apple, Inc., which you watch"),
         ("An apple a day", False, ""),
         ("A fine for 3M", True, "3M, which you watch"),
         ("Start-up raises 3m", False, ""),

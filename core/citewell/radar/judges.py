@@ -8,16 +8,15 @@ from typing import Literal
 
 from pydantic import StrictInt
 
-from citewell import screening
 from citewell.asking import Shape, as_data, ask_for, prompt_room, reply_room
 from citewell.concurrency import Cancel
 from citewell.errors import MalformedReplyError, PromptTooLongError
 from citewell.ports import ChatModel, Prompt, SystemOne, estimate_tokens
 from citewell.radar.feeds import Entry
 from citewell.radar.profile import Profile
-from citewell.report.sources import Page
+from citewell.radar.screened import screened
 
-_TITLE, _SUMMARY, _SCREENED = 300, 500, 4000  # characters
+_TITLE, _SUMMARY = 300, 500  # characters
 _LIST = 1000  # characters of each of the profile's lists
 _LONGEST_WHY = 240
 _TOKENS_AN_ANSWER = 70
@@ -45,17 +44,16 @@ class _Answers(Shape):
     stories: list[_Answer]
 
 
-def screened(entry: Entry) -> Entry:
-    """The entry as a model may read it."""
-    text = screening.readable(Page(entry.text[:_SCREENED])).text
-    title = screening.safe_title(entry.title[:_SCREENED])
-    return replace(entry, title=" ".join(title.split())[:_TITLE], text=" ".join(text.split())[:_SUMMARY])
+def _excerpt(entry: Entry) -> Entry:
+    """Screened before it is cut, since half an order might pass."""
+    safe = screened(entry)
+    return replace(safe, title=" ".join(safe.title.split())[:_TITLE], text=safe.text[:_SUMMARY])
 
 
 def chance_it_matters(
     system_one: SystemOne, profile: Profile, matched: Collection[str], entry: Entry, cancel: Cancel
 ) -> float:
-    safe = screened(entry)
+    safe = _excerpt(entry)
     state = {"analyst": _wants(profile, matched), "story": {"headline": safe.title, "summary": safe.text}}
     chance = system_one.yes_or_no(state, _QUESTION, cancel).probabilities.get("yes", -1.0)
     if not 0 <= chance <= 1:
@@ -71,7 +69,7 @@ def judge_batch(
     head = as_data("profile", wants)
     stories = [
         as_data("story", f"{number}. {safe.title}\n{safe.text}".strip())
-        for number, safe in enumerate(map(screened, entries), 1)
+        for number, safe in enumerate(map(_excerpt, entries), 1)
     ]
     window = chat.window(cancel)
     room = prompt_room(window, _INSTRUCTIONS + head)

@@ -139,4 +139,4 @@ def _likeness(stories: Sequence[Signs], examples: Sequence[Signs]) -> Numbers:
                 row[len(columns) :] = _FREEDOM_OF_MEANING * each.vector
         return np.hstack([_features(some) * _FREEDOM, rows], dtype=np.float32)
 
-    return (scaled(stories) @ scaled(examples).T).astype(np.float64)
+    return np.asarray(scaled(stories) @ scaled(examples).T, np.float64)

@@ -8,9 +8,9 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese: a character co
 # C++, C# and .NET are words of their own.
 _WORD = re.compile(rf"[{_UNSPACED}]|(?:(?<!\S)\.)?[^\W_{_UNSPACED}]+(?:\+\+|#)?|[\U0001f300-\U0001faff]")
 _ACCENTS = re.compile("[\u0300-\u036f\xad\u200b-\u200d]")
-_LEGAL_FORM = re.compile(
-    r",? (Inc|Corp|Corporation|Ltd|Limited|LLC|[Pp]lc|PLC|GmbH|AG|S\.?A|N\.?V|ASA?|AB|SE)\.?$"
-)
+_LEGAL_FORMS = r"(?:Inc|Corp|Corporation|Ltd|Limited|LLC|[Pp]lc|PLC|GmbH|AG|S\.?A|N\.?V|ASA?|AB|SE)"
+_LEGAL_FORM = re.compile(rf",? {_LEGAL_FORMS}\.?$")
+_BETWEEN_PHRASES = re.compile(rf"[,;] (?!{_LEGAL_FORMS}\b)")  # people put several on one line
 
 
 def _spaced(text: str) -> str:
@@ -29,7 +29,8 @@ class Words:
 class Phrases:
     """Letter case, accents and the punctuation between words make no difference."""
 
-    def __init__(self, phrases: Iterable[str]) -> None:
+    def __init__(self, entries: Iterable[str]) -> None:
+        phrases = (phrase for entry in entries for phrase in _BETWEEN_PHRASES.split(entry))
         self._spaced = {phrase: spaced for phrase in phrases if (spaced := self._sought(phrase)).strip()}
 
     def first_in(self, words: Words) -> str:

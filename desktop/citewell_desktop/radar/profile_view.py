@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QScrollArea, QSizePolicy, QWidget
 
 from citewell.app import App
 from citewell.errors import CitewellError, Stopped
@@ -59,6 +59,7 @@ class ProfileView(QWidget):
     def _list(self, title: str, advice: str, example: str) -> QPlainTextEdit:
         box = QPlainTextEdit(placeholderText=example and f"Such as: {example}", tabChangesFocus=True)
         box.setObjectName("field")
+        box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         box.setAccessibleName(title)
         box.setAccessibleDescription(advice)
         box.textChanged.connect(self._edited)
