@@ -15,8 +15,8 @@ _TO_MEND = re.compile(
     rf"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)|{_REFERENCE}|&|<(?![^\W\d]|[/?])", re.DOTALL
 )
 _TAG = re.compile(r"<(?:!--|(/?)([A-Za-z][\w:-]*+)([\s/][^<>]*+)?>)?")
-_INLINE = frozenset(
-    "a abbr b bdi cite code del em font i ins kbd mark q s small span strong sub sup time tt u wbr".split()
+_INLINE = re.compile(
+    "a|abbr|b|bdi|cite|code|del|em|font|i|ins|kbd|mark|q|s|small|span|strong|su[bp]|tt|u|wbr"
 )
 _NOT_SHOWN = (
     "//script | //style | //template | //*[@hidden]"
@@ -72,7 +72,7 @@ def html_as_text(markup: str) -> str:
         hidden.clear(keep_tail=True)
     pieces = []
     for event, element in etree.iterwalk(page, events=("start", "end", "comment")):
-        gap = "" if event == "comment" or element.tag in _INLINE else " "
+        gap = "" if event == "comment" or _INLINE.fullmatch(element.tag) else " "
         pieces += [gap, (element.text if event == "start" else element.tail) or ""]
     return folded("".join(pieces))
 
@@ -95,7 +95,7 @@ def web_address(written: str, base: str = "") -> str:
 
 def feed_address(typed: str) -> str:
     """Also takes feed:// and a bare host name, both as https. "" if it is no web address."""
-    address = re.sub(r"(?i)^(feed|rss):(//)?", "", typed.strip().strip("<>\"'"))
+    address = re.sub(r"(?i)^(feed|rss):(//)?", "", typed.strip().strip('<>"'))
     if not re.match(r"(?i)[a-z][a-z+-]*:(?!\d+(/|$))", address):
         address = "https://" + address.removeprefix("//")
     return web_address(address).partition("#")[0]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from PySide6.QtCore import QStandardPaths, Qt, Signal
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from citewell.app import App
 from citewell.errors import CitewellError, Stopped
@@ -119,7 +119,7 @@ class FeedsView(QWidget):
         self.table.show_rows([_cells(feed) for feed in self._feeds])
         self.table.clearSelection()  # its row may now be another source's
         for place, feed in enumerate(self._feeds):
-            if chosen and feed.id == chosen.id:
+            if chosen and (feed.id, feed.url) == (chosen.id, chosen.url):
                 self.table.selectRow(place)
         self.none_yet.setVisible(not feeds)
         self.watching.show_settings(settings)
@@ -156,17 +156,29 @@ class FeedsView(QWidget):
         if outcome.exception() is None:
             self.address.clear()
         self._enable()
-        self._finish(lambda feed: f"Added {_name(feed)}. {feed.message}".strip(), outcome)
+        self._finish(lambda feed: f"Added {_name(feed)}. The next refresh brings its stories.", outcome)
 
     def _remove(self) -> None:
         if (feed := self._chosen()) is None:
             return
-        self.table.clearSelection()
         if feed.kind is FeedKind.FEED:
-            removed = f"Removed {_name(feed)}. Its address was {one_line(feed.url, 300)}"
-            self._do(lambda: self._app.radar.remove_feed(feed.id), lambda _: removed)
+            self._confirm_removal(feed)
         elif (box := self.watching.builtin[feed.kind.value]).isChecked():
             box.click()
+
+    def _confirm_removal(self, feed: Feed) -> None:
+        def remove() -> None:
+            removed = f"Removed {_name(feed)}. Its address was {one_line(feed.url, 300)}"
+            self._do(lambda: self._app.radar.remove_feed(feed.id), lambda _: removed)
+
+        question = QMessageBox(self)
+        question.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        question.setWindowTitle("Remove a feed")
+        question.setTextFormat(Qt.TextFormat.PlainText)
+        question.setText(f"Remove {_name(feed)}?\n\nIts stories go too, except those that you saved.")
+        question.addButton("Remove", QMessageBox.ButtonRole.DestructiveRole).clicked.connect(remove)
+        question.setDefaultButton(question.addButton(QMessageBox.StandardButton.Cancel))
+        question.open()
 
     def _choose_import(self) -> None:
         dialog = self._dialog("Import feeds", "OPML (*.opml *.xml);;All files (*)", self.import_file)

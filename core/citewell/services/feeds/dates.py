@@ -12,7 +12,7 @@ _MAIL_STYLE = re.compile(
 )
 _WEEKDAY = re.compile(r"^[^\d\s,]+,\s*")  # Spanish "Mar," is a Tuesday
 _DAY_OR_MONTH_FIRST = re.compile(r"(?<![\d/-])(\d\d?)[/-](\d\d?)[/-]\d{2,4}\b")
-_LANGUAGES = "en de fr es pt it nl sv da nb fi pl cs ru uk tr el hu ro ja zh ko".split()
+_LANGUAGES = "en de fr es pt it nl sv da nb fi pl cs ru uk tr el hu ro ja zh ko"
 _TRIES = 10  # a spelling that cannot be read is slow to find so, and a feed has one spelling
 _ONE_AT_A_TIME = threading.Lock()  # dateparser shares its state between threads
 
@@ -57,7 +57,7 @@ def _in_any_language(written: str, likeliest: str, order: str) -> datetime | Non
     from dateparser.data.languages_info import language_order
     from dateparser.date import DateDataParser
 
-    languages = [each for each in dict.fromkeys([likeliest, *_LANGUAGES]) if each in language_order]
+    languages = [each for each in dict.fromkeys([likeliest, *_LANGUAGES.split()]) if each in language_order]
     parser = DateDataParser(
         languages,
         use_given_order=True,

@@ -11,10 +11,12 @@ _LOOKS_LIKE_A_FEED = re.compile(r"(?i)(/(feed|rss|atom)(\.xml)?/?|\.(rss|atom|rd
 _MOST_NAMED = 5
 
 
-def named_feeds(page: str, url: str) -> list[str]:
+def named_feeds(body: bytes, content_type: str, url: str) -> list[str]:
     """Those that a page declares, then those that it links to. Feeds of comments come last."""
     from lxml import etree
+    from w3lib.encoding import html_to_unicode
 
+    page = html_to_unicode(content_type, body)[1]
     tree = etree.HTML(page.encode(errors="replace"), etree.HTMLParser(encoding="utf-8"))
     if tree is None:
         return []

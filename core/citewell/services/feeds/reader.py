@@ -84,7 +84,6 @@ class FeedReader:
 
     def _find(self, url: str, cancel: Cancel) -> Polled:
         from citewell.sources.download import Declined
-        from citewell.sources.formats import decode
 
         failure: CitewellError
         named: list[str] = []
@@ -92,12 +91,13 @@ class FeedReader:
             got = self._ask(url, cancel)
             return _read(_unnamed(url), got, cancel)
         except NotAFeed as not_a_feed:
-            named = finding.named_feeds(decode(got.body, got.content_type), got.url)
+            named = finding.named_feeds(got.body, got.content_type, got.url)
             failure = not_a_feed if finding.names_a_feed(url) else _no_feed_found()
             guesses = finding.usual_places(got.url)
         except Declined as declined:  # many sites keep robots from their pages, but not from their feed
             failure = declined
-            guesses = finding.usual_places(url) if declined.status == 403 else []
+            no_front_page = declined.status == 404 and not urlsplit(url).path.strip("/")
+            guesses = finding.usual_places(url) if declined.status == 403 or no_front_page else []
         if finding.names_a_feed(url) or finding.is_reddit(url):
             guesses = []
         return self._first_feed(named, guesses, failure, cancel)

@@ -20,7 +20,6 @@ _WEB_PAGE = re.compile(r"(?i)<(!doctype html|html|body)[\s>]")
 _ENTRY_START = re.compile(r"(?i)<(?:\w{1,20}:)?(?:item|entry)[\s>/]")
 _ENTRY_END = re.compile(r"(?i)</(?:\w{1,20}:)?(?:item|entry)\s*>")
 _DATE_FIELDS = ("published", "updated", "created", "prism_publicationdate", "prism_coverdate")
-_PART_OF_A_LETTER = bytes(range(128, 256))
 
 
 def read_feed(body: bytes, url: str, content_type: str = "") -> Contents:
@@ -62,17 +61,18 @@ def read_feed(body: bytes, url: str, content_type: str = "") -> Contents:
 
 
 def _text(body: bytes, content_type: str) -> str:
-    """A server's charset is often its default for every file, so the feed's own word counts for more."""
-    body = body.lstrip().rstrip(_PART_OF_A_LETTER)
-    charset = http_content_type_encoding(content_type)
-    if not charset or read_bom(body)[0] or (charset != "utf-8" and html_body_declared_encoding(body)):
-        headers = {}
-    else:
-        headers = {"content-type": f"application/xml; charset={charset}"}
+    """Feeds and their servers often name the wrong encoding, and other text does not pass for UTF-8."""
+    text = body.decode(errors="replace")
+    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    if beyond_ascii and text.count("\ufffd") * 2 <= beyond_ascii:
+        return text
+    named = (read_bom(body)[0], html_body_declared_encoding(body), http_content_type_encoding(content_type))
+    charset = next((each for each in named if each and each != "utf-8"), "utf-8")
     try:
-        return str(convert_to_utf8(headers, body, {}).decode(errors="replace"))
+        converted = convert_to_utf8({"content-type": f"application/xml; charset={charset}"}, body, {})
     except ValueError:  # the name of its encoding is itself no text
-        return ""
+        return text
+    return str(converted.decode(errors="replace"))
 
 
 def _readable_part(xml: str, root: str) -> tuple[str, list[str], bool]:
@@ -131,6 +131,8 @@ def _link(fields: Any, base: str, relation: str = "alternate") -> str:
 def _permalink(fields: dict[str, Any], base: str) -> str:
     """feedparser offers any id as the link, even "1234"."""
     written = _string(fields.get("link"))
+    if "link" in fields and not written:
+        return web_address(_string(fields.get("id")))
     return web_address(written, base if written.startswith("/") else "")
 
 
