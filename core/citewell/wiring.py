@@ -18,6 +18,7 @@ from citewell.bounds.web import BoundedFetcher, BoundedSearch
 from citewell.concurrency import Cancel
 from citewell.errors import CitewellError
 from citewell.library.calibrations import load_calibrations
+from citewell.network import proxy_for
 from citewell.ports import ChatModel, Scope, SystemOne, WebSearch
 from citewell.report.sources import Reading
 from citewell.research.chat_writer import ChatWriter
@@ -163,6 +164,8 @@ class Wiring:
     def feed_reader(self) -> FeedReader:
         def on_send(url: str) -> None:
             self.meter.admit(Recipient("this source", url))
+            if self.meter.private and (proxy := proxy_for(url)):
+                self.meter.admit(Recipient("the proxy", proxy, relays=True))
 
         return FeedReader(self.settings.fetch.allow_hosts, on_send)
 

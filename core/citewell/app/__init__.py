@@ -29,7 +29,7 @@ from citewell.report.reports import Report, RunState, Summary
 from citewell.report.sources import Page, Reading
 from citewell.report.spending import Sent, sent
 from citewell.report.verdicts import Verdict
-from citewell.research.plans import Plan, checked_plan
+from citewell.research.plans import Plan, QuestionKind, SubQuestion, checked_plan
 from citewell.research.request import Budget, Request
 from citewell.review.circuit import Circuits
 from citewell.services.keys import Keys
@@ -65,7 +65,10 @@ class App:
         self.search = Search(self._library, lambda: self._wiring(self.settings()).ranker())
         self.digests = Digests(self._library, self.home, self.settings, self.keys)
         self.radar = Radar(
-            self._library.connections, self.home, lambda: self._wiring(self.settings()), self.digests.last_made
+            self._library.connections,
+            self.home,
+            lambda: self._wiring(self.settings()),
+            self.digests.last_made,
         )
 
     def close(self) -> None:
@@ -143,7 +146,14 @@ class App:
         from citewell.radar.brief import brief_on
 
         brief = brief_on(self.radar.story(story_id))
-        return self.research(brief.question, depth="brief", addresses=brief.links, watch=watch, cancel=cancel)
+        if not brief.links and self.settings().search.provider == "none":
+            raise CitewellError(
+                "This story has no link to read. Turn web search on in Settings to research it."
+            )
+        plan = Plan(tuple(SubQuestion(each, (brief.query,)) for each in brief.questions), QuestionKind.NEWS)
+        return self.research(
+            brief.questions[0], depth="brief", addresses=brief.links, plan=plan, watch=watch, cancel=cancel
+        )
 
     def understand(self, path: Path, cancel: Cancel) -> "Imported":
         """What `audit` would make of the file. Nothing is stored or fetched."""

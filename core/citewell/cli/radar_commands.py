@@ -84,12 +84,11 @@ def list_stories(call: Call) -> Exit:
 def digest(call: Call) -> Exit:
     sent = call.app.digests.send(call.cancel)
     for failure in sent.failures:
-        say(f"citewell: {_line(str(failure))}")
+        say(f"citewell: {_line(failure)}")
     if call.options.json:
-        failures = list(map(str, sent.failures))
-        show_json({"path": sent.path and str(sent.path), "text": sent.text, "failures": failures})
+        show_json({"path": str(sent.path), "text": sent.text, "failures": sent.failures})
     else:
-        show(f"{sent.text.rstrip()}\n\nSaved as {sent.path}" if sent.path else sent.text)
+        show(f"{sent.text.rstrip()}\n\nSaved as {sent.path}")
     return Exit.FAILED if sent.failures else Exit.DONE
 
 

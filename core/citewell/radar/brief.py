@@ -1,32 +1,59 @@
-"""What to ask, and what to read, for a brief on a story."""
+"""What to ask, and what to read, for a brief on a story. A feed's words guide it, but are never evidence."""
 
 import re
-import textwrap
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from citewell.errors import CitewellError
+from citewell.radar.feeds import Entry
 from citewell.radar.screened import screened
 from citewell.radar.stories import Story
+from citewell.report.sentences import sentence_spans
 
 _MOST_LINKS = 6
-_LONGEST_HEADLINE = 200
+_LONGEST_LINE = 300
+_SHORTEST_OPENING = 25  # characters; a summary may be just "Comments"
 _LABELS = re.compile(r"^(?:show|ask|tell|launch) hn: ?| ?\[(?:pdf|video)\]$", re.I)
 
 
 @dataclass(frozen=True)
 class Brief:
-    question: str
-    headline: str
+    questions: tuple[str, ...]  # the first is the report's
+    query: str
     links: tuple[str, ...]
 
 
 def brief_on(story: Story) -> Brief:
+    """The summary's first sentence is asked about too: it finds the news, where a headline may only tease."""
     entries = [item.entry for item in story.items]
-    links = [each.url for each in entries if each.url] or [
-        each.discussion for each in entries if each.discussion
-    ]
-    titles = [each.title for each in entries if screened(each).title == each.title]
-    if not titles:
-        raise CitewellError("held")
-    headline = _LABELS.sub("", " ".join(titles[0].split()))[:_LONGEST_HEADLINE]
-    return Brief(f"What is reported about “{headline}”?", headline, tuple(dict.fromkeys(links))[:_MOST_LINKS])
+    headline, opening = next(_headlines(entries), ""), next(_openings(entries), "")
+    if not (headline or opening):
+        raise CitewellError(
+            "This story has no headline or summary that a model may read. "
+            "Ask a question of your own, and add the story's link to it."
+        )
+    topics = dict.fromkeys(filter(None, (headline, opening)))
+    questions = tuple(f"What is known about “{topic}”?" for topic in topics)
+    # A bare name, as a product or a repository has, finds little on the web.
+    query = headline if len(headline.split()) > 2 else " ".join(topics)[:_LONGEST_LINE]
+    links = [each.url for each in entries if each.url] or [each.discussion for each in entries]
+    return Brief(questions, query, tuple(dict.fromkeys(filter(None, links)))[:_MOST_LINKS])
+
+
+def _headlines(entries: Sequence[Entry]) -> Iterator[str]:
+    for entry in entries:
+        headline = _LABELS.sub("", _line(entry.title))
+        if screened(entry).title == entry.title and any(map(str.isalnum, headline)):
+            yield headline
+
+
+def _openings(entries: Sequence[Entry]) -> Iterator[str]:
+    for text in (screened(entry).text for entry in entries):
+        for start, end in sentence_spans(text[: 2 * _LONGEST_LINE])[:1]:
+            if end - start >= _SHORTEST_OPENING and "://" not in text[start:end]:
+                yield _line(text[start:end]).removesuffix(".")
+
+
+def _line(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE].rsplit(" ", 1)[0]
