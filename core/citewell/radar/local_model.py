@@ -114,7 +114,7 @@ class LocalModel:
 
 
 def _logistic(log_odds: Numbers) -> Numbers:
-    return (1 + np.tanh(log_odds / 2)) / 2
+    return np.asarray((1 + np.tanh(log_odds / 2)) / 2, np.float64)
 
 
 def _features(stories: Sequence[Signs]) -> Numbers:
@@ -139,4 +139,4 @@ def _likeness(stories: Sequence[Signs], examples: Sequence[Signs]) -> Numbers:
                 row[len(columns) :] = _FREEDOM_OF_MEANING * each.vector
         return np.hstack([_features(some) * _FREEDOM, rows], dtype=np.float32)
 
-    return np.asarray(scaled(stories) @ scaled(examples).T, np.float64)
+    return (scaled(stories) @ scaled(examples).T).astype(np.float64)

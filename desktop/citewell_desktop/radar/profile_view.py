@@ -72,6 +72,7 @@ class ProfileView(QWidget):
         places = ((0, 0, 3), (0, 3, 3), (1, 0, 2), (1, 2, 2), (1, 4, 2))
         for (name, (title, advice, _)), (line, start, span) in zip(_LISTS.items(), places, strict=True):
             part = column(label(title, "strong"), label(advice, "muted"), self.lists[name], spacing=4)
+            part.setStretchFactor(self.lists[name], 1)
             grid.addLayout(part, line, start, 1, span)
             self.lists[name].setMinimumHeight(4 * self.fontMetrics().height())
         for each in range(6):
