@@ -63,6 +63,7 @@ class World(ExitStack):
             "search": {"url": self.search.url},
             "reviewer": {"provider": "systemone", "url": self.judge.url},
             "fetch": {"allow_hosts": ["127.0.0.1"]},
+            "radar": {"builtin": []},
         }
         self.use_writer("compatible", ChatServer(), "/v1")
         provide_library(home)

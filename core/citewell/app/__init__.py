@@ -21,6 +21,7 @@ from citewell.app.search import Search
 from citewell.app.sending import Sending
 from citewell.app.shelf import Shelf
 from citewell.concurrency import Cancel, interruptibly
+from citewell.errors import CitewellError
 from citewell.library.library import Library
 from citewell.ports import Scope
 from citewell.report.drafts import Draft

@@ -12,7 +12,7 @@ from citewell.radar.feeds import Feed, Polled
 
 AT_ONCE = 100  # macOS lets a process open 256 files
 AT_ONCE_A_HOST = 4
-PATIENCE_SECONDS = 3.0
+PATIENCE_SECONDS = 5.0
 _POLL_SECONDS = 0.03
 
 Poll = Callable[[Feed, Cancel], Polled]

@@ -54,13 +54,16 @@ class Refresh:
 
     def run(self, feeds: Sequence[Feed], on_progress: Callable[[int, int], None]) -> Refreshed:
         answered: dict[int, Feed] = {}
+        scored_early = False
         on_progress(0, len(feeds))
         with closing(as_they_answer(feeds, self.poll, self.cancel)) as batches:
             for batch in batches:
                 if batch:
                     self._take_in(batch)
                     answered |= {each.feed.id: each.feed for each in batch}
-                else:  # a source that hangs must not keep the others' stories waiting
+                elif answered and not scored_early:
+                    # A source that hangs must not keep the others waiting; but each round may cost money.
+                    scored_early = True
                     self._problems += self.score().problems
                 on_progress(len(answered), len(feeds))
         scored = self.score()
