@@ -25,7 +25,9 @@ class _Trial:
     def __init__(
         self, channel: Channel, secret: KeyField, app: App, jobs: Jobs, entered: Callable[[], Settings]
     ) -> None:
-        self._job = lambda: secret.trying(partial(app.digests.send_test, channel, entered()))
+        self._send_test = partial(app.digests.send_test, channel)
+        self._secret = secret
+        self._entered = entered
         self._errand = Errand(jobs, secret)
         self.test = dialog_button("Send a test", self._send)
         self.outcome = Note()
@@ -37,14 +39,17 @@ class _Trial:
 
     def _send(self) -> None:
         self.outcome.say("Sending…")
-        self._errand.start(self._job(), self.outcome.succeed, self.outcome.fail)
+        job = self._secret.trying(partial(self._send_test, self._entered()))
+        self._errand.start(job, self.outcome.succeed, self.outcome.fail)
 
 
 class DigestSection(Section):
     def __init__(self, saved: DigestSettings, app: App, jobs: Jobs, entered: Callable[[], Settings]) -> None:
         super().__init__("The digest says what is new since the last one. It is always saved as a file.")
-        self.daily = QCheckBox("Every day while Citewell is open, at", checked=saved.daily)
-        self.at = QTimeEdit(QTime.fromString(saved.at, _CLOCK), displayFormat=_CLOCK)
+        self.daily = QCheckBox("Every day while Citewell is open, at")
+        self.daily.setChecked(saved.daily)
+        self.at = QTimeEdit(QTime.fromString(saved.at, _CLOCK))
+        self.at.setDisplayFormat(_CLOCK)
         self.at.setAccessibleName("Time of the daily digest")
         self.folder = QLineEdit(saved.folder, placeholderText="Citewell's data folder")
         self.email_to = QLineEdit(saved.email_to, placeholderText="Nobody. Put commas between addresses")
@@ -56,7 +61,8 @@ class DigestSection(Section):
         self.port.setAccessibleName("Port")
         self.user = QLineEdit(saved.smtp_user, placeholderText="Only if the server asks for one")
         self.password = KeyField(app, jobs, "password")
-        self.to_slack = QCheckBox("Post it to Slack", checked=saved.slack)
+        self.to_slack = QCheckBox("Post it to Slack")
+        self.to_slack.setChecked(saved.slack)
         self.webhook = KeyField(app, jobs, "webhook")
         self.mail = _Trial(Channel.EMAIL, self.password, app, jobs, entered)
         self.slack = _Trial(Channel.SLACK, self.webhook, app, jobs, entered)

@@ -396,3 +396,44 @@ def test_a_chat_reviewer_gets_an_address_and_a_key_of_its_own(
     save(dialog)
     assert app.settings().reviewer == ReviewerSettings("chat", f"{chat.url}/v1", "small")
     assert vault.keys == {"reviewer": "secret-4"}
+
+
+@pytest.mark.parametrize(
+    ("tab", "service", "server", "settings"),
+    [
+        (
+            "writer",
+            "compatible",
+            ChatServer,
+            lambda url: Settings(WriterSettings("compatible", url, "large")),
+        ),
+        (
+            "reviewer",
+            "systemone",
+            SystemOneServer,
+            lambda url: Settings(reviewer=ReviewerSettings("systemone", url)),
+        ),
+    ],
+)
+def test_a_stored_key_goes_to_another_host_only_when_told_to(
+    qtbot, open_dialog, answer, save, app, vault, tab, service, server, settings
+):
+    vault.keys[service] = "stored"
+    with server() as first, server() as other:
+        dialog = open_dialog(settings(first.url))
+        section = getattr(dialog, tab)
+        qtbot.waitUntil(lambda: "A key is set" in section.key.line.placeholderText())
+        section.url.setText(f"{first.url}/v2")
+        assert section.key.move_note.text() == ""
+        section.url.setText(other.url)
+        assert other.url in section.key.move_note.text()
+        assert "not entered for" in answer(section, section.test)
+        assert "not entered for" in answer(section, section.load)
+        dialog.save.click()
+        qtbot.waitUntil(lambda: "not entered for" in dialog.problem.text())
+        assert (other.requests, app.settings()) == ([], settings(first.url))
+        section.key.allow_move.click()
+        answer(section, section.load)
+        assert other.requests[0].headers["Authorization"] == "Bearer stored"
+        save(dialog)
+        assert (app.settings(), vault.keys) == (settings(other.url), {service: "stored"})

@@ -45,7 +45,9 @@ class Couriers:
 
     def __init__(self, settings: DigestSettings, keys: Keys, cancel: Cancel, typed_secret: str = "") -> None:
         self._settings = settings
-        self._secret = lambda name: typed_secret or interruptibly(partial(keys.get, name), cancel)
+        self._keys = keys
+        self._cancel = cancel
+        self._typed_secret = typed_secret
 
     @cached_property
     def mail(self) -> Mailer:
@@ -54,6 +56,9 @@ class Couriers:
     @cached_property
     def slack(self) -> Slack:
         return Slack(self._secret(SLACK_WEBHOOK))
+
+    def _secret(self, name: str) -> str:
+        return self._typed_secret or interruptibly(partial(self._keys.get, name), self._cancel)
 
 
 class Round:

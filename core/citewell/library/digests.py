@@ -129,7 +129,14 @@ def _stories_with_untold_items(db: Connection) -> list[int]:
 def _deliveries(db: Connection, condition: str, value: object) -> list[Delivery]:
     found = db.execute(f"SELECT * FROM digest_deliveries WHERE {condition} ORDER BY id", (value,))
     return [
-        Delivery(**dict(row) | {"channel": Channel(row["channel"]), "state": State(row["state"])})
+        Delivery(
+            channel=Channel(row["channel"]),
+            state=State(row["state"]),
+            **{
+                name: row[name]
+                for name in ("id", "digest_id", "recipient", "part", "parts", "body", "reason")
+            },
+        )
         for row in found
     ]
 
