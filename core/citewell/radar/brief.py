@@ -34,6 +34,8 @@ def brief_on(story: Story) -> Brief:
         )
     topics = dict.fromkeys(filter(None, (headline, opening)))
     questions = tuple(f"What is known about “{topic}”?" for topic in topics)
+    if len(questions) == 1:  # one question gets too few sentences to tell a story
+        questions += (f"What is reported about “{headline or opening}”?",)
     # A bare name, as a product or a repository has, finds little on the web.
     query = headline if len(headline.split()) > 2 else " ".join(topics)[:_LONGEST_LINE]
     links = [each.url for each in entries if each.url] or [each.discussion for each in entries]
