@@ -78,7 +78,7 @@ class SettingsDialog(QDialog):
             layout.addWidget(widget)
         self.save.setDefault(True)
         self.setMinimumSize(560, 420)
-        self.resize(680, 560)
+        self.resize(680, 650)
         Errand(jobs, self).start(lambda _: app.keys.persistent(), self._show_keyring, self.keyring_note.fail)
 
     def done(self, result: int) -> None:

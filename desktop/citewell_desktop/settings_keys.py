@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from citewell.app import App
 from citewell.concurrency import Cancel
 from citewell.errors import CitewellError
-from citewell.services.keys import Keys
+from citewell.services.keys import Keys, key_in_environment
 from citewell_desktop.jobs import Jobs
 from citewell_desktop.settings_fields import Errand, Note, Section, dialog_button
 from citewell_desktop.widgets import STRETCH, boxed, row
@@ -30,11 +30,15 @@ class KeyEdits:
         return {
             service: host
             for service, host in self._moved().items()
-            if service not in self.changes and self._allowed.get(service) != host
+            if not self._is_replaced(service) and self._allowed.get(service) != host
         }
 
     def allow_move(self, service: str) -> None:
         self._allowed[service] = self.moves().get(service, "")
+
+    def _is_replaced(self, service: str) -> bool:
+        """Removing a key leaves the one in the environment in force."""
+        return service in self.changes and bool(self.changes[service] or not key_in_environment(service))
 
 
 def refuse_moves(keys: Keys, moves: Mapping[str, str]) -> None:

@@ -123,4 +123,6 @@ def test_the_mail_password_does_not_follow_another_host(post, dialog, tried, unt
     dialog.save.click()
     until(lambda: "not entered for" in dialog.problem.text())
     until(dialog.digest.password.allow_move.isVisible)
+    dialog.digest.password.remove.click()  # which cannot remove the one in the environment
+    assert "localhost" in dialog.digest.password.move_note.text()
     assert (post.smtp.passwords, post.app.settings().digest.smtp_host) == ([], "127.0.0.1")

@@ -40,7 +40,7 @@ class Keys:
 
         if key := self._in_memory.get(service):
             return key
-        from_environment = os.environ.get(_variable(service), "").strip()
+        from_environment = key_in_environment(service)
         backend = _keyring()
         try:
             return (backend.get_password(_APPLICATION, service) if backend else None) or from_environment
@@ -66,6 +66,10 @@ class Keys:
             outcome = "The key is kept only until Citewell closes." if key else "The key was not removed."
             raise CitewellError(f"{_trouble(error)} {outcome}") from None
         self._in_memory.pop(service, None)
+
+
+def key_in_environment(service: str) -> str:
+    return os.environ.get(_variable(service), "").strip()
 
 
 def check_sendable(key: str, service: str) -> None:

@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
 
-from PySide6.QtCore import QEvent, QUrl, Signal
+from PySide6.QtCore import QUrl, Signal
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QComboBox, QWidget
 
@@ -68,11 +68,6 @@ class DigestView(QWidget):
 
     def refresh(self) -> None:
         self._reading.request(partial(_read, self._digests, self._chosen))
-
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.PaletteChange and self.isVisible():
-            self._write(keep_place=True)
 
     def _choose(self, index: int) -> None:
         self._chosen = self.history.itemData(index) if index else 0
