@@ -160,6 +160,14 @@ class Cards(QListView):
         index = self.currentIndex()
         return self.stories[index.row()] if index.isValid() else None
 
+    @property
+    def is_at_start(self) -> bool:
+        return self.currentIndex().row() <= 0 and not self.verticalScrollBar().value()
+
+    @property
+    def has_room(self) -> bool:
+        return len(self.stories) * self.sizeHintForRow(0) < self.viewport().height()
+
     def story(self, story_id: int) -> Story | None:
         row = self._model.rows.get(story_id)
         return None if row is None else self.stories[row]

@@ -12,7 +12,7 @@ from citewell_desktop.wording import counted
 _NOTHING = {
     "stream": (
         "Nothing needs your attention",
-        "No story is close enough to your interests, or you have dismissed them all. "
+        "No recent story is close enough to your interests, or you have dismissed them all. "
         "All has every story, with the reason for its score.",
     ),
     "saved": ("No saved stories", "Save a story to keep it. The others are removed after some months."),
@@ -24,6 +24,7 @@ _FIRST_USE = (
     "The radar gathers what your sources publish into one stream, ordered by what matters to you. "
     "Any story is one click from a reviewed brief.",
 )
+_BUSY = ("Reading your sources…", "Stories will be here as soon as they have been scored.")
 _UNASKED = "Nothing is polled until you refresh, or turn the schedule on."
 
 
@@ -33,6 +34,7 @@ class Empty(QWidget):
     def __init__(self, keys: Keys) -> None:
         super().__init__()
         self._view, self._health, self._failure = "stream", Health(), ""
+        self._busy = False
         self.title, self.text = label(look="strong"), label(look="muted")
         self._interests, self._sources, self.polling = (label(look="muted") for _ in range(3))
         self.interests = button("Name your interests", lambda: self.tab_wanted.emit("Interests"))
@@ -60,14 +62,20 @@ class Empty(QWidget):
         self._health = health
         self._show()
 
+    def show_busy(self, busy: bool) -> None:
+        self._busy = busy
+        self._show()
+
     def show_failure(self, error: BaseException) -> None:
         self._failure = plain(str(error), 400) or type(error).__name__
         self._show()
 
     def _show(self) -> None:
-        health = self._health
-        first_use = not self._failure and not health.refreshed_at and self._view in ("stream", "all")
+        health, awaits_stories = self._health, self._view in ("stream", "all") and not self._failure
+        first_use = awaits_stories and not (health.refreshed_at or self._busy)
         title, text = _FIRST_USE if first_use else _NOTHING[self._view]
+        if awaits_stories and self._busy:
+            title, text = _BUSY
         self.title.setText("The stories could not be read" if self._failure else title)
         self.text.setText(self._failure or text)
         self._steps.setVisible(first_use)
@@ -76,7 +84,8 @@ class Empty(QWidget):
             if health.has_interests
             else "Topics, goals and companies to watch decide what comes first."
         )
-        self._sources.setText(f"{counted(len(health.feeds), 'source')} so far. Add any site that has a feed.")
+        so_far = counted(len(health.feeds), "source") if health.feeds else "None"
+        self._sources.setText(f"{so_far} so far. Add any site that has a feed.")
         self.polling.setText(
             "The schedule is on, so this will happen by itself." if health.every else _UNASKED
         )

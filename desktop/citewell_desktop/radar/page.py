@@ -5,7 +5,7 @@ from concurrent.futures import Future
 from functools import partial
 from typing import TYPE_CHECKING, TypeAlias
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QFrame, QProgressBar, QTabWidget
 
 from citewell.app import App
@@ -13,10 +13,9 @@ from citewell_desktop.commands import keys_of
 from citewell_desktop.jobs import Jobs, Latest
 from citewell_desktop.radar.health import Health, Trouble, read_health
 from citewell_desktop.radar.keys import Keys
-from citewell_desktop.radar.schedule import Schedule
+from citewell_desktop.radar.schedule import Schedule, Task
 from citewell_desktop.radar.stories_view import StoriesView
 from citewell_desktop.radar.wording import plain
-from citewell_desktop.theme import zoomed
 from citewell_desktop.widgets import OneLine, boxed, button, column, label, row, set_state
 
 if TYPE_CHECKING:
@@ -27,6 +26,7 @@ if TYPE_CHECKING:
 
 _Tab: TypeAlias = "DigestView | FeedsView | ProfileView | TrendsView"
 _TABS = ("Stories", "Trends", "Sources", "Interests", "Digest")
+_SO_FAR_MILLISECONDS = 2000
 
 
 class RadarPage(QFrame):
@@ -54,7 +54,11 @@ class RadarPage(QFrame):
         self._lines = column(spacing=4)
         self._lines.setContentsMargins(12, 8, 12, 8)
         self.banner.setLayout(self._lines)
+        self._foot = boxed(column(self.banner, 12, spacing=0))
         self.tabs = QTabWidget()
+        # A source that hangs must not keep the others' stories from the reader.
+        self._so_far = QTimer(self, singleShot=True, interval=_SO_FAR_MILLISECONDS)
+        self._so_far.timeout.connect(self.stories.refresh)
         self._lay_out()
         self.tabs.currentChanged.connect(self.refresh)
         self.stories.empty.tab_wanted.connect(self.go_to)
@@ -78,6 +82,7 @@ class RadarPage(QFrame):
             assert holder is not None
             holder.setLayout(column(view))
             holder.setFocusProxy(view)
+            view.show()
             view.changed.connect(partial(self._follow_change, name))
         return self._built[name]
 
@@ -99,16 +104,15 @@ class RadarPage(QFrame):
         words = column(label("Radar", "title"), self.meta, spacing=3)
         heading = row(words, self.progress, self.start, self.stop, spacing=10)
         heading.setStretchFactor(words, 1)
-        middle = column(heading, self.banner, self.tabs)
+        middle = column(heading, self.tabs, self._foot)  # above the cards, it would push them down
         middle.setStretchFactor(self.tabs, 1)
         middle.setContentsMargins(32, 16, 28, 0)
         layout = row(middle, self.stories.pane, spacing=0)
         layout.setStretch(0, 100)
         layout.setStretch(1, 55)
         self.setLayout(layout)
-        self.stories.pane.setMaximumWidth(zoomed(440))
         self.stories.pane.hide()
-        self.banner.hide()
+        self._foot.hide()
 
     def _follow_change(self, name: str) -> None:
         self._reading.request(partial(read_health, self._app))
@@ -131,7 +135,11 @@ class RadarPage(QFrame):
         self.progress.setVisible(bool(schedule.activity))
         self.stop.setVisible(bool(schedule.activity))
         self.start.setVisible(not schedule.activity)
-        standing = health.troubles if health else ()
+        self.stories.follow_refresh(schedule.task is Task.REFRESH)
+        if schedule.done and self.stories.isVisible() and not self._so_far.isActive():
+            self._so_far.start()
+        # Sources and Interests tell of their own troubles.
+        standing = [each for each in health.troubles if each.place != self._name] if health else []
         troubles = {each.text: each for each in (*schedule.troubles, *standing)}
         if list(troubles.values()) != self.troubles:
             self._show_troubles(list(troubles.values()))
@@ -147,8 +155,9 @@ class RadarPage(QFrame):
             line.setStretchFactor(text, 1)
             if trouble.place:
                 line.addWidget(button(f"Open {trouble.place}", partial(self.go_to, trouble.place), "link"))
-            self._lines.addWidget(boxed(line))
-        self.banner.setVisible(bool(troubles))
+            self._lines.addWidget(widget := boxed(line))
+            widget.show()
+        self._foot.setVisible(bool(troubles))
 
 
 def _build(name: str, app: App, jobs: Jobs) -> _Tab:

@@ -4,6 +4,7 @@ from concurrent.futures import Future
 from datetime import UTC, datetime, timedelta
 from enum import Enum
 from functools import partial
+from typing import TypeAlias
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
@@ -12,7 +13,7 @@ from citewell.app import App
 from citewell.concurrency import Cancel
 from citewell.errors import CitewellError, Stopped
 from citewell_desktop.error_dialog import show_error
-from citewell_desktop.jobs import Jobs
+from citewell_desktop.jobs import Jobs, Latest
 from citewell_desktop.radar.health import Trouble, of_deliveries, of_scoring
 
 # Timers stand still in sleep, so this one only asks; the wall clock decides.
@@ -30,6 +31,9 @@ class Task(Enum):
     DELIVER = "Delivering the digest again"
 
 
+_Look: TypeAlias = tuple[int, list[Task], list[Trouble]]
+
+
 def now() -> datetime:
     return datetime.now(UTC)
 
@@ -42,13 +46,13 @@ class Schedule(QObject):
         super().__init__(window)
         self.task: Task | None = None
         self.done = self.total = 0
-        self.undelivered: list[Trouble] = []
+        self._undelivered: list[Trouble] = []
         self._troubles: dict[Task, list[Trouble]] = {}  # of its last turn
         self._app, self._jobs, self._window = app, jobs, window
         self._cancel = Cancel()
         self._waiting: set[Task] = set()
         self._paused: dict[Task, datetime] = {}
-        self._asking = False
+        self._looking: Latest[_Look] = Latest(jobs, self._take_due)
         self._ended = 0  # tasks; what was due before the last of them may be due no more
         self.timer = QTimer(self, interval=_TICK_MILLISECONDS)
         self.timer.timeout.connect(self.tick)
@@ -67,7 +71,7 @@ class Schedule(QObject):
 
     @property
     def troubles(self) -> list[Trouble]:
-        return [*self.undelivered, *(each for troubles in self._troubles.values() for each in troubles)]
+        return [*self._undelivered, *(each for troubles in self._troubles.values() for each in troubles)]
 
     @property
     def digest_has_failed(self) -> bool:
@@ -83,9 +87,8 @@ class Schedule(QObject):
         self._cancel.set()
 
     def tick(self) -> None:
-        if not (self.task or self._asking):
-            self._asking = True
-            self._jobs.start(self._look, partial(self._take_due, self._ended))
+        if not self.task:
+            self._looking.request(partial(self._look, self._ended))
 
     def refresh(self) -> None:
         if self.task is not Task.REFRESH:
@@ -103,20 +106,20 @@ class Schedule(QObject):
         self._cancel.set()
         self.moved.emit()
 
-    def _look(self) -> tuple[list[Task], list[Trouble]]:
+    def _look(self, ended: int) -> _Look:
         due, digests = self._app.radar.due(now()), self._app.digests
         wanted = {Task.REFRESH: due.refresh, Task.DIGEST: due.digest, Task.DELIVER: bool(digests.owed())}
-        return [task for task, is_due in wanted.items() if is_due], of_deliveries(digests.undelivered())
+        tasks = [task for task, is_due in wanted.items() if is_due]
+        return ended, tasks, of_deliveries(digests.undelivered())
 
-    def _take_due(self, ended: int, outcome: Future[tuple[list[Task], list[Trouble]]]) -> None:
-        self._asking = False
+    def _take_due(self, outcome: Future[_Look]) -> None:
         if error := outcome.exception():
             if not isinstance(error, CitewellError):  # the status bar reports broken settings
                 show_error(error, self._window)
-        elif self.task or ended != self._ended:
+        elif self.task or outcome.result()[0] != self._ended:
             self.tick()
         else:
-            due, self.undelivered = outcome.result()
+            _, due, self._undelivered = outcome.result()
             self._want(*(task for task in due if not self._is_paused(task)))
 
     def _is_paused(self, task: Task) -> bool:
@@ -136,7 +139,7 @@ class Schedule(QObject):
         if task is Task.REFRESH:
             return of_scoring(self._app, radar.refresh(self._jobs.on_ui_thread(self._note), cancel).problems)
         if task is Task.RESCORE:
-            return of_scoring(self._app, radar.rescore(cancel))
+            return of_scoring(self._app, radar.rescore(cancel).problems)
         if task is Task.DELIVER:
             digests.retry(cancel)
             return []

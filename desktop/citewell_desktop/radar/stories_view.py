@@ -10,8 +10,8 @@ from PySide6.QtGui import QDesktopServices, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QButtonGroup, QWidget
 
 from citewell.app import App
-from citewell.errors import CitewellError
 from citewell.app.radar import View
+from citewell.errors import CitewellError
 from citewell.radar.stories import Story, Triage
 from citewell_desktop.error_dialog import show_error
 from citewell_desktop.jobs import Jobs, Latest
@@ -49,6 +49,8 @@ class StoriesView(QWidget):
         self._app, self._keys = app, keys
         self._request = _Request("stream", AT_FIRST)
         self._has_more = False
+        self._refreshing = False
+        self._changes_when_empty: int | None = None  # as the refresh began, if there were no cards
         self._reading: Latest[_Listing] = Latest(jobs, self._show)
         self.triaging = Triaging(app, jobs, self)
         self.cards, self.empty, self.pane = Cards(), Empty(keys), StoryPane(keys)
@@ -59,7 +61,9 @@ class StoriesView(QWidget):
             pill.setCheckable(True)
             group.addButton(pill)
         self.views["stream"].setChecked(True)
-        layout = column(row(*self.views.values(), STRETCH, self.arrived, spacing=2), self.cards, self.empty)
+        self._layout = layout = column(
+            row(*self.views.values(), STRETCH, self.arrived, spacing=2), self.cards, self.empty
+        )
         layout.setStretchFactor(self.empty, 1)
         layout.setContentsMargins(0, 10, 0, 0)
         self.setLayout(layout)
@@ -71,6 +75,17 @@ class StoriesView(QWidget):
     def refresh(self) -> None:
         """Moves no card."""
         self._ask(self._request)
+
+    def follow_refresh(self, refreshing: bool) -> None:
+        """A stream that began empty is sorted at the end, unless the reader has begun on it."""
+        if refreshing == self._refreshing:
+            return
+        self._refreshing = refreshing
+        self.empty.show_busy(refreshing)
+        if refreshing:
+            self._changes_when_empty = None if self.cards.stories else self.triaging.changes
+        elif self._changes_when_empty == self.triaging.changes and self.cards.is_at_start:
+            self._ask(replace(self._request, in_new_order=True))
 
     def go_to(self, story_id: int) -> None:
         self._ask(replace(self._request, in_new_order=True, wanted=story_id, shown_anyway=True))
@@ -142,8 +157,9 @@ class StoriesView(QWidget):
             self.cards.show_stories(stories, request.wanted)
         else:
             self.cards.revise(stories)
-        if request.more:
-            self.cards.extend([story for story in stories if not self.cards.story(story.id)])
+        arrived = [story for story in stories if not self.cards.story(story.id)]
+        if arrived and (request.more or self.cards.has_room):
+            self.cards.extend(arrived)
         self._offer_new_order(stories)
         self.empty.show_view(request.view)
         self._show_cards_or_empty()
@@ -158,11 +174,13 @@ class StoriesView(QWidget):
         self.arrived.setVisible(kept != [story.id for story in stories])
 
     def _show_cards_or_empty(self) -> None:
-        appearing = self.cards.isHidden() and bool(self.cards.stories)
-        self.cards.setVisible(bool(self.cards.stories))
-        self.empty.setVisible(not self.cards.stories)
-        if appearing and self.isVisible() and not self.window().focusWidget():
-            self.cards.setFocus()
+        shown, hidden = (self.cards, self.empty) if self.cards.stories else (self.empty, self.cards)
+        shown.show()
+        if self.window().focusWidget() is hidden:  # or Qt picks New research, and Enter presses it
+            shown.setFocus()
+        hidden.hide()
+        self.setFocusProxy(shown)
+        self._layout.activate()  # the cards scroll by their height
 
     def _show_current(self) -> None:
         story, visible = self.cards.current, self.isVisible()

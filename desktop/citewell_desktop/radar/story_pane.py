@@ -24,7 +24,7 @@ class StoryPane(QFrame):
     def __init__(self, keys: Keys) -> None:
         super().__init__()
         self.setObjectName("story")
-        self._keys = keys
+        self.setMinimumWidth(300)
         self._shown: Story | None = None
         self._links: list[Callable[[], None]] = []  # an anchor holds a number, never a feed's address
         self.text = Browser("Story")

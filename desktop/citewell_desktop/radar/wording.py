@@ -27,7 +27,7 @@ def plain(text: str, limit: int) -> str:
 
 def isolated(text: str) -> str:
     """So that a name in Hebrew or Arabic does not swap places with what follows it."""
-    return f"\u2068{text}\u2069" if not text.isascii() else text
+    return text if text.isascii() else f"\u200e\u2068{text}\u2069"
 
 
 def headline(story: Story) -> str:
