@@ -12,7 +12,9 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 _UNSEEN = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]")
 _REFERENCE = r"&(?:#\d{1,8}|#[xX][0-9a-fA-F]{1,8}|[A-Za-z]\w{0,31});"
 _TO_MEND = re.compile(
-    rf"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)|{_REFERENCE}|&|<(?![^\W\d]|[/?])", re.DOTALL
+    rf"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)|<(?![^\W\d]|[/?])"
+    rf"|(?!&(?:amp|lt|gt|quot|apos);)(?:{_REFERENCE}|&+(?![#\w])|&)",
+    re.DOTALL,
 )
 _TAG = re.compile(r"<(?:!--|(/?)([A-Za-z][\w:-]*+)([\s/][^<>]*+)?>)?")
 _INLINE = re.compile(
@@ -60,7 +62,7 @@ def html_as_text(markup: str) -> str:
     from lxml.html import defs, document_fromstring
 
     if len(markup) > _MARKUP_READ:
-        markup = markup[: markup.rfind("<", 0, _MARKUP_READ) % (_MARKUP_READ + 1)]
+        markup = re.sub(r"<[^<>]*+\Z", "", markup[:_MARKUP_READ])
     tags = {name.lower() for name in re.findall(r"</([\w:-]+)", markup)} | defs.tags
 
     def escape_unless_a_tag(found: re.Match[str]) -> str:

@@ -100,6 +100,11 @@ def test_atom_text_is_read_by_its_declared_type(kind, written, shown):
     assert (entry.title, entry.text) == (shown, shown)
 
 
+def test_a_blank_line_does_not_hide_the_declared_encoding():
+    feed = '\r\n<?xml version="1.0" encoding="koi8-r"?>' + rss(Post("Цены"))
+    assert read(feed.encode("koi8-r")).entries[0].title == "Цены"
+
+
 def test_one_broken_letter_spoils_no_other():
     body = rss(Post("It’s médio", text="caf?")).encode().replace(b"caf?", b"caf\xc3")
     assert read(body).entries[0].title == "It’s médio"
@@ -227,6 +232,16 @@ def test_entries_past_the_limit_are_said_to_be_left_out(monkeypatch):
     contents = read(rss(Post("1"), Post("2"), Post("3")))
     assert [entry.title for entry in contents.entries] == ["1", "2"]
     assert "It has 3 entries" in contents.notes[0]
+
+
+def test_a_tangle_of_tags_is_refused():
+    with pytest.raises(ServiceError, match="10,000 left open"):
+        item("<b>" * 10_001)
+
+
+def test_the_start_of_a_very_long_summary_is_kept():
+    text = item(f"<description><![CDATA[<p>{'word ' * 30_000}</p>]]></description>").text
+    assert (text[:10], len(text), text[-1]) == ("word word ", 3_000, "…")
 
 
 def test_odd_hits_of_hacker_news_spoil_no_other():

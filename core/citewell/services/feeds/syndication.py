@@ -19,17 +19,21 @@ _ROOT = re.compile(r"(?i)<((?:\w{1,20}:)?(?:rss|feed|rdf))[\s>]")
 _WEB_PAGE = re.compile(r"(?i)<(!doctype html|html|body)[\s>]")
 _ENTRY_START = re.compile(r"(?i)<(?:\w{1,20}:)?(?:item|entry)[\s>/]")
 _ENTRY_END = re.compile(r"(?i)</(?:\w{1,20}:)?(?:item|entry)\s*>")
+_TAG = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|<(/?)\w[^<>]*+>?", re.DOTALL)
+_MOST_TAGS = 500_000
+_MOST_OPEN_TAGS = 10_000
 _DATE_FIELDS = ("published", "updated", "created", "prism_publicationdate", "prism_coverdate")
 
 
 def read_feed(body: bytes, url: str, content_type: str = "") -> Contents:
     """Raises NotAFeed, or ServiceError for a feed of which nothing can be read."""
-    text = _text(body, content_type)
+    text = _text(body.lstrip(), content_type)
     root = _ROOT.search(text)
     if not root or _WEB_PAGE.search(text, 0, root.start()):
         raise _not_a_feed(text)
     # The prolog is dropped, and with it every entity that the feed defines.
     xml, notes, whole = _readable_part(text[root.start() :], root[1])
+    _refuse_tangles(xml)
     if "<!ENTITY" in text[: root.start()]:
         notes.append("The feed defines XML entities of its own, which were not expanded.")
     try:
@@ -79,7 +83,7 @@ def _readable_part(xml: str, root: str) -> tuple[str, list[str], bool]:
     """Up to the last entry that is whole and within the limit; a note if that is not all; whether it ends."""
     ends = [found.end() for found in _ENTRY_END.finditer(xml)]
     last = ends[-1] if ends else 0
-    closing = re.compile(rf"(?i)</{root}\s*>").search(xml, last)
+    closing = re.compile(rf"(?i)</{root}\s*>|\A<[^<>]*/>").search(xml, last)
     closers = ("</channel>" if root.lower() == "rss" else "") + f"</{root}>"
     if len(ends) > MOST_ENTRIES:
         note = f"It has {len(ends):,} entries. The first {MOST_ENTRIES:,}, the limit, were read."
@@ -89,6 +93,19 @@ def _readable_part(xml: str, root: str) -> tuple[str, list[str], bool]:
     unfinished = _ENTRY_START.search(xml, last)
     note = "The feed was cut off. Its whole entries were read, and the rest will be asked for again."
     return xml[: last or (unfinished.start() if unfinished else None)] + closers, [note], False
+
+
+def _refuse_tangles(xml: str) -> None:
+    """feedparser cannot be stopped, and its time grows with the square of the tags left open."""
+    depth = 0
+    for number, tag in enumerate(_TAG.finditer(xml)):
+        if tag[1] is not None and not tag[0].endswith("/>"):
+            depth = max(depth + (-1 if tag[1] else 1), 0)
+        if depth > _MOST_OPEN_TAGS or number > _MOST_TAGS:
+            raise ServiceError(
+                f"It is past the limit of {_MOST_TAGS:,} tags, or {_MOST_OPEN_TAGS:,} left open, for a feed. "
+                "Look for another on the site."
+            )
 
 
 def _not_a_feed(text: str) -> NotAFeed:
