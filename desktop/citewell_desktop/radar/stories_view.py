@@ -61,12 +61,11 @@ class StoriesView(QWidget):
             pill.setCheckable(True)
             group.addButton(pill)
         self.views["stream"].setChecked(True)
-        self._layout = layout = column(
-            row(*self.views.values(), STRETCH, self.arrived, spacing=2), self.cards, self.empty
-        )
-        layout.setStretchFactor(self.empty, 1)
-        layout.setContentsMargins(0, 10, 0, 0)
-        self.setLayout(layout)
+        choices = row(*self.views.values(), STRETCH, self.arrived, spacing=2)
+        self._layout = column(choices, self.cards, self.empty)
+        self._layout.setStretchFactor(self.empty, 1)
+        self._layout.setContentsMargins(0, 10, 0, 0)
+        self.setLayout(self._layout)
         self.setFocusProxy(self.cards)
         self.arrived.hide()
         self.empty.hide()
