@@ -2,7 +2,8 @@
 
     python tests/benchmarks/duplicates.py [--data FOLDER]
 
-The pairs are invented and model-labelled. FOLDER holds feeds/, whose merged entries are listed for reading.
+The pairs are invented and model-labelled; those of unseen.jsonl were written after tuning and must not
+be tuned on. FOLDER holds feeds/, whose merged entries are listed for reading.
 """
 
 import argparse
@@ -118,9 +119,8 @@ def main():
         print(f"{path.stem}, {len(pairs)} pairs: precision {precision:.3f}, recall {recall:.3f}")
         print("  with no model: precision {:.3f}, recall {:.3f}".format(*measure(pairs, None)))
         for pair in wrong:
-            print(
-                f"  {'missed' if pair['same'] else 'merged'}: {pair['first']['title']} | {pair['second']['title']}"
-            )
+            titles = f"{pair['first']['title']} | {pair['second']['title']}"
+            print("  missed:" if pair["same"] else "  merged:", titles)
     if folder:
         list_merged(folder / "feeds", embedder)
     met &= times_embedding(everything, embedder) <= MOST_TIMES_EMBEDDING

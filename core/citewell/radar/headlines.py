@@ -36,6 +36,7 @@ _EDITIONS = {
         r"\b(?:[QH][1-4]|[1-4]Q|(?:first|second|third|fourth)[- ](?:quarter|half)|full[- ]year)\b", re.I
     ),
     "code": re.compile(r"\b[A-Z]{2,}-\d{4}-\d+|\b\d{4}-\d\d-\d\d\b|\b\d\d?/\d\d?/\d{2,4}\b"),
+    "instalment": re.compile(r"[(\[](\d\d?) ?(?:/|of) ?\d\d?[)\]]"),
     "day": re.compile(rf"\b\d\d?(?=(?:st|nd|rd|th)? (?:{_MONTH})\b)"),
     "month": re.compile(rf"\b({_MONTH})\b(?:\.? (\d\d?)(?:st|nd|rd|th)?\b(?![.,]\d|%))?"),
     "weekday": re.compile(r"\b(?:mon|tues|wednes|thurs|fri|satur|sun)day\b", re.I),
@@ -54,9 +55,14 @@ _FIGURE = re.compile(
 _SCALES = {"k": 1e3, "th": 1e3, "m": 1e6, "b": 1e9, "t": 1e12}
 _AHEAD = re.compile(
     r"\b(?:preview|what to (?:expect|watch|know before)|how to watch|ahead of|awaits?|braces? for|in talks"
-    r"|(?:expected|set|poised|(?<!less )(?<!more )likely|due|about|prepares?|preparing|gears up) (?:to|for)|nears|weighs|mulls"
+    r"|(?:expected|set|poised|(?<!less )(?<!more )likely|due|about|prepares?|preparing|gears up) (?:to|for)"
+    r"|nears|weighs|mulls"
     r"|considers|considering|to (?:vote|decide|rule|report|attempt|hear|unveil|announce)|rumou?r(?:s|ed)?"
-    r"|tomorrow|next week|coming soon|predictions?|goes on trial)\b",
+    r"|tomorrow|next week|coming soon|predictions?|goes on trial|scheduled|slated|upcoming|(?:is|are) coming"
+    r"|seen \w+ing|expects?|will win|votes in|(?:heads?|go(?:es)?) to the polls|looms?|on the (?:verge|brink)"
+    r"|countdown|teases?|tonight|eyes|explores?|close to|(?-i:could|may|might)|tipped|to face"
+    r"|head(?:s|ing|ed) (?:for|towards?)|approach(?:es|ing)|bears down|clos(?:es|ing) in on|nearing|on course"
+    r"|to (?:debate|discuss|meet|consider|weigh|begin|testify|appear|speak|visit)|readies|hopes to)\b",
     re.I,
 )
 _COMMENT = re.compile(
@@ -64,7 +70,9 @@ _COMMENT = re.compile(
 )
 _FOREIGN = frozenset(news_words.FOREIGN.split())
 _DENIAL = re.compile(
-    r"\b(?:not|never|no longer|den(?:y|ies)|(?:declines?|refuses?|fails?) to)\b|n['’]t\b", re.I
+    r"\b(?:not|never|no|avoids?|averts?|escapes?|dodges?|reverses|(?:lifts?|ends?|drops?) (?:ban|plan|bid)s?"
+    r"|den(?:y|ies)|(?:declines?|refuses?|fails?) to)\b|n['’]t\b",
+    re.I,
 )
 
 

@@ -184,9 +184,11 @@ class _Stories:
         if item.apart(other) > WINDOW or self._are_kept_apart(item, other):
             return False
         one_feed = item.has_outlet_of(other)
-        if not is_alike(item.headline, other.headline, item.similarity(other), one_feed=one_feed):
-            return False
-        # It has to fit the story and not just one item, or a vague headline would link two stories.
+        alike = is_alike(item.headline, other.headline, item.similarity(other), one_feed=one_feed)
+        return alike and self._fits_story_of(item, other)
+
+    def _fits_story_of(self, item: _Item, other: _Item) -> bool:
+        """The whole story and not just one item, or a vague headline would link two stories."""
         members = dict.fromkeys([other, *self._members[other.story_id][:_MOST_COMPARED]])
         return not any(self._clashes(item, member) for member in members)
 

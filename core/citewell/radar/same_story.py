@@ -1,18 +1,16 @@
-"""Whether two headlines tell one story. An embedding finds a common subject, and misses what sets two apart."""
+"""Whether two headlines tell one story. An embedding finds their subject, not what sets them apart."""
 
-import math
 from functools import cache
 
 from citewell.radar import news_words
 from citewell.radar.headlines import Headline, groups, stem
 
-LEAST_SIMILARITY = 0.45
+LEAST_SIMILARITY = 0.42
 # Of the similarity, plus half the share of title words in common.
-_ENOUGH = 0.86
+_ENOUGH = 0.82
 _ENOUGH_BY_NAMES_ALONE = 1.05
 _ENOUGH_IN_DOUBT = 1.25
 _FOR_AN_AMOUNT = 0.1
-_ROUNDING = 0.06
 
 
 def is_alike(one: Headline, other: Headline, similarity: float | None, *, one_feed: bool) -> bool:
@@ -25,19 +23,28 @@ def is_alike(one: Headline, other: Headline, similarity: float | None, *, one_fe
         if similarity is None or len(shorter) > 2:
             return len(shorter) > 1
         return similarity >= LEAST_SIMILARITY  # a word or two may head two unrelated texts
-    if similarity is None or similarity < LEAST_SIMILARITY:
-        return False
-    found = len(one.words & other.all_words), len(other.words & one.all_words)
-    if max(found) < 2:
-        return False
-    likeness = similarity + (found[0] / len(one.words) + found[1] / len(other.words)) / 4
-    if any(amounts & other.amounts.get(unit, set()) for unit, amounts in one.amounts.items()):
-        likeness += _FOR_AN_AMOUNT
-    # An outlet's second piece, or a comment on the news, is seldom the same story. The model knows English.
-    if one_feed or one.is_comment != other.is_comment or one.is_foreign or other.is_foreign:
+    likeness = _likeness(one, other, similarity)
+    if one_feed or _is_in_doubt(one, other):  # an outlet's second piece is seldom the same story
         return likeness >= _ENOUGH_IN_DOUBT
-    what_happened = (one.words & other.words) - one.subjects - other.subjects
-    return likeness >= (_ENOUGH if what_happened else _ENOUGH_BY_NAMES_ALONE)
+    return likeness >= (_ENOUGH if _share_more_than_names(one, other) else _ENOUGH_BY_NAMES_ALONE)
+
+
+def _likeness(one: Headline, other: Headline, similarity: float | None) -> float:
+    found = len(one.words & other.all_words), len(other.words & one.all_words)
+    if similarity is None or similarity < LEAST_SIMILARITY or max(found) < 2:
+        return 0
+    same_amount = any(amounts & other.amounts.get(unit, set()) for unit, amounts in one.amounts.items())
+    shared = (found[0] / len(one.words) + found[1] / len(other.words)) / 2
+    return similarity + shared / 2 + _FOR_AN_AMOUNT * same_amount
+
+
+def _is_in_doubt(one: Headline, other: Headline) -> bool:
+    """A comment on the news is not the news, and the models know only English."""
+    return one.is_comment != other.is_comment or one.is_foreign or other.is_foreign
+
+
+def _share_more_than_names(one: Headline, other: Headline) -> bool:
+    return bool((one.words & other.words) - one.subjects - other.subjects)
 
 
 def difference(one: Headline, other: Headline) -> str:
@@ -62,16 +69,14 @@ def _other_amount(one: Headline, other: Headline) -> bool:
         return False
 
     def lacks(headline: Headline, amounts: set[float]) -> bool:
-        return not any(
-            math.isclose(a, b, rel_tol=_rounding(a)) for a in amounts for b in headline.all_amounts
-        )
+        return not any(_rounds_to(a, b) or _rounds_to(b, a) for a in amounts for b in headline.all_amounts)
 
     units = one.amounts.keys() & other.amounts.keys()
     return any(lacks(other, one.amounts[unit]) and lacks(one, other.amounts[unit]) for unit in units)
 
 
-def _rounding(amount: float) -> float:
-    return _ROUNDING if amount >= 1000 else 0
+def _rounds_to(exact: float, rounded: float) -> bool:
+    return any(float(f"{exact:.{digits}g}") == rounded for digits in (2, 3, 12))
 
 
 def _other_name(one: Headline, other: Headline) -> bool:
@@ -114,8 +119,25 @@ def _one_word_swapped(one: Headline, other: Headline) -> bool:
     return a not in other.all_words and b not in one.all_words
 
 
+def _other_deed(one: Headline, other: Headline) -> bool:
+    """The same subject and object, with a verb between them that is not known to mean the same."""
+    shorter, longer = sorted((one, other), key=lambda headline: len(headline.words))
+    own = shorter.words - longer.all_words
+    if len(own) != 1 or len(longer.words - shorter.all_words) > 3:
+        return False
+    place = shorter.in_order.index(*own)
+    if not 0 < place < min(4, len(shorter.in_order) - 1, len(longer.in_order)):
+        return False
+    return (
+        shorter.in_order[:place] == longer.in_order[:place]
+        and longer.in_order[place] not in shorter.all_words
+    )
+
+
 def _opposite(one: Headline, other: Headline) -> bool:
-    if one.denies != other.denies and len(one.words ^ other.words) <= 3:
+    if one.denies != other.denies and len(one.words & other.words) >= 0.6 * len(
+        min(one.words, other.words, key=len)
+    ):
         return True
     for poles in _opposites():
         here, there = ([not pole.isdisjoint(each.stems) for pole in poles] for each in (one, other))
@@ -141,6 +163,7 @@ _CHECKS = {
     "preview": lambda one, other: one.is_ahead != other.is_ahead,
     "variant": _other_variant,
     "swap": _one_word_swapped,
+    "deed": _other_deed,
     "outcome": _opposite,
     "event": _other_event,
     "name": _other_name,
