@@ -5,6 +5,7 @@ import threading
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from citewell.concurrency import Cancel, in_background, in_parallel, raise_if_stopped
@@ -13,13 +14,14 @@ from citewell.radar.feeds import Feed, Polled
 AT_ONCE = 100  # macOS lets a process open 256 files
 AT_ONCE_A_HOST = 4
 PATIENCE_SECONDS = 5.0
+GATHERING_SECONDS = 1.0  # merging a batch reads every recent item, however small the batch
 _POLL_SECONDS = 0.03
 
 Poll = Callable[[Feed, Cancel], Polled]
 
 
 def as_they_answer(feeds: Sequence[Feed], poll: Poll, cancel: Cancel) -> Generator[list[Polled], None, None]:
-    """Each batch is all that has come in since the last. An empty one means that the rest are slow."""
+    """In batches. An empty one means that the rest are slow."""
     answers: queue.SimpleQueue[Polled | None] = queue.SimpleQueue()
     abandoned = threading.Event()
 
@@ -39,7 +41,7 @@ def as_they_answer(feeds: Sequence[Feed], poll: Poll, cancel: Cancel) -> Generat
 
     outcome = in_background(ask_all, cancel)
     try:
-        while None not in (batch := _all_ready(answers, cancel)):
+        while None not in (batch := _next_batch(answers, cancel)):
             yield list(filter(None, batch))
         if last := list(filter(None, batch)):
             yield last
@@ -56,13 +58,13 @@ def _lanes(feeds: Sequence[Feed]) -> list[deque[Feed]]:
     return [line for lane in range(AT_ONCE_A_HOST) for line in by_host.values() if lane < len(line)]
 
 
-def _all_ready(answers: "queue.SimpleQueue[Polled | None]", cancel: Cancel) -> list[Polled | None]:
+def _next_batch(answers: "queue.SimpleQueue[Polled | None]", cancel: Cancel) -> list[Polled | None]:
+    """None marks the end."""
+    batch: list[Polled | None] = []
     deadline = time.monotonic() + PATIENCE_SECONDS
-    while time.monotonic() < deadline:
+    while None not in batch and time.monotonic() < deadline:
         raise_if_stopped(cancel)
-        try:
-            first = answers.get(timeout=_POLL_SECONDS)
-        except queue.Empty:
-            continue
-        return [first, *(answers.get() for _ in range(answers.qsize()))]
-    return []
+        with suppress(queue.Empty):
+            batch.append(answers.get(timeout=_POLL_SECONDS))
+            deadline = min(deadline, time.monotonic() + GATHERING_SECONDS)
+    return batch

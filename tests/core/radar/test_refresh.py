@@ -120,18 +120,18 @@ def test_a_source_that_hangs_keeps_no_other_from_being_stored_and_scored(watchin
         if done == 2 and watching.stories()[PUMPS.title].score:
             watching.world.cancel.set()
 
-    monkeypatch.setattr(polling, "_all_ready", _after_two(polling._all_ready))
+    monkeypatch.setattr(polling, "_next_batch", _after_two(polling._next_batch))
     with pytest.raises(Stopped):
         watching.refresh(stop_once_scored)
     assert [feed.state for feed in watching.radar.feeds()] == [FeedState.NEW, FeedState.FAILING, FeedState.OK]
 
 
-def _after_two(all_ready):
+def _after_two(next_batch):
     """However busy the machine, patience does not run out before the two quick sources have answered."""
     seen = []
 
     def waiting(answers, cancel):
-        while not (batch := all_ready(answers, cancel)) and len(seen) < 2:
+        while not (batch := next_batch(answers, cancel)) and len(seen) < 2:
             pass
         seen.extend(batch)
         return batch
