@@ -14,7 +14,7 @@ from citewell.radar.feeds import Feed, Polled
 AT_ONCE = 100  # macOS lets a process open 256 files
 AT_ONCE_A_HOST = 4
 PATIENCE_SECONDS = 5.0
-GATHERING_SECONDS = 1.0  # merging a batch reads every recent item, however small the batch
+GATHERING_SECONDS = 0.25  # merging a batch reads every recent item, however small the batch
 _POLL_SECONDS = 0.03
 
 Poll = Callable[[Feed, Cancel], Polled]
