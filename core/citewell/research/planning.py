@@ -92,7 +92,7 @@ def make_plan(
     run.begin(Stage.PLAN, "Planning")
     if request.plan:
         plan = checked_plan(request.plan)
-        run.step("Following the plan as you approved it.", kind=plan.kind)
+        run.step("Following the plan that came with the question.", kind=plan.kind)
     else:
         plan = propose_plan(request, planner, classifier, today, run.cancel, run)
     run.store.save_plan(run.id, plan.as_json())
