@@ -1,12 +1,14 @@
 """When two addresses name the same page."""
 
 import re
+from functools import lru_cache
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 _TRACKING = re.compile(r"utm_\w+|fbclid|gclid|dclid|msclkid|mc_[ce]id|igshid|srsltid|_hs(enc|mi)", re.I)
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
+@lru_cache(maxsize=8192)  # a refresh asks about the same recent addresses for every batch
 def identity(url: str) -> str:
     """A key that is equal for the same page. It is for comparing, not for fetching."""
     url = url.strip()

@@ -54,8 +54,11 @@ def _wrapped_in(url: str) -> str:
         parts = urlsplit(url)
     except ValueError:
         return ""
+    if not parts.query or parts.scheme not in ("http", "https"):
+        return ""
+    place = f"{parts.hostname}{parts.path}"
     for shape, field in _WRAPPERS:
-        if parts.scheme in ("http", "https") and re.fullmatch(shape, f"{parts.hostname}{parts.path}"):
+        if re.fullmatch(shape, place):
             inner = parse_qs(parts.query).get(field, [""])[0]
             if inner.lower().startswith(("http://", "https://")):
                 return inner
