@@ -11,10 +11,12 @@ from PySide6.QtWidgets import QApplication, QMessageBox, QPushButton
 from citewell.app import App
 from citewell.concurrency import Cancel
 from citewell.radar.feeds import Entry
+from citewell.radar.outcome import Problem, ProblemKind
 from citewell.radar.profile import Profile, profile_path, save_profile
 from citewell.radar.stories import Item, Story, Triage
 from citewell.report.reports import RunState
 from citewell_desktop.radar import schedule, stories_view
+from citewell_desktop.radar.health import of_scoring
 from citewell_desktop.radar.schedule import Task
 from citewell_desktop.radar.wording import first_address
 from citewell_desktop.theme import colour
@@ -320,3 +322,8 @@ def test_a_failed_delivery_is_shown_and_tried_again_after_a_pause(reader, monkey
         reader.schedule.tick()
         reader.until(lambda: not reader.window.sidebar.radar.warning)
         assert (len(slack.posted), reader.troubles) == (1, "")
+
+
+def test_a_problem_leads_to_the_place_for_its_kind_whatever_its_words():
+    troubles = of_scoring([Problem(kind, "No room for the profile.") for kind in ProblemKind])
+    assert [trouble.place for trouble in troubles] == ["Sources", "Settings"]

@@ -42,9 +42,12 @@ class Digests:
             path, trouble = self._write(digest, settings.digest.folder)
             digest_id = self._records.add(digest, path, gathered, planned(digest, settings))
             earlier = [each for each in self._deliver(OWED, cancel) if each.digest_id != digest_id]
-            deliveries = (*earlier, *self.filed(digest_id).deliveries)
+            own = self.filed(digest_id).deliveries
+        deliveries = (*earlier, *own)
         failures = (*trouble, *(str(each) for each in deliveries if each.state in TROUBLED))
-        text = "\n".join([as_text(digest), *map(str, deliveries)])
+        text = "\n".join(
+            [as_text(digest), *(f"Owed from an earlier digest. {each}" for each in earlier), *map(str, own)]
+        )
         return Sent(path, text, deliveries, tuple(dict.fromkeys(failures)))
 
     def retry(self, cancel: Cancel, *, unconfirmed: bool = False, digest_id: int = 0) -> list[Delivery]:

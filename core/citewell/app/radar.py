@@ -13,9 +13,9 @@ from citewell.errors import CitewellError
 from citewell.library.connections import Connections
 from citewell.library.radar import RadarRecords, View
 from citewell.radar.feeds import Feed, FeedKind, FeedState
-from citewell.radar.outcome import Refreshed
+from citewell.radar.outcome import Problem, ProblemKind, Refreshed
 from citewell.radar.profile import Profile, load_profile, save_profile
-from citewell.radar.ranking import Example, Ranking
+from citewell.radar.ranking import Asked, Example, Ranking
 from citewell.radar.schedule import Attempt, Due, digest_is_due, refresh_is_due
 from citewell.radar.stories import Story, Triage
 from citewell.settings import BUILTIN_SOURCES, Settings, load_settings, save_settings
@@ -29,7 +29,9 @@ __all__ = ["Due", "Radar", "Refreshed", "View"]
 _LAST_REFRESH = "last refresh"
 _MONTH = timedelta(days=30.5)
 _LONGEST_WAIT = 600  # seconds, for another refresh to end
-_NO_SOURCES = "The radar has no source to ask. Add a feed, or turn on a built-in source in Settings."
+_NO_SOURCES = Problem(
+    ProblemKind.SOURCES, "The radar has no source to ask. Add a feed, or turn on a built-in source."
+)
 
 
 class Radar:
@@ -75,11 +77,13 @@ class Radar:
             self._set_builtin(kind, on=False)
         self._records.remove_feed(feed_id)
 
-    def import_opml(self, path: Path) -> int:
-        """How many feeds are new."""
+    def import_opml(self, path: Path) -> tuple[int, str]:
+        """How many feeds are new, and for people what was left out, if anything."""
         from citewell.radar.opml import read_opml
 
-        return self._records.add_feeds(read_opml(path.expanduser()))
+        feeds, left_out = read_opml(path.expanduser())
+        note = f"Left out, with no feed's web address: {left_out:,} of its entries." if left_out else ""
+        return self._records.add_feeds(feeds), note
 
     def export_opml(self, path: Path) -> None:
         from citewell.export.files import replace_file
@@ -107,7 +111,8 @@ class Radar:
             wiring = self._wiring()
             feeds = [feed for feed in self.feeds() if feed.state is not FeedState.GONE]
             poll, embedder = wiring.feed_reader().poll, wiring.ranker().embedder
-            refresh = Refresh(self._records, poll, embedder, lambda: self.rescore(cancel), cancel)
+            asked = Asked()
+            refresh = Refresh(self._records, poll, embedder, lambda: self._score(asked, cancel), cancel)
             done = refresh.run(feeds, on_progress)
             self._records.prune(datetime.now(UTC) - _MONTH * wiring.settings.radar.keep_months)
             if not done.all_failed:
@@ -116,6 +121,9 @@ class Radar:
 
     def rescore(self, cancel: Cancel) -> Refreshed:
         """After a change of profile or a thumb. It asks no feed."""
+        return self._score(Asked(), cancel)
+
+    def _score(self, asked: Asked, cancel: Cancel) -> Refreshed:
         from citewell.radar.scoring import catch_up
 
         with self._turn("scoring", cancel):  # or two would pay for the same scores
@@ -123,14 +131,15 @@ class Radar:
                 profile = self.profile()
             except CitewellError as error:
                 problem = f"{error} New stories are kept, and will be scored once it is put right."
-                return Refreshed(problems=(problem,), unscored=True)
+                return Refreshed(problems=(Problem(ProblemKind.PROFILE, problem),))
 
             def ranking(examples: Sequence[Example]) -> Ranking:
                 wiring = self._wiring()
                 models = wiring.ranker().embedder, wiring.classifier(), wiring.ranking_chat()
-                return Ranking(profile, examples, self._records, *models)
+                return Ranking(profile, examples, self._records, *models, asked)
 
-            return Refreshed(problems=tuple(catch_up(self._records, profile.version, ranking, cancel)))
+            failures = catch_up(self._records, profile.version, ranking, cancel)
+            return Refreshed(problems=tuple(Problem(ProblemKind.MODEL, each) for each in failures))
 
     def due(self, now: datetime) -> Due:
         settings = self._settings()

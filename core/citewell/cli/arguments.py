@@ -51,7 +51,7 @@ def parser() -> ArgumentParser:
         "id", metavar="ID"
     )
     command("list", "List the stored reports", "every report is approved")
-    search = command("search", "Search reports, claims, saved pages and notes", "something is found")
+    search = command("search", "Search reports, claims, saved pages, notes and stories", "something is found")
     search.add_argument("text", metavar="TEXT")
     export = command("export", "Save a stored report as a file")
     export.add_argument("id", metavar="ID")
@@ -99,7 +99,7 @@ def _add_radar(commands: "_SubParsersAction[ArgumentParser]") -> None:
     )
     _command(actions, "refresh", "Ask every source, and score what is new", "every source answers")
     _command(actions, "list", "List the stories that matter, best first", "there is one").add_argument(
-        "--all", action="store_true", help="list every stored story, newest first"
+        "--all", action="store_true", help="list every stored story, the latest to arrive first"
     )
 
 

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from citewell.cli.commands import Call
 from citewell.cli.terminal import Exit, say, show, show_json
 from citewell.errors import CitewellError
 from citewell.radar.feeds import Feed, FeedKind
 from citewell.radar.outcome import has_failed
+from citewell.radar.ranking import OLDEST
 from citewell.radar.stories import Story
 
 _LONGEST_NAME = 255  # a longer one is an error to the file system
@@ -19,7 +21,9 @@ def add(call: Call) -> Exit:
     radar, given = call.app.radar, call.options.source.strip()
     if path := _as_file(given):
         before = {feed.id for feed in radar.feeds()}
-        radar.import_opml(path)
+        _, left_out = radar.import_opml(path)
+        if left_out:
+            say(f"citewell: {path.name}: {left_out}")
         added = [feed for feed in radar.feeds() if feed.id not in before]
     else:
         added = [radar.add_feed(given, call.cancel)]
@@ -53,12 +57,13 @@ def feeds(call: Call) -> Exit:
 def refresh(call: Call) -> Exit:
     done = call.app.radar.refresh(lambda *_: None, call.cancel)
     for feed in done.failed:
-        say(_line(f"citewell: {feed.title}: {feed.message}"))
-    for problem in done.problems:
+        say(_line(f"citewell: {_name(feed)}: {feed.message}"))
+    problems = [problem.text for problem in done.problems]
+    for problem in problems:
         say(f"citewell: {_line(problem)}")
     if call.options.json:
         counts = {"new_items": done.new_items, "new_stories": done.new_stories}
-        show_json({**counts, "feeds": list(map(_feed_json, done.feeds)), "problems": done.problems})
+        show_json({**counts, "feeds": list(map(_feed_json, done.feeds)), "problems": problems})
     else:
         answered = len(done.feeds) - len(done.failed)
         show(
@@ -75,7 +80,10 @@ def list_stories(call: Call) -> Exit:
     elif stories:
         show("\n\n".join(map(_story_text, stories)))
     elif call.app.radar.stories("all", 1):
-        say("No story matches your profile. `citewell radar list --all` lists every one.")
+        say(
+            f"No story of the last {OLDEST.days} days matches your profile, or you have dismissed them all. "
+            "`citewell radar list --all` lists every story, with the reason for its score."
+        )
     else:
         say("There are no stories yet. Try `citewell radar refresh`.")
     return call.exit(bool(stories))
@@ -111,6 +119,11 @@ def _as_file(given: str) -> Path | None:
 def _is_named(feed: Feed, given: str) -> bool:
     is_builtin = feed.kind is not FeedKind.FEED
     return given in (str(feed.id), feed.url) or (is_builtin and given.lower() == feed.kind)
+
+
+def _name(feed: Feed) -> str:
+    """One that has never answered goes by its host, which others may share. Its address may hold a token."""
+    return f"{feed.title} (source {feed.id})" if feed.title == urlsplit(feed.url).hostname else feed.title
 
 
 def _print_feeds(call: Call, listed: Sequence[Feed], if_none: str) -> None:

@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from citewell.errors import CitewellError
@@ -15,18 +16,26 @@ OPML_BYTES = 10 * MEGABYTE
 _EXPORT_AGAIN = "Export the list again from your feed reader, as OPML."
 
 
-def read_opml(path: Path) -> list[Feed]:
+class Listed(NamedTuple):
+    feeds: list[Feed]
+    left_out: int  # entries, not folders, with no feed's web address
+
+
+def read_opml(path: Path) -> Listed:
     """Every web feed in it, once, whatever folder it is in."""
     feeds: dict[str, Feed] = {}
-    for outline in _outlines(path):
+    left_out = 0
+    for outline, is_folder in _outlines(path):
         is_feed = outline.get("type", "").lower() in ("rss", "atom")
         if url := feed_address(outline.get("xmlurl") or (outline.get("url", "") if is_feed else "")):
             title = folded(outline.get("title", "")) or folded(outline.get("text", ""))
             title = shortened(title, 200) or urlsplit(url).hostname or url
             feeds.setdefault(url, Feed(0, FeedKind.FEED, url, title, web_address(outline.get("htmlurl", ""))))
+        elif not is_folder:
+            left_out += 1
     if not feeds:
         raise CitewellError(f"{path.name} lists no feed with a web address. {_EXPORT_AGAIN}")
-    return list(feeds.values())
+    return Listed(list(feeds.values()), left_out)
 
 
 def as_opml(feeds: Iterable[Feed]) -> str:
@@ -42,7 +51,8 @@ def as_opml(feeds: Iterable[Feed]) -> str:
     return "\n".join([*lines, "  </body>", "</opml>", ""])
 
 
-def _outlines(path: Path) -> list[dict[str, str]]:
+def _outlines(path: Path) -> list[tuple[dict[str, str], bool]]:
+    """Each one's attributes, and whether it holds others."""
     from lxml import etree
 
     text = _text(path)
@@ -59,7 +69,7 @@ def _outlines(path: Path) -> list[dict[str, str]]:
             f"{path.name} is damaged or cut off at line {error.lineno}, so nothing was added. {_EXPORT_AGAIN}"
         ) from None
     return [
-        {name.lower(): value for name, value in element.items()}
+        ({name.lower(): value for name, value in element.items()}, element.find("*") is not None)
         for element in root.iter(etree.Element)
         if etree.QName(element).localname.lower() == "outline"
     ]

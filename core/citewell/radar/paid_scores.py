@@ -9,6 +9,7 @@ from citewell.ports import ChatModel, SystemOne
 from citewell.radar.judges import chance_it_matters, judge_batch
 from citewell.radar.local_model import Signs
 from citewell.radar.profile import Profile
+from citewell.radar.ranking import Asked
 from citewell.radar.stories import Method, Score
 
 MOST_FOR_SYSTEM_ONE = 100
@@ -38,6 +39,7 @@ class PaidScores:
 
     profile: Profile
     cancel: Cancel
+    asked: Asked
     settled: dict[str, Score] = field(default_factory=dict)  # by content hash
     problems: list[str] = field(default_factory=list)
 
@@ -46,14 +48,17 @@ class PaidScores:
     ) -> None:
         likeliest = sorted(survivors, key=lambda each: -each.local.value)
         if system_one:
-            unsure = self._ask_system_one(system_one, likeliest[:MOST_FOR_SYSTEM_ONE])
-            for each in likeliest[MOST_FOR_SYSTEM_ONE:]:
+            room = min(MOST_FOR_SYSTEM_ONE - self.asked.system_one, len(likeliest))
+            self.asked.system_one += room
+            unsure = self._ask_system_one(system_one, likeliest[:room])
+            for each in likeliest[room:]:
                 self._keep_local(
                     each, f"{_REVIEWER} reads only the {MOST_FOR_SYSTEM_ONE} likeliest at a time."
                 )
         else:
             unsure = [each for each in likeliest if _is_unsure(each.local.value)]
-        if chat and unsure:
+        if chat and unsure and not self.asked.chat:
+            self.asked.chat = True
             self._ask_chat(chat, unsure[:MOST_FOR_CHAT], "System One" if system_one else "the local model")
         for each in unsure if system_one else likeliest:
             if each.signs.entry.content_hash not in self.settled:

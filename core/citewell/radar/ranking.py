@@ -6,7 +6,7 @@ reaches SHOWN_FROM, in the order of `standing`. After a thumb, call `relearn`.
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Protocol
 
@@ -49,6 +49,14 @@ class Scored:
     problems: list[str]
 
 
+@dataclass
+class Asked:
+    """What one refresh has asked of the paid models so far. It scores twice if a source is slow."""
+
+    system_one: int = 0  # stories
+    chat: bool = False
+
+
 class ScoreCache(Protocol):
     def scores(self, hashes: Sequence[str], version: str) -> Mapping[str, Score]: ...
 
@@ -68,11 +76,12 @@ class Ranking:
     embedder: Embedder | None
     system_one: SystemOne | None
     chat: ChatModel | None
+    asked: Asked = field(default_factory=Asked)
 
     def score(self, candidates: Sequence[Candidate], now: datetime, cancel: Cancel) -> Scored:
         """Cached scores stand, so the same candidates again call no model at all.
 
-        Paid calls are bounded for each call of this, so give it all of a refresh's candidates at once.
+        Paid calls are bounded for each `asked`, so give it all the candidates that there are at once.
         """
         scores = self._cached(candidates)
         problems: list[str] = []
@@ -109,7 +118,7 @@ class Ranking:
     ) -> dict[str, Score]:
         from citewell.radar.paid_scores import PaidScores, Survivor
 
-        paid = PaidScores(self.profile, cancel, problems=problems)
+        paid = PaidScores(self.profile, cancel, self.asked, problems=problems)
         survivors = []
         for each, (signs, score) in zip(candidates, self._locally(candidates, problems, cancel), strict=True):
             score = self._unless_old(score, now - each.dated)

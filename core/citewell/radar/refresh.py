@@ -11,7 +11,7 @@ from citewell.errors import CitewellError
 from citewell.ports import Embedder
 from citewell.radar.feeds import Entry, Feed, Polled
 from citewell.radar.merging import Arrival, Lead, embedded_text, merge
-from citewell.radar.outcome import Refreshed
+from citewell.radar.outcome import Problem, ProblemKind, Refreshed
 from citewell.radar.polling import Poll, as_they_answer
 from citewell.radar.screened import held_back, screened
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _SAVED_AT_ONCE = 500  # entries; a kill costs at most their embedding
+_CAUGHT_UP_AT_ONCE = 2000  # items that were stored without their meaning
 _NO_EMBEDDER = (
     "The model that reads meaning is not on this computer yet, so stories were merged and ranked by their "
     "addresses and words alone. Citewell downloads it with the built-in reviewer: try `citewell demo`."
@@ -29,6 +30,8 @@ _NO_EMBEDDER = (
 class Records(Protocol):
     def unseen(self, feed_id: int, entries: Iterable[Entry]) -> list[Entry]: ...
     def known(self, arrivals: Sequence[Arrival], now: datetime) -> list[Lead]: ...
+    def unembedded(self, most: int) -> list[Entry]: ...
+    def add_vectors(self, by_hash: "Mapping[str, NDArray[float32]]") -> None: ...
     def save(
         self,
         polled: Sequence[Feed],
@@ -50,26 +53,32 @@ class Refresh:
     cancel: Cancel
     _new_items: int = 0
     _new_stories: int = 0
-    _problems: list[str] = field(default_factory=list)
+    _problems: list[Problem] = field(default_factory=list)
 
     def run(self, feeds: Sequence[Feed], on_progress: Callable[[int, int], None]) -> Refreshed:
         answered: dict[int, Feed] = {}
         scored_early = False
         on_progress(0, len(feeds))
+        self._embed_stored()
         with closing(as_they_answer(feeds, self.poll, self.cancel)) as batches:
             for batch in batches:
                 if batch:
                     self._take_in(batch)
                     answered |= {each.feed.id: each.feed for each in batch}
                 elif answered and not scored_early:
-                    # A source that hangs must not keep the others waiting; but each round may cost money.
+                    # A source that hangs must not keep the others waiting.
                     scored_early = True
                     self._problems += self.score().problems
                 on_progress(len(answered), len(feeds))
         scored = self.score()
         problems = tuple(dict.fromkeys([*self._problems, *scored.problems]))
         asked = tuple(answered[feed.id] for feed in feeds)
-        return Refreshed(self._new_items, self._new_stories, asked, problems, scored.unscored)
+        return Refreshed(self._new_items, self._new_stories, asked, problems)
+
+    def _embed_stored(self) -> None:
+        """What came while the model was missing, or failed."""
+        if self.embedder and (vectors := self._vectors(self.records.unembedded(_CAUGHT_UP_AT_ONCE), ())):
+            self.records.add_vectors(vectors)
 
     def _take_in(self, batch: Sequence[Polled]) -> None:
         now = datetime.now(UTC)
@@ -78,6 +87,7 @@ class Refresh:
             for each in sorted(batch, key=lambda each: each.feed.id)
             for entry in self.records.unseen(each.feed.id, each.entries)
         ]
+        arrivals.sort(key=lambda each: each.dated)  # feeds list their newest first; ids must not
         feeds = [each.feed for each in batch]
         # Validators go in with the last entries: after a kill, the feed must send the rest again.
         unfinished = [replace(feed, etag="", last_modified="") for feed in feeds]
@@ -106,11 +116,12 @@ class Refresh:
         if not wanted:
             return vectors
         if not self.embedder:
-            self._problems.append(_NO_EMBEDDER)
+            self._problems.append(Problem(ProblemKind.MODEL, _NO_EMBEDDER))
             return vectors
         texts = [embedded_text(screened(entry)) for entry in wanted.values()]
         try:
             return vectors | dict(zip(wanted, self.embedder.embed(texts, self.cancel), strict=True))
         except CitewellError as error:
-            self._problems.append(f"Stories were merged by their addresses and words alone. {error}")
+            text = f"Stories were merged by their addresses and words alone. {error}"
+            self._problems.append(Problem(ProblemKind.MODEL, text))
             return vectors

@@ -3,6 +3,7 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from citewell.radar.ranking import OLDEST
 from citewell_desktop.radar.health import Health
 from citewell_desktop.radar.keys import Keys
 from citewell_desktop.radar.wording import plain
@@ -12,8 +13,8 @@ from citewell_desktop.wording import counted
 _NOTHING = {
     "stream": (
         "Nothing needs your attention",
-        "No recent story is close enough to your interests, or you have dismissed them all. "
-        "All has every story, with the reason for its score.",
+        f"No story of the last {OLDEST.days} days is close enough to your interests, or you have dismissed "
+        "them all. All has every story, with the reason for its score.",
     ),
     "saved": ("No saved stories", "Save a story to keep it. The others are removed after some months."),
     "dismissed": ("No dismissed stories", "A story that you dismiss waits here, should you want it back."),

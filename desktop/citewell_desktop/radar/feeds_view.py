@@ -73,10 +73,10 @@ class FeedsView(QWidget):
         self._reading.request(lambda: (app.settings().radar, app.radar.feeds()))
 
     def import_file(self, path: Path) -> None:
-        def words(added: int) -> str:
-            if not added:
-                return f"You already have every feed in {path.name}."
-            return f"Added {counted(added, 'feed')} from {path.name}, to be read at the next refresh."
+        def words(outcome: tuple[int, str]) -> str:
+            added, left_out = outcome
+            done = f"Added {counted(added, 'feed')} from {path.name}, to be read at the next refresh."
+            return f"{done if added else f'You already have every feed in {path.name}.'} {left_out}".strip()
 
         self._do(lambda: self._app.radar.import_opml(path), words)
 

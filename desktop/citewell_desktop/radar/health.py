@@ -8,9 +8,12 @@ from citewell.app import App
 from citewell.errors import CitewellError
 from citewell.radar.digest.deliveries import TROUBLED, Delivery
 from citewell.radar.feeds import Feed
-from citewell.radar.outcome import has_failed
+from citewell.radar.outcome import Problem, ProblemKind, has_failed
 from citewell_desktop.radar.wording import isolated, plain
 from citewell_desktop.wording import counted, day_and_time, dotted
+
+# A broken profile is left out: `read_health` tells of it for as long as it lasts.
+_PLACES = {ProblemKind.SOURCES: "Sources", ProblemKind.MODEL: "Settings"}
 
 
 @dataclass(frozen=True)
@@ -52,13 +55,8 @@ def read_health(app: App) -> Health:
     return Health(feeds, has_interests, settings.every_minutes if settings.schedule else 0, troubles)
 
 
-def of_scoring(app: App, problems: Sequence[str]) -> list[Trouble]:
-    """A broken profile is left out: `read_health` tells of it for as long as it lasts."""
-    try:
-        app.radar.profile()
-    except CitewellError as error:
-        problems = [problem for problem in problems if str(error) not in problem]
-    return [Trouble(problem, _place_for(problem)) for problem in problems]
+def of_scoring(problems: Sequence[Problem]) -> list[Trouble]:
+    return [Trouble(each.text, _PLACES[each.kind]) for each in problems if each.kind in _PLACES]
 
 
 def of_deliveries(deliveries: Sequence[Delivery]) -> list[Trouble]:
@@ -67,12 +65,6 @@ def of_deliveries(deliveries: Sequence[Delivery]) -> list[Trouble]:
     return [
         Trouble(f"Digest: {plain(str(each), 240)}{more}", "Digest") for each in failed[-1 if more else 0 :]
     ]
-
-
-def _place_for(problem: str) -> str:
-    if "no source" in problem:
-        return "Sources"
-    return "Interests" if "profile" in problem or "interest" in problem else "Settings"
 
 
 def _of_feeds(feeds: Sequence[Feed]) -> list[Trouble]:

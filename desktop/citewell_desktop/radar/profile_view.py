@@ -84,7 +84,7 @@ class ProfileView(QWidget):
         lists.setWidget(boxed(grid, "page"))
         foot = row(self.save, self.status, spacing=12)
         page = column(label(_INTRODUCTION, "muted"), self.error, self._repairs, lists, foot, spacing=12)
-        page.setContentsMargins(28, 16, 28, 16)
+        page.setContentsMargins(0, 14, 0, 16)
         self.setLayout(page)
 
     def _typed(self) -> Profile:
@@ -157,11 +157,11 @@ class ProfileView(QWidget):
 
     def _ranked(self, outcome: Future[Refreshed]) -> None:
         try:
-            problems = outcome.result().problems
+            problems = [problem.text for problem in outcome.result().problems]
         except Stopped:  # a later save took over
             return
         except CitewellError as error:
-            problems = (f"The stories were not ranked again. {error}",)
+            problems = [f"The stories were not ranked again. {error}"]
         if not self._broken:
             say(self.error, "\n".join(problems))
         done = "Saved." if problems else "Saved, and the stories are ranked again."

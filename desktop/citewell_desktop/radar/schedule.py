@@ -137,9 +137,9 @@ class Schedule(QObject):
     def _do(self, task: Task, cancel: Cancel) -> list[Trouble]:
         radar, digests = self._app.radar, self._app.digests
         if task is Task.REFRESH:
-            return of_scoring(self._app, radar.refresh(self._jobs.on_ui_thread(self._note), cancel).problems)
+            return of_scoring(radar.refresh(self._jobs.on_ui_thread(self._note), cancel).problems)
         if task is Task.RESCORE:
-            return of_scoring(self._app, radar.rescore(cancel).problems)
+            return of_scoring(radar.rescore(cancel).problems)
         if task is Task.DELIVER:
             digests.retry(cancel)
             return []

@@ -27,7 +27,7 @@ def read(tmp_path):
     def read(content):
         path = tmp_path / "feeds.opml"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_opml(path)
+        return read_opml(path).feeds
 
     return read
 
@@ -62,6 +62,11 @@ def test_a_missing_or_oversize_file_is_refused(read, tmp_path, monkeypatch):
     monkeypatch.setattr(opml, "OPML_BYTES", 100)
     with pytest.raises(CitewellError, match="past the limit"):
         read(LIST)
+
+
+def test_entries_with_no_feed_s_address_are_counted_but_folders_and_repeats_are_not(tmp_path):
+    (tmp_path / "feeds.opml").write_text(LIST.format("utf-8"), encoding="utf-8")
+    assert read_opml(tmp_path / "feeds.opml").left_out == 2
 
 
 def test_entities_are_not_expanded(read):

@@ -120,3 +120,24 @@ def test_the_digest_is_due_once_after_its_time_however_many_were_missed(hour, ho
     assert digest_is_due(DigestSettings(daily=True), last, now) == is_due
     assert not digest_is_due(DigestSettings(daily=True), now, now)
     assert not digest_is_due(DigestSettings(), last, now)
+
+
+def test_old_entries_are_listed_and_told_newest_first_and_an_empty_stream_names_age(server, citewell, home):
+    titles = ["Pumps sell well", "Chess news", "A new ferry", "Rain in Bergen"]
+    old = [Post(title, published=PUMPS.published - timedelta(40 + 9 * n)) for n, title in enumerate(titles)]
+    citewell("radar", "add", server.publish(*old))
+    citewell("radar", "refresh")
+    assert [story["title"] for story in listed(citewell, "list", "--all")] == titles
+    digest = citewell("digest")[1]
+    assert [title in digest for title in titles] == [True, True, True, False]
+    (home / "profile.yaml").write_text("boost: [ferry]")
+    citewell("radar", "refresh")
+    assert "last 30 days" in citewell("radar", "list")[2]
+
+
+def test_a_list_s_entries_that_were_left_out_or_never_answered_are_told(server, citewell, tmp_path):
+    url = server.add("/blocked", block_page)
+    (tmp_path / "in.opml").write_text(f'<opml><outline xmlUrl="{url}"/><outline text="Lost"/></opml>')
+    assert "web address: 1 of its entries" in citewell("radar", "add", str(tmp_path / "in.opml"))[2]
+    [feed] = listed(citewell, "feeds")
+    assert f"(source {feed['id']}): The site sent a web page" in citewell("radar", "refresh")[2]

@@ -10,9 +10,10 @@ from citewell.app import App
 from citewell.bounds.privacy import Recipient
 from citewell.errors import CitewellError, Stopped
 from citewell.library.radar import RadarRecords
-from citewell.radar import polling
+from citewell.radar import paid_scores, polling
 from citewell.radar import refresh as refreshing
 from citewell.radar.feeds import Feed, FeedKind, FeedState, Polled
+from citewell.radar.outcome import ProblemKind
 from citewell.radar.profile import Profile, profile_path
 from citewell.radar.stories import Method, Triage
 from citewell.services.embedder import Embedder
@@ -201,9 +202,40 @@ def test_without_models_it_still_works_and_says_what_it_lacks(watching, tmp_path
     watching.world.configure("writer", provider="quotes")
     watching.feed(PUMPS, CHESS)
     [problem] = watching.refresh().problems
-    assert "not on this computer" in problem
+    assert (problem.kind, "not on this computer" in problem.text) == (ProblemKind.MODEL, True)
     assert [story.title for story in watching.radar.stories("stream")] == [PUMPS.title]
     assert watching.calls() == (0, 0, 0)
+
+
+def test_stories_from_before_the_embedder_get_their_meaning_and_a_new_score_once(watching, monkeypatch):
+    watching.world.configure("reviewer", provider="builtin")
+    watching.world.configure("writer", provider="quotes")
+    watching.feed(PUMPS, CHESS)
+    with monkeypatch.context() as patch:
+        patch.setattr(Embedder, "is_there", lambda _: False)
+        watching.refresh()
+    assert "the words of your profile" in watching.stories()[PUMPS.title].score.how
+    assert watching.refresh().problems == ()
+    assert "from your profile" in watching.stories()[PUMPS.title].score.how
+    assert watching.stories()[CHESS.title].score.method is Method.FILTER
+    calls = watching.calls()
+    watching.refresh()
+    assert watching.calls() == calls
+
+
+def test_a_slow_source_does_not_raise_what_a_refresh_may_cost(watching, monkeypatch):
+    watching.feed(SUBSIDY)
+    watching.feed(PUMPS, Post("Heat pumps get quieter", "https://example.com/quiet"))
+    watching.world.judge.noul = lambda state: 0.5
+
+    def with_a_pause(feeds, poll, cancel):
+        yield from ([poll(feeds[0], cancel)], [], [poll(feeds[1], cancel)])
+
+    monkeypatch.setattr(refreshing, "as_they_answer", with_a_pause)
+    monkeypatch.setattr(paid_scores, "MOST_FOR_SYSTEM_ONE", 2)
+    watching.refresh()
+    assert (len(watching.world.judge.requests), len(watching.world.writer.prompts)) == (2, 1)
+    assert [story.score.method for story in watching.stories().values()].count(Method.LOCAL) == 2
 
 
 def test_no_model_reads_an_order_and_no_hosted_one_a_private_detail(watching):

@@ -285,3 +285,14 @@ def test_any_text_survives_escaping_and_any_markup_is_read_or_refused(text):
     except ServiceError:
         return
     assert entries[0].title == "First"
+
+
+@pytest.mark.parametrize(
+    ("original", "url"),
+    [("https://a.example/x", "https://a.example/x"), ("javascript:x", "https://b.example/~r")],
+)
+def test_feedburner_s_original_link_goes_before_its_redirect(original, url):
+    space = 'xmlns:feedburner="http://rssnamespace.org/feedburner/ext/1.0"'
+    origin = f"<feedburner:origLink {space}>{original}</feedburner:origLink>"
+    assert item(f"<link>https://b.example/~r</link>{origin}").url == url
+    assert atom_entry(f'<link href="https://b.example/~r"/>{origin}').url == url

@@ -5,15 +5,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from sqlite3 import Connection, Row
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from citewell.library import writing
 from citewell.library.radar import rows, scoring
 from citewell.radar.feeds import Entry
 from citewell.radar.merging import WINDOW, Arrival, Lead, story_key
 
+if TYPE_CHECKING:
+    from numpy import float32
+    from numpy.typing import NDArray
+
 _MOST_RECENT = 2000  # items that an arrival is compared with by meaning
 _MOST_ALIKE = 20  # items with one address or content: some feeds give every entry the same
+_UNEMBEDDED = "id NOT IN (SELECT item_id FROM radar_sketches)"
 _NEWEST_WITH = "SELECT id FROM radar_items WHERE {} = ? ORDER BY id DESC LIMIT ?"
 
 
@@ -91,8 +96,32 @@ def save(
             first_seen=rows.sortable(now),
             **_columns(arrival.entry, held_back),
         )
-        _put_vector(db, item_id, arrival)
+        _put_vector(db, item_id, arrival.vector)
     return Saved(len(fresh), len(stories) - placed_before)
+
+
+def unembedded(db: Connection, most: int) -> list[Entry]:
+    """The newest first. Counting is quick, and nearly always settles that there are none."""
+    lacking = "SELECT (SELECT count(*) FROM radar_items) - (SELECT count(*) FROM radar_sketches)"
+    if not db.execute(lacking).fetchone()[0]:
+        return []
+    found = db.execute(f"SELECT * FROM radar_items WHERE {_UNEMBEDDED} ORDER BY id DESC LIMIT ?", (most,))
+    return list(map(rows.entry, found))
+
+
+def add_vectors(db: Connection, by_hash: "Mapping[str, NDArray[float32]]") -> None:
+    """Scores that rested on words alone are to be given again. Those that were paid for stay cached."""
+    hashes = (rows.listed(by_hash),)
+    found = db.execute(
+        f"SELECT * FROM radar_items WHERE content_hash {rows.AMONG} AND {_UNEMBEDDED}",
+        hashes,
+    )
+    for row in found.fetchall():
+        _put_vector(db, row["id"], by_hash[row["content_hash"]])
+        writing.update(db, "radar_stories", row["story_id"], version="")
+    db.execute(
+        f"DELETE FROM radar_scores WHERE method IN ('filter', 'local') AND content_hash {rows.AMONG}", hashes
+    )
 
 
 def prune(db: Connection, before: datetime, most: int) -> int:
@@ -140,7 +169,7 @@ def _edit(db: Connection, row: Row, arrival: Arrival, held_back: Mapping[str, st
     if not _differs(row, entry):
         return
     writing.update(db, "radar_items", row["id"], **_columns(entry, held_back))
-    _put_vector(db, row["id"], arrival)
+    _put_vector(db, row["id"], arrival.vector)
     if entry.content_hash != row["content_hash"]:
         db.execute(
             f"UPDATE radar_stories SET version = '' WHERE id = ?1 AND ?2 = {rows.LEAD_OF.format('?1')}",
@@ -155,12 +184,12 @@ def _columns(entry: Entry, held_back: Mapping[str, str]) -> dict[str, object]:
     }
 
 
-def _put_vector(db: Connection, item_id: int, arrival: Arrival) -> None:
-    if arrival.vector is not None:
+def _put_vector(db: Connection, item_id: int, vector: "NDArray[float32] | None") -> None:
+    if vector is not None:
         from citewell.library.vectors import packed, signs
 
-        writing.update(db, "radar_items", item_id, vector=packed(arrival.vector))
-        db.execute("REPLACE INTO radar_sketches VALUES (?, ?)", (item_id, signs(arrival.vector).hex()))
+        writing.update(db, "radar_items", item_id, vector=packed(vector))
+        db.execute("REPLACE INTO radar_sketches VALUES (?, ?)", (item_id, signs(vector).hex()))
 
 
 def _find(db: Connection, feed_id: int, entry: Entry) -> Row | None:

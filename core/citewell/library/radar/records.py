@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
 from sqlite3 import Connection
 from types import MappingProxyType
+from typing import TYPE_CHECKING
 
 from citewell.errors import CitewellError
 from citewell.library.connections import Connections
@@ -15,6 +16,10 @@ from citewell.radar.feeds import Entry, Feed
 from citewell.radar.merging import Arrival, Lead
 from citewell.radar.ranking import Candidate, Example
 from citewell.radar.stories import Score, Story, Triage
+
+if TYPE_CHECKING:
+    from numpy import float32
+    from numpy.typing import NDArray
 
 __all__ = ["RadarRecords", "Saved", "View"]
 
@@ -87,6 +92,14 @@ class RadarRecords:
             placed = [each for each in zip(arrivals, story_ids, strict=True) if each[0].feed_id in watched]
             return items.save(db, placed, held_back, now)
 
+    def unembedded(self, most: int) -> list[Entry]:
+        with self._connections.snapshot() as db:
+            return items.unembedded(db, most)
+
+    def add_vectors(self, by_hash: "Mapping[str, NDArray[float32]]") -> None:
+        with self._connections.write() as db:
+            items.add_vectors(db, by_hash)
+
     def prune(self, before: datetime) -> int:
         """Delete a bounded share of the unsaved items first seen before then. How many went."""
         count = 0
@@ -148,8 +161,8 @@ class RadarRecords:
         with self._connections.write() as db:
             scoring.put_thumb(db, _existing(db, story_id).id, thumb)
 
-    def headlines(self, since: datetime) -> list[tuple[date, str]]:
-        """One a story, with its day here."""
+    def headlines(self, since: datetime) -> list[tuple[date, str, int]]:
+        """One a story, with its day here and the id of its feed."""
         with self._connections.snapshot() as db:
             return listing.headlines(db, since)
 

@@ -35,9 +35,7 @@ class Untold:
 
 
 def compose(untold: Untold, now: datetime) -> Digest:
-    stories = sorted(
-        untold.stories, key=lambda story: (-(story.score.value if story.score else 0), -story.id)
-    )
+    stories = sorted(untold.stories, key=_merit, reverse=True)
     new: list[tuple[Story, Point]] = []
     grown: list[tuple[Story, Point]] = []
     for story in stories:
@@ -67,6 +65,10 @@ def compose(untold: Untold, now: datetime) -> Digest:
     )
     news = ", ".join(f"{count:,} {one if count == 1 else many}" for count, one, many in counts if count)
     return Digest(now, news, tuple(section for section in sections if section.points))
+
+
+def _merit(story: Story) -> tuple[float, datetime, int]:
+    return story.score.value if story.score else 0, story.items[0].dated, story.id
 
 
 def _capped(title: str, best_first: Iterable[tuple[Story, Point]]) -> Section:

@@ -123,7 +123,7 @@ def _entry(item: Any, base: str, dates: Dates, is_atom: bool) -> Entry:
     moments = (dates.read(fields[name]) for name in _DATE_FIELDS if isinstance(fields.get(name), str))
     return Entry(
         key=folded(_string(fields.get("id"))),
-        url=_link(fields, base) or _permalink(fields, base) or _link(fields, base, "enclosure"),
+        url=_address(fields, base),
         title=_plain(fields.get("title_detail"), is_atom),
         text=next(filter(None, texts), ""),
         published=next(filter(None, moments), None),
@@ -137,6 +137,12 @@ def _plain(detail: Any, is_atom: bool) -> str:
     if "html" in kind:
         return html_as_text(value)
     return folded(value if is_atom else decoded(value)) if kind.startswith("text") else ""
+
+
+def _address(fields: dict[str, Any], base: str) -> str:
+    """FeedBurner's own link is a redirect that counts readers, and matches no other feed's."""
+    original = web_address(_string(fields.get("feedburner_origlink")))
+    return original or _link(fields, base) or _permalink(fields, base) or _link(fields, base, "enclosure")
 
 
 def _link(fields: Any, base: str, relation: str = "alternate") -> str:
