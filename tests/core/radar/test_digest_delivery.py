@@ -97,7 +97,9 @@ def test_a_refused_recipient_alone_is_retried_with_the_same_message_id(post, sen
     assert failure.startswith(f"E-mail to {COLLEAGUE}: failed")
     assert "Mailbox busy" in failure
     post.smtp.refused.clear()
-    assert send().failures == ()
+    later = send()
+    assert later.failures == ()
+    assert f"Owed from an earlier digest. E-mail to {COLLEAGUE}: sent." in later.text
     assert post.app.digests.retry(cancel) == post.app.digests.owed() == []
     assert (post.smtp.recipients, len(post.slack.posted)) == ([[READER], [COLLEAGUE]], 1)
     first, second = post.smtp.messages
