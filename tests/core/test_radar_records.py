@@ -200,7 +200,7 @@ def test_merging_is_shown_what_is_recent_and_what_has_the_same_address_or_conten
 def test_trends_get_one_headline_a_story(records, feed):
     take_in(records, feed, entry("One"), entry("Archive", published=LONG_AGO))
     take_in(records, feed, entry("Also"), story=1)
-    assert records.headlines(CUTOFF) == [(NOW.astimezone().date(), "One")]
+    assert records.headlines(CUTOFF) == [(NOW.astimezone().date(), "One", feed.id)]
 
 
 def test_a_refresh_does_no_more_work_in_a_larger_library(library, records, feed, monkeypatch):

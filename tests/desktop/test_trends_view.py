@@ -11,7 +11,9 @@ TODAY = date(2026, 3, 18)
 
 
 def test_trends_wait_for_history_then_follow_the_keyboard(qtbot):
-    headlines = [(TODAY, f"<Maker{chr(97 + n)}o> on {'Sodium' if n % 3 else 'Tariffs'}") for n in range(24)]
+    headlines = [
+        (TODAY, f"<Maker{chr(97 + n)}o> on {'Sodium' if n % 3 else 'Tariffs'}", 1) for n in range(24)
+    ]
     jobs = Jobs()
     view = TrendsView(SimpleNamespace(radar=SimpleNamespace(trends=lambda: trends(headlines, TODAY))), jobs)
     qtbot.addWidget(view)
@@ -20,7 +22,7 @@ def test_trends_wait_for_history_then_follow_the_keyboard(qtbot):
     qtbot.waitUntil(lambda: "Too little history" in view.note.text())
     assert not view.topics.isVisible()
 
-    headlines += [(TODAY - timedelta(weeks=ago), f"Firm{n}") for ago in (1, 3) for n in range(40)]
+    headlines += [(TODAY - timedelta(weeks=ago), f"Firm{n}", 1) for ago in (1, 3) for n in range(40)]
     view.refresh()
     qtbot.waitUntil(lambda: view.name.text() == "Sodium")
     qtbot.keyClick(view.topics, Qt.Key.Key_Down)

@@ -18,6 +18,7 @@ _MOST_TOPICS = 12
 _LEAST_STORIES = 4
 _LEAST_GAIN = 2.0
 _LEAST_SURPRISE = 6.6  # a G statistic that chance gives once in a hundred
+_LEAST_EXCESS, _LEAST_DEVIATIONS = 1.5, 1.64  # of recent stories, over what their feeds explain
 _LONGEST_PHRASE = 3
 
 _WORD = re.compile(r"[^\W_]+(?:[-.&][^\W_]+)*[+#]*")
@@ -77,11 +78,11 @@ def first_day(today: date) -> date:
     return _monday(today) - timedelta(weeks=WEEKS - 1)
 
 
-def trends(headlines: Iterable[tuple[date, str]], today: date) -> Trends:
-    """`headlines` has one for each story."""
+def trends(headlines: Iterable[tuple[date, str, int]], today: date) -> Trends:
+    """`headlines` has one for each story: its day, its title and the id of its feed."""
     earliest = first_day(today)
     dated = sorted(each for each in headlines if earliest <= each[0] <= today)
-    totals = Counter(_monday(day) for day, _ in dated)
+    totals = Counter(_monday(day) for day, _, _ in dated)
     starts = (earliest + timedelta(weeks=number) for number in range(WEEKS))
     weeks = tuple(Week(start, totals[start]) for start in starts if totals and start >= min(totals))
     counted = [week.start for week in weeks if week.counts]
@@ -92,10 +93,14 @@ def trends(headlines: Iterable[tuple[date, str]], today: date) -> Trends:
     return Trends(weeks, recent_from, tuple(_gaining(dated, weeks, recent_from)))
 
 
-def _gaining(dated: Sequence[tuple[date, str]], weeks: Sequence[Week], recent_from: date) -> Iterator[Topic]:
-    titles = _without_boilerplate([title for _, title in dated])
-    before = sum(day < recent_from for day, _ in dated)  # they are in order, so the rest are recent
+def _gaining(
+    dated: Sequence[tuple[date, str, int]], weeks: Sequence[Week], recent_from: date
+) -> Iterator[Topic]:
+    titles = _without_boilerplate([title for _, title, _ in dated])
+    before = sum(day < recent_from for day, _, _ in dated)  # they are in order, so the rest are recent
     now = len(dated) - before
+    feeds = [feed for _, _, feed in dated]
+    overall, lately = Counter(feeds), Counter(feeds[before:])
     found: defaultdict[_Phrase, set[int]] = defaultdict(set)
     for number, title in enumerate(titles):
         for phrase, _ in _phrases(title):
@@ -105,7 +110,13 @@ def _gaining(dated: Sequence[tuple[date, str]], weeks: Sequence[Week], recent_fr
         if len(numbers) >= _LEAST_STORIES:
             recent = {number for number in numbers if number >= before}
             surprise = _surprise(len(numbers) - len(recent), before, len(recent), now)
-            if surprise >= _LEAST_SURPRISE and _is_varied(titles[number] for number in recent):
+            if (
+                surprise >= _LEAST_SURPRISE
+                and _gains_within_feeds(
+                    len(recent), Counter(feeds[each] for each in numbers), overall, lately
+                )
+                and _is_varied(titles[number] for number in recent)
+            ):
                 # A phrase that covers most of a word's stories says more than the word.
                 rising.append((-surprise * 1.3 ** len(phrase), phrase, recent))
     taken: list[set[int]] = []
@@ -134,6 +145,21 @@ def _surprise(earlier: int, before: int, recent: int, now: int) -> float:
         (now - recent, now * (1 - share)),
     )
     return 2 * sum(seen * math.log(seen / expected) for seen, expected in cells if seen)
+
+
+def _gains_within_feeds(
+    recent: int, topic: Counter[int], overall: Counter[int], lately: Counter[int]
+) -> bool:
+    """Whether more of a topic's stories are recent than their feeds explain: all of a new feed's are.
+
+    Each counter holds stories by feed. This is the Mantel-Haenszel test.
+    """
+    expected = variance = 0.0
+    for feed, stories in topic.items():
+        chance = lately[feed] / overall[feed]
+        expected += stories * chance
+        variance += stories * chance * (1 - chance) * (1 - stories / overall[feed])
+    return recent - expected > max(_LEAST_EXCESS, _LEAST_DEVIATIONS * math.sqrt(variance))
 
 
 def _is_varied(titles: Iterable[str]) -> bool:

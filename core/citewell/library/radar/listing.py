@@ -57,14 +57,14 @@ def new_count(db: Connection) -> int:
     return int(db.execute(f"SELECT count(*) FROM ({unread})", (MOST_COUNTED,)).fetchone()[0])
 
 
-def headlines(db: Connection, since: datetime) -> list[tuple[date, str]]:
+def headlines(db: Connection, since: datetime) -> list[tuple[date, str, int]]:
     leads = db.execute(
-        f"""SELECT first_seen, published, title FROM radar_items i
+        f"""SELECT first_seen, published, title, feed_id FROM radar_items i
         WHERE first_seen >= ? AND id = {rows.LEAD_OF.format("i.story_id")}""",
         (rows.sortable(since),),
     )
     dated = (
-        (min(map(datetime.fromisoformat, (first_seen, published or first_seen))), title)
-        for first_seen, published, title in leads
+        (min(map(datetime.fromisoformat, (first_seen, published or first_seen))), title, feed_id)
+        for first_seen, published, title, feed_id in leads
     )
-    return [(moment.astimezone().date(), title) for moment, title in dated if moment >= since]
+    return [(moment.astimezone().date(), title, feed) for moment, title, feed in dated if moment >= since]
