@@ -19,7 +19,7 @@ from citewell.concurrency import Cancel
 from citewell.errors import CitewellError
 from citewell.library.calibrations import load_calibrations
 from citewell.network import proxy_for
-from citewell.ports import ChatModel, Scope, SystemOne, WebSearch
+from citewell.ports import ChatModel, Entailment, Scope, SystemOne, WebSearch
 from citewell.report.sources import Reading
 from citewell.research.chat_writer import ChatWriter
 from citewell.research.pipeline import Team
@@ -180,6 +180,9 @@ class Wiring:
         folder = self.settings.models.folder
         _, reranker, embedder = _local_models(folder)
         return Ranker(reranker, lambda: RERANKER not in Models(folder).missing(), embedder)
+
+    def entailment(self) -> Entailment:
+        return _local_models(self.settings.models.folder)[0]
 
     def builtin(self) -> Reviewer:
         entailment, reranker, _ = _local_models(self.settings.models.folder)

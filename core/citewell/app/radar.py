@@ -104,6 +104,7 @@ class Radar:
     def refresh(self, on_progress: Callable[[int, int], None], cancel: Cancel) -> Refreshed:
         """`on_progress` gets the feeds done and their number. Behind another refresh, it waits its turn."""
         from citewell.radar.refresh import Refresh
+        from citewell.radar.retelling import Retellings
 
         with self._turn("refresh", cancel):
             earlier = self._last_refresh()
@@ -112,7 +113,10 @@ class Radar:
             feeds = [feed for feed in self.feeds() if feed.state is not FeedState.GONE]
             poll, embedder = wiring.feed_reader().poll, wiring.ranker().embedder
             asked = Asked()
-            refresh = Refresh(self._records, poll, embedder, lambda: self._score(asked, cancel), cancel)
+            retellings = Retellings(wiring.entailment(), cancel)
+            refresh = Refresh(
+                self._records, poll, embedder, retellings, lambda: self._score(asked, cancel), cancel
+            )
             done = refresh.run(feeds, on_progress)
             self._records.prune(datetime.now(UTC) - _MONTH * wiring.settings.radar.keep_months)
             if not done.all_failed:

@@ -69,11 +69,6 @@ _COMMENT = re.compile(
     r"(?:^|: )(?:why|how|what|which|I|my)\b|\?$|\b(?:review|opinion|analysis|explained|hands-on)(?::|$)", re.I
 )
 _FOREIGN = frozenset(news_words.FOREIGN.split())
-_DENIAL = re.compile(
-    r"\b(?:not|never|no|avoids?|averts?|escapes?|dodges?|reverses|(?:lifts?|ends?|drops?) (?:ban|plan|bid)s?"
-    r"|den(?:y|ies)|(?:declines?|refuses?|fails?) to)\b|n['’]t\b",
-    re.I,
-)
 
 
 def bare_title(title: str) -> str:
@@ -86,15 +81,8 @@ def bare_title(title: str) -> str:
 
 
 @cache
-def groups(lines: str) -> dict[str, str]:
-    """Each word's stem, with the stem that stands for its line."""
-    return {term_of(word): term_of(line.split()[0]) for line in lines.splitlines() for word in line.split()}
-
-
-def stem(word: str) -> str:
-    """Keeps the few stop words that give a direction."""
-    folded = word.casefold()
-    return folded if folded in ("up", "more") else term_of(word)
+def terms_of(words: str) -> frozenset[str]:
+    return frozenset(_terms(words))
 
 
 class Headline:
@@ -112,12 +100,14 @@ class Headline:
         return _ALIASED.sub(_one_name, self._entry.text[:LONGEST])
 
     @cached_property
-    def stems(self) -> frozenset[str]:
-        return frozenset(map(stem, WORD.findall(self.title))) - {""}
+    def wording(self) -> tuple[str, ...]:
+        """The title's words, with the small ones: "up" or "may" can make another story."""
+        words = WORD.findall(self.title.casefold())
+        return tuple(word for word in words if word not in ("a", "an", "the", "introducing", "announcing"))
 
     @cached_property
     def in_order(self) -> tuple[str, ...]:
-        return _meanings(self.title)
+        return _terms(self.title)
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -125,12 +115,12 @@ class Headline:
 
     @cached_property
     def all_words(self) -> frozenset[str]:
-        return self.words.union(_meanings(self.summary))
+        return self.words.union(_terms(self.summary))
 
     @cached_property
     def is_stock(self) -> bool:
         """Such as "v1.2.0" or "Weekly update", which any site might publish."""
-        stock = groups(news_words.STOCK)
+        stock = terms_of(news_words.STOCK)
         words = WORD.findall(_editions(self.title)[1])
         return not any(word.isalpha() and term_of(word) and term_of(word) not in stock for word in words)
 
@@ -152,19 +142,14 @@ class Headline:
         return {name for name, certain in self.names.items() if certain or name in self.in_order[:1]}
 
     @cached_property
-    def denies(self) -> bool:
-        return bool(_DENIAL.search(self.title))
-
-    @cached_property
     def names(self) -> dict[str, bool]:
         """The title's capitalised words, each with whether its capital can only be that of a name."""
         found = [each for each in WORD.finditer(_editions(self.title)[1]) if term_of(each[0])]
         title_case = not any(each[0].islower() and len(each[0]) > 3 for each in found)
-        known = groups(news_words.EVENTS + news_words.SYNONYMS)
         names = {}
         for each in found:
             word, before = each[0], each.string[: each.start()].rstrip(" '‘“\"")
-            if word.islower() or not word.isalpha() or len(word) < 2 or term_of(word) in known:
+            if word.islower() or not word.isalpha() or len(word) < 2:
                 continue
             placed = title_case or not before or before[-1] in ":.?!–—-|"
             if word in ("AI", "CEO", "CFO", "PM", "IPO", "GDP") or word.casefold() in _OPENERS:
@@ -211,9 +196,8 @@ def _one_name(found: re.Match[str]) -> str:
     )
 
 
-def _meanings(text: str) -> tuple[str, ...]:
-    same = groups(news_words.EVENTS + news_words.SYNONYMS)
-    return tuple(same.get(term, term) for word in WORD.findall(text) if (term := term_of(word)))
+def _terms(text: str) -> tuple[str, ...]:
+    return tuple(term for word in WORD.findall(text) if (term := term_of(word)))
 
 
 def _editions(text: str) -> tuple[defaultdict[str, set[str]], str]:

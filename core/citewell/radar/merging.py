@@ -6,13 +6,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from citewell.radar.feeds import Entry
 from citewell.radar.headlines import LONGEST, Headline, bare_title
-from citewell.radar.same_story import LEAST_SIMILARITY, are_two_editions, difference, is_alike
-from citewell.report.words import STOP_WORDS, WORD
+from citewell.radar.retelling import Retellings
+from citewell.radar.same_story import (
+    LEAST_SIMILARITY,
+    are_two_editions,
+    differ,
+    has_same_title,
+    is_in_doubt,
+    is_worth_reading,
+)
 from citewell.sources.addresses import identity
 from citewell.sources.links import unwrapped
 
@@ -24,6 +31,7 @@ WINDOW = timedelta(days=4)  # items further apart are one story only by address 
 
 _SAME_DAY = timedelta(hours=12)
 _MOST_COMPARED = 8  # of each kind of candidate, so that a flood of like items stays cheap
+_MOST_READ = 2  # stories that the slow model reads one item against
 _ROWS_AT_ONCE = 256
 _TELLING_TEXT = 80  # characters of a summary that no two stories have in common by chance
 _LEAST_WITHIN_STORY = 0.4
@@ -74,7 +82,9 @@ def embedded_text(entry: Entry) -> str:
     return f"{bare_title(entry.title)}\n{entry.text[:LONGEST]}".strip()
 
 
-def merge(arrivals: Sequence[Arrival], known: Sequence[Lead]) -> list[int]:
+def merge(
+    arrivals: Sequence[Arrival], known: Sequence[Lead], retellings: Retellings | None = None
+) -> list[int]:
     """For each arrival, the id of a known story, or a negative number shared by one new story's arrivals."""
     if not arrivals:
         return []
@@ -84,7 +94,9 @@ def merge(arrivals: Sequence[Arrival], known: Sequence[Lead]) -> list[int]:
         stories.add(item)
     for place, nearest in enumerate(_nearest(items, len(known)), len(known)):
         item = items[place]
-        match = stories.match(item, nearest)
+        match = stories.match(item)
+        if not match and retellings:
+            match = stories.retold(item, nearest, retellings)
         item.story_id = match.story_id if match else len(known) - place - 1
         stories.add(item)
     return [item.story_id for item in items[len(known) :]]
@@ -112,12 +124,6 @@ class _Item:
     def is_home_page(self) -> bool:
         return self.key == f"//{_site(self.key)}?#"
 
-    @cached_property
-    def title_keys(self) -> list[int]:
-        """Two titles share one if they are the same but for a word."""
-        words = frozenset(WORD.findall(bare_title(self.entry.title).casefold())) - STOP_WORDS
-        return [hash(words), *(hash(words - {word}) for word in sorted(words) if len(words) > 2)]
-
     def apart(self, other: "_Item") -> timedelta:
         return abs(self.dated - other.dated)
 
@@ -133,7 +139,7 @@ class _Stories:
         self._members: defaultdict[int, list[_Item]] = defaultdict(list)
         self._by_key: defaultdict[str, list[_Item]] = defaultdict(list)
         self._by_hash: defaultdict[str, list[_Item]] = defaultdict(list)
-        self._by_title: defaultdict[int, list[_Item]] = defaultdict(list)
+        self._by_title: defaultdict[tuple[str, ...], list[_Item]] = defaultdict(list)
         self._reused = _reused_links(everything)
 
     def add(self, item: _Item) -> None:
@@ -141,21 +147,32 @@ class _Stories:
         self._by_hash[item.entry.content_hash].append(item)
         if item.key:
             self._by_key[self._address(item)].append(item)
-        for key in item.title_keys:
-            self._by_title[key].append(item)
+        self._by_title[item.headline.wording].append(item)
 
-    def match(self, item: _Item, nearest: Sequence[_Item]) -> _Item | None:
+    def match(self, item: _Item) -> _Item | None:
         at_address = _latest(self._by_key[self._address(item)])
         same_text = _latest(self._by_hash[item.entry.content_hash])
-        titled = _latest(
-            [other for key in item.title_keys[::-1] for other in _latest(self._by_title[key])[::-1]]
-        )
+        titled = _latest(self._by_title[item.headline.wording])
         matches = chain(
             (other for other in at_address if self._is_same_page(item, other)),
             (other for other in same_text if self._is_same_text(item, other)),
-            (other for other in dict.fromkeys([*nearest, *titled]) if self._means_the_same(item, other)),
+            (other for other in titled if self._is_same_title(item, other)),
         )
         return next(matches, None)
+
+    def retold(self, item: _Item, nearest: Sequence[_Item], retellings: Retellings) -> _Item | None:
+        candidates: dict[int, _Item] = {}
+        for other in nearest:
+            if is_worth_reading(item.headline, other.headline, item.similarity(other) or 0):
+                candidates.setdefault(other.story_id, other)
+        for other in islice((each for each in candidates.values() if self._may_join(item, each)), _MOST_READ):
+            # An outlet's second piece is seldom the same story.
+            doubt = item.has_outlet_of(other) or is_in_doubt(item.headline, other.headline)
+            if retellings.retells(item.entry, other.entry, item.similarity(other) or 0, in_doubt=doubt):
+                rest = [each for each in self._members[other.story_id] if each is not other]
+                if not any(retellings.may_contradict(item.entry, each.entry) for each in rest[:1]):
+                    return other
+        return None
 
     def _address(self, item: _Item) -> str:
         return item.key + item.fragment if item.key in self._reused else item.key
@@ -180,23 +197,22 @@ class _Stories:
             return True
         return item.apart(other) <= WINDOW and not item.headline.is_stock
 
-    def _means_the_same(self, item: _Item, other: _Item) -> bool:
+    def _is_same_title(self, item: _Item, other: _Item) -> bool:
+        same = has_same_title(item.headline, other.headline, item.similarity(other))
+        return same and self._may_join(item, other)
+
+    def _may_join(self, item: _Item, other: _Item) -> bool:
+        """The whole story and not just one item, or a vague headline would link two stories."""
         if item.apart(other) > WINDOW or self._are_kept_apart(item, other):
             return False
-        one_feed = item.has_outlet_of(other)
-        alike = is_alike(item.headline, other.headline, item.similarity(other), one_feed=one_feed)
-        return alike and self._fits_story_of(item, other)
-
-    def _fits_story_of(self, item: _Item, other: _Item) -> bool:
-        """The whole story and not just one item, or a vague headline would link two stories."""
         members = dict.fromkeys([other, *self._members[other.story_id][:_MOST_COMPARED]])
         return not any(self._clashes(item, member) for member in members)
 
     def _clashes(self, item: _Item, member: _Item) -> bool:
         similarity = item.similarity(member)
         if similarity is not None and similarity < _LEAST_WITHIN_STORY:
-            return not is_alike(item.headline, member.headline, similarity, one_feed=False)
-        return _are_two_works(item, member) or bool(difference(item.headline, member.headline))
+            return not has_same_title(item.headline, member.headline, similarity)
+        return _are_two_works(item, member) or differ(item.headline, member.headline)
 
     def _are_kept_apart(self, item: _Item, other: _Item) -> bool:
         if _are_two_works(item, other):

@@ -13,6 +13,7 @@ from citewell.radar.feeds import Entry, Feed, Polled
 from citewell.radar.merging import Arrival, Lead, embedded_text, merge
 from citewell.radar.outcome import Problem, ProblemKind, Refreshed
 from citewell.radar.polling import Poll, as_they_answer
+from citewell.radar.retelling import Retellings
 from citewell.radar.screened import held_back, screened
 
 if TYPE_CHECKING:
@@ -49,6 +50,7 @@ class Refresh:
     records: Records
     poll: Poll
     embedder: Embedder | None
+    retellings: Retellings
     score: Callable[[], Refreshed]  # scores whatever lacks a score
     cancel: Cancel
     _new_items: int = 0
@@ -70,6 +72,9 @@ class Refresh:
                     scored_early = True
                     self._problems += self.score().problems
                 on_progress(len(answered), len(feeds))
+        if error := self.retellings.failure:
+            text = f"A story that is told in other words may have more than one card. {error}"
+            self._problems.append(Problem(ProblemKind.MODEL, text))
         scored = self.score()
         problems = tuple(dict.fromkeys([*self._problems, *scored.problems]))
         asked = tuple(answered[feed.id] for feed in feeds)
@@ -103,7 +108,7 @@ class Refresh:
             known = self.records.known(arrivals, now)
             vectors = self._vectors([each.entry for each in arrivals], known)
             arrivals = [replace(each, vector=vectors.get(each.entry.content_hash)) for each in arrivals]
-            story_ids = merge(arrivals, known)
+            story_ids = merge(arrivals, known, self.retellings)
         notes = {each.entry.content_hash: held_back(each.entry) for each in arrivals}
         items, stories = self.records.save(feeds, arrivals, story_ids, now, notes)
         self._new_items += items

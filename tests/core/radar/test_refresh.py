@@ -17,6 +17,7 @@ from citewell.radar.outcome import ProblemKind
 from citewell.radar.profile import Profile, profile_path
 from citewell.radar.stories import Method, Triage
 from citewell.services.embedder import Embedder
+from citewell.services.entailment import EntailmentModel
 from servers import base
 from servers.feeds import FeedServer, Post, block_page, gone
 from world import BUYERS, PLANTS, REVENUE, statuses
@@ -94,6 +95,27 @@ def test_a_second_refresh_of_the_same_items_calls_no_model(watching, failing):
         again = restarted.radar.refresh(lambda *_: None, watching.world.cancel)
     assert (again.new_items, again.problems, len(server.requests)) == (0, (), 2)
     assert (watching.calls(), watching.stories()) == (calls, stories)
+
+
+@pytest.mark.parametrize("is_there", [True, False])
+def test_a_retold_story_is_read_once_and_stays_apart_if_it_cannot_be(watching, monkeypatch, is_there):
+    asked, relate_all = [], EntailmentModel.relate_all
+
+    def counting(self, pairs, cancel):
+        asked.append(pairs)
+        if not is_there:
+            raise CitewellError("The model is missing.")
+        return relate_all(self, pairs, cancel)
+
+    monkeypatch.setattr(EntailmentModel, "relate_all", counting)
+    watching.world.judge.noul = lambda state: 0.95
+    retold = Post("Heat pump subsidy is scrapped in Poland", "https://example.org/scrapped")
+    for post in (SUBSIDY, retold):
+        watching.feed(post).conditional = False
+    done = watching.refresh()
+    assert done.new_stories == (1 if is_there else 2)
+    assert ["The model is missing." in each.text for each in done.problems] == [True] * (not is_there)
+    assert (watching.refresh().problems, len(asked)) == ((), 1)
 
 
 def test_a_new_profile_is_scored_without_polling_and_a_thumb_costs_nothing(watching):
