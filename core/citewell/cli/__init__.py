@@ -6,21 +6,37 @@ import signal
 import sys
 import threading
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 
+from citewell import log
 from citewell.app import App
 from citewell.cli.arguments import parser
 from citewell.cli.commands import COMMANDS, Call
 from citewell.cli.radar_commands import RADAR_COMMANDS
 from citewell.cli.terminal import Exit, say
 from citewell.errors import CitewellError, Stopped
+from citewell.settings import home_folder
 
 
 def main() -> None:
-    code = run(sys.argv[1:])
-    sys.stderr.flush()
+    home, faulted = home_folder(), threading.Event()
+
+    def tell(error: BaseException) -> None:
+        faulted.set()
+        log.unexpected(error)
+        with suppress(OSError):
+            say(f"citewell: Unexpected {type(error).__name__}. What was saved is safe. Log: {log.path(home)}")
+
+    log.start(home, tell)
+    code: int = Exit.FAILED
+    try:
+        code = run(sys.argv[1:])
+    except Exception as error:  # noqa: BLE001  (logged, and told)
+        tell(error)
+    with suppress(OSError):
+        sys.stderr.flush()
     # After a stop, a thread may still be inside ONNX Runtime, which aborts if Python shuts down around it.
-    os._exit(code)
+    os._exit(Exit.FAILED if faulted.is_set() else code)
 
 
 def run(arguments: Sequence[str]) -> int:
