@@ -34,6 +34,7 @@ from citewell.radar.merging import Arrival
 from citewell.radar.profile import Profile
 from citewell.radar.stories import Method, Score
 from citewell.services.embedder import Embedder
+from citewell.services.entailment import EntailmentModel
 from servers import base
 from servers.feeds import FeedServer, Post
 
@@ -101,7 +102,7 @@ def fill(records, stored):
 
 
 def timed(radar, new_items):
-    """Seconds in all, and those of them that went on embedding and scoring."""
+    """Seconds in all, and those of them that went on the local models and scoring."""
     spent, inside = Counter(), []
 
     def timing(method):
@@ -117,6 +118,7 @@ def timed(radar, new_items):
 
     with (
         patch.object(Embedder, "embed", timing(Embedder.embed)),
+        patch.object(EntailmentModel, "relate_all", timing(EntailmentModel.relate_all)),
         patch.object(Radar, "rescore", timing(Radar.rescore)),
     ):
         start = time.perf_counter()
@@ -148,7 +150,7 @@ def against_the_slowest(servers, models):
                 publish(servers, new)
             total, scoring = timed(radar, new * len(urls))
             print(
-                f"{len(urls)} feeds, {name}: {total - scoring:.2f} s and {scoring:.2f} s of embedding and "
+                f"{len(urls)} feeds, {name}: {total - scoring:.2f} s and {scoring:.2f} s of models and "
                 f"scoring; the slowest alone {alone:.2f} s; ratio {(total - scoring) / alone:.2f}"
             )
 
