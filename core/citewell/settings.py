@@ -107,6 +107,13 @@ class DigestSettings:
 
 
 @dataclass(frozen=True)
+class TracingSettings:
+    provider: Literal["none", "langfuse", "langsmith", "otlp"] = "none"
+    url: str = ""
+    project: str = ""  # LangSmith's
+
+
+@dataclass(frozen=True)
 class Price:
     """Dollars a million tokens."""
 
@@ -126,6 +133,7 @@ class Settings:
     prices: Mapping[str, Price] = field(default_factory=dict, hash=False)  # by model
     radar: RadarSettings = field(default_factory=RadarSettings)
     digest: DigestSettings = field(default_factory=DigestSettings)
+    tracing: TracingSettings = field(default_factory=TracingSettings)
 
 
 _SECTIONS: Mapping[str, Any] = get_type_hints(Settings)
