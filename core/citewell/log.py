@@ -30,19 +30,23 @@ def path(home: Path) -> Path:
     return home / "logs" / "citewell.log"
 
 
-def start(home: Path, on_unexpected: Callable[[BaseException], None]) -> None:
-    """Take over the process's warnings and uncaught errors. Any thread may call `on_unexpected`."""
-
-    def uncaught(error: BaseException | None) -> None:
-        if error is not None and not isinstance(error, Stopped | SystemExit):
-            on_unexpected(error)
-
+def start(home: Path) -> None:
+    """From now on, the process's warnings and crashes are recorded."""
     logging.getLogger().addHandler(SharedFile(path(home)))
-    sys.excepthook = lambda _kind, error, _trace: uncaught(error)
-    threading.excepthook = lambda raised: uncaught(raised.exc_value)
     sys.unraisablehook = lambda raised: _log.warning("An error in clean-up", exc_info=raised.exc_value)
     with suppress(OSError):
         _trace_crashes(path(home).with_name("crashes.log"))
+
+
+def on_uncaught(tell: Callable[[BaseException], None]) -> None:
+    """`tell` is called on the thread that had the error."""
+
+    def uncaught(error: BaseException | None) -> None:
+        if error is not None and not isinstance(error, Stopped | SystemExit):
+            tell(error)
+
+    sys.excepthook = lambda _kind, error, _trace: uncaught(error)
+    threading.excepthook = lambda raised: uncaught(raised.exc_value)
 
 
 def unexpected(error: BaseException) -> None:

@@ -4,15 +4,22 @@ import argparse
 import os
 import signal
 import sys
+from functools import partial
+from pathlib import Path
+from typing import NoReturn
 
+from PySide6.QtCore import qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
+from citewell import log
 from citewell.app import App
 from citewell.errors import CitewellError
 from citewell.settings import home_folder
 from citewell_desktop.appearance import Remembered
-from citewell_desktop.error_dialog import error_dialog, show_error
+from citewell_desktop.error_dialog import cannot_start_dialog, log_if_unexpected, show_logged_error
 from citewell_desktop.import_hook import remove_import_hook
+from citewell_desktop.one_window import OneWindow, bring_forward
+from citewell_desktop.qt_messages import log_qt_message
 from citewell_desktop.theme import apply_theme
 from citewell_desktop.window import Window
 
@@ -25,20 +32,58 @@ def main() -> int:
     # Qt's event loop gives Python's own Ctrl+C handler no turn.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     remove_import_hook()
+    home = home_folder()
+    log.start(home)
+    qInstallMessageHandler(log_qt_message)
     application = QApplication(sys.argv[:1])
     application.setApplicationName("Citewell")
-    apply_theme(application, Remembered.read(home_folder()).on(application.styleHints().colorScheme()))
+    launches = OneWindow(home)
     try:
-        app = App()
-    except CitewellError as error:
-        print(error, file=sys.stderr)
-        error_dialog(error).exec()
-        return 1
+        if launches.hand_over(arguments.report):
+            return 0
+        apply_theme(application, Remembered.read(home).on(application.styleHints().colorScheme()))
+        window = _open_window(arguments.report)
+    except Exception as error:  # noqa: BLE001  (shown, as there may be no terminal)
+        launches.close()  # the next launch may fare better
+        _give_up(error, home)
 
-    window = Window(app, arguments.report)
-    sys.excepthook = lambda _kind, error, _trace: show_error(error, window)
-    window.show()
+    launches.wanted.connect(partial(_answer_launch, window))
     exit_code = application.exec()
+    launches.close()
     # The library is closed by now. A stopped run can leave a thread inside ONNX Runtime, and the
     # interpreter's usual shutdown would then abort the process.
     os._exit(exit_code)
+
+
+def _open_window(report_id: str) -> Window:
+    app = App()
+    window = Window(app, report_id)
+    show = window.jobs.on_ui_thread(partial(show_logged_error, parent=window))
+
+    def tell(error: BaseException) -> None:
+        log_if_unexpected(error)  # here, as the UI thread may never get to it
+        show(error)
+
+    log.on_uncaught(tell)
+    window.commands.doctor.triggered.connect(lambda: _open_doctor(app, window))
+    window.show()
+    return window
+
+
+def _open_doctor(app: App, window: Window) -> None:
+    from citewell_desktop.doctor_dialog import DoctorDialog
+
+    DoctorDialog(app, window.jobs, window).open()
+
+
+def _answer_launch(window: Window, report_id: str) -> None:
+    bring_forward(window)
+    if report_id:
+        window.open_report(report_id)
+
+
+def _give_up(error: Exception, home: Path) -> NoReturn:
+    log_if_unexpected(error)
+    print(error if isinstance(error, CitewellError) else log.trace(error), file=sys.stderr)
+    cannot_start_dialog(error, home).exec()
+    sys.exit(1)

@@ -53,6 +53,7 @@ class Commands:
         self.view.addSeparator()
         self.welcome = add_command(help_menu, "&How Citewell works", "F1")
         self.sample = add_command(help_menu, "&Try the sample")
+        self.doctor = add_command(help_menu, "&Check the setup…")
 
     def add_checking(self, actions: Sequence[QAction]) -> None:
         self._report.insertSeparator(self._after_checking)

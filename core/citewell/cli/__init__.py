@@ -27,7 +27,8 @@ def main() -> None:
         with suppress(OSError):
             say(f"citewell: Unexpected {type(error).__name__}. What was saved is safe. Log: {log.path(home)}")
 
-    log.start(home, tell)
+    log.start(home)
+    log.on_uncaught(tell)
     code: int = Exit.FAILED
     try:
         code = run(sys.argv[1:])
