@@ -109,13 +109,14 @@ install_test_tools() {
 }
 
 download_models() {
-    local inputs=(core/citewell/services/models.py)
+    local inputs=(core/citewell/services/models.py) download=(citewell models)
+    [[ $purpose == run ]] || download=(citewell.services.models) # the tests read the cache, never a named folder
     # The app fetches a model that has since been deleted, but the tests do not, so they always look.
     [[ $purpose == run ]] && is_done models "${inputs[@]}" && return
-    if "$python" -P -m citewell.services.models; then
+    if "$python" -P -m "${download[@]}"; then
         mark_done models "${inputs[@]}"
     elif [[ $purpose == test ]]; then
-        fail "the models could not be downloaded, and the tests need them. Check the network and run this again."
+        fail "the models could not be downloaded, and the tests need them. Put right what is named above and run this again."
     else
         say "the models could not be downloaded. Going on: the built-in reviewer checks nothing until they are."
     fi

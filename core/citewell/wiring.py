@@ -43,7 +43,7 @@ from citewell.services.embedder import Embedder
 from citewell.services.entailment import EntailmentModel
 from citewell.services.feeds import FeedReader
 from citewell.services.keys import Keys
-from citewell.services.models import RERANKER, Models
+from citewell.services.models import MODEL_HUB, RERANKER, Models
 from citewell.services.presets import presets
 from citewell.services.reranker import Reranker
 from citewell.services.searxng import Searxng
@@ -53,7 +53,6 @@ from citewell.sources.fetch import Fetcher
 from citewell.sources.own_index import OwnIndex
 from citewell.sources.ranking import Ranker
 
-_MODEL_HUB = Recipient("Hugging Face to download the models", "https://huggingface.co")
 _NO_WEB = "Private mode is on, so the web was not searched."
 
 
@@ -130,7 +129,7 @@ class Wiring:
         folder = self.settings.models.folder
         models = Models(folder)
         if not folder and (missing := models.missing()):
-            self.meter.send(_MODEL_HUB, "model names", "\n".join(spec.label for spec in missing))
+            self.meter.send(MODEL_HUB, "model names", "\n".join(spec.label for spec in missing))
         with self.meter.in_time(cancel) as deadline:
             models.download(on_progress, deadline)
 

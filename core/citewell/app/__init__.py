@@ -5,6 +5,7 @@ What only a run needs is imported when a run starts, so that browsing the librar
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -59,13 +60,38 @@ class App:
         self._circuits = Circuits()
         self._previews = Previews()
         self.desk = Desk(self._library, self.home, lambda: self._wiring(self.settings()))
-        self.proposals = Proposals(self._library, self.desk, lambda: self._wiring(self.settings()))
         self.shelf = Shelf(self._library, self.home)
         self.sending = Sending(self._library)
-        self.scores = Scores(self._library.connections, self.home)
-        self.search = Search(self._library, lambda: self._wiring(self.settings()).ranker())
-        self.digests = Digests(self._library, self.home, self.settings, self.keys)
-        self.radar = Radar(
+
+    @cached_property
+    def proposals(self) -> "Proposals":
+        from citewell.app.proposals import Proposals
+
+        return Proposals(self._library, self.desk, lambda: self._wiring(self.settings()))
+
+    @cached_property
+    def scores(self) -> "Scores":
+        from citewell.app.scores import Scores
+
+        return Scores(self._library.connections, self.home)
+
+    @cached_property
+    def search(self) -> "Search":
+        from citewell.app.search import Search
+
+        return Search(self._library, lambda: self._wiring(self.settings()).ranker())
+
+    @cached_property
+    def digests(self) -> "Digests":
+        from citewell.app.digests import Digests
+
+        return Digests(self._library, self.home, self.settings, self.keys)
+
+    @cached_property
+    def radar(self) -> "Radar":
+        from citewell.app.radar import Radar
+
+        return Radar(
             self._library.connections,
             self.home,
             lambda: self._wiring(self.settings()),
@@ -236,6 +262,9 @@ class App:
 
     def download_models(self, on_progress: Callable[[int, int], None], cancel: Cancel) -> None:
         self._wiring(self.settings()).download_models(on_progress, cancel)
+
+    def copy_models(self, folder: Path, cancel: Cancel) -> None:
+        Models(self.settings().models.folder).copy_to(folder, cancel)
 
     def chat_presets(self) -> Mapping[str, Preset]:
         return presets()

@@ -68,6 +68,13 @@ def parser() -> ArgumentParser:
     _add_radar(commands)
     command("digest", "Save and deliver what is new since the last digest", strict="")
     command("demo", "Research and audit the sample; no account needed", "both reports are approved")
+    command("models", "Download the local models now", strict="").add_argument(
+        "folder",
+        metavar="FOLDER",
+        type=_path,
+        nargs="?",
+        help="copy them here, for a computer with no network",
+    )
     command("doctor", "Check the setup, and say which reviewer is live", "every check passes")
     return root
 

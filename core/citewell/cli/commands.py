@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from pathlib import Path
 
 from citewell import screening
 from citewell.app import App
@@ -199,6 +200,19 @@ def check(call: Call) -> Exit:
     return call.exit(statuses == {Status.SUPPORTED})
 
 
+def models(call: Call) -> Exit:
+    folder = call.options.folder
+    call.app.download_models(Progress().download, call.cancel)
+    if folder:
+        call.app.copy_models(folder, call.cancel)
+        say(f"The models are in {folder}. On the other computer, choose that folder in Settings, Advanced.")
+    else:
+        say("The models are on this computer.")
+    if call.options.json:
+        show_json({"folder": str(folder.absolute()) if folder else None})
+    return Exit.DONE
+
+
 def doctor(call: Call) -> Exit:
     health = call.app.doctor(call.cancel)
     if call.options.json:
@@ -226,6 +240,7 @@ COMMANDS: dict[str, Callable[[Call], Exit]] = {
     "import": import_report,
     "read": read,
     "check": check,
+    "models": models,
     "doctor": doctor,
 }
 
@@ -268,4 +283,6 @@ def _open_window(report_id: str) -> None:
     say("Opening the window…")
     quiet = subprocess.DEVNULL  # a window that held our pipes would keep a calling script waiting
     command = [sys.executable, "-m", "citewell_desktop", report_id]
+    if getattr(sys, "frozen", False):  # a bundle has no Python to call, and the window is a program beside us
+        command = [str(Path(sys.executable).with_stem("citewell-desktop")), report_id]
     subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)

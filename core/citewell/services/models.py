@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import shutil
 import sys
 import threading
 from collections.abc import Callable, Mapping
@@ -12,9 +13,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from citewell.bounds.privacy import Recipient, admit
 from citewell.concurrency import Cancel, interruptibly, raise_if_stopped
-from citewell.errors import ServiceError, Stopped
+from citewell.errors import CitewellError, ServiceError, Stopped
+from citewell.settings import home_folder, load_settings
 
+MODEL_HUB = Recipient("Hugging Face to download the models", "https://huggingface.co")
 WEIGHTS = "model.safetensors"
 TOKENIZER = "tokenizer.json"
 WHOLE_GRAPH = "onnx/model_quantized.onnx"
@@ -128,6 +132,16 @@ class Models:
         if wanted:
             on_progress(total, total)
 
+    def copy_to(self, folder: Path, cancel: Cancel) -> None:
+        """Make `folder` a models folder, for a computer with no network. Whole copies in it are kept."""
+        copies = Models(str(folder), self._specs)
+        for spec in self._specs:
+            for name in copies._lacking(spec):
+                raise_if_stopped(cancel)
+                _copy(self.locate(spec) / name, copies._place(spec) / name)
+            copies.distrust(spec)
+            copies.locate(spec)
+
     def _fetch(self, spec: ModelSpec, name: str, advance: Callable[[int], None], cancel: Cancel) -> None:
         damaged = (self._place(spec) / name).exists()
         try:
@@ -170,7 +184,8 @@ class Models:
         if self._folder:
             return ServiceError(
                 f"{self._place(spec)} lacks a whole, undamaged copy of {' and '.join(self._lacking(spec))}. "
-                f"Copy from https://huggingface.co/{spec.repository}/tree/{spec.revision}, "
+                "Fill a folder with `citewell models FOLDER` on a computer that has a network, "
+                f"copy from https://huggingface.co/{spec.repository}/tree/{spec.revision}, "
                 "or clear the models folder in Settings."
             )
         damaged = any((self._place(spec) / name).exists() for name in self._lacking(spec))
@@ -178,6 +193,17 @@ class Models:
             f"The model “{spec.title}” is {'damaged' if damaged else 'not on this computer yet'}. "
             f"Connect to the internet and try again, to download it ({spec.megabytes} MB)."
         )
+
+
+def _copy(original: Path, copy: Path) -> None:
+    try:
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(original, copy)
+    except OSError as error:
+        raise CitewellError(
+            f"{copy} could not be written ({error.strerror}). Choose a folder that you may write to, "
+            f"with room for {sum(spec.megabytes for spec in SPECS)} MB."
+        ) from None
 
 
 @cache
@@ -241,9 +267,8 @@ def _not_downloaded(spec: ModelSpec, fault: str) -> ServiceError:
 
 
 def main() -> int:
+    """Fills the cache, where the tests look, even if the settings name a folder."""
     models = Models()
-    for spec in models.missing():
-        print(f"Downloading {spec.title}, {spec.megabytes} MB, from huggingface.co", file=sys.stderr)
     shown = 0
 
     def show(done: int, total: int) -> None:
@@ -253,8 +278,11 @@ def main() -> int:
             print(f"  {done / 1e6:.0f} of {total / 1e6:.0f} MB", file=sys.stderr)
 
     try:
+        for spec in models.missing():
+            admit(MODEL_HUB, load_settings(home_folder()).privacy.private)
+            print(f"Downloading {spec.title}, {spec.megabytes} MB, from huggingface.co", file=sys.stderr)
         models.download(show, threading.Event())
-    except ServiceError as error:
+    except CitewellError as error:
         print(error, file=sys.stderr)
         return 1
     return 0
