@@ -1,1 +1,10 @@
-"""Research reports whose every claim is checked against a saved copy of the page it cites."""
+"""Research reports whose every claim is checked against a saved copy of the page it cites.
+
+The names below are the Python API. Every module is internal.
+"""
+
+from citewell.api import Library, open_library
+from citewell.errors import CitewellError
+
+__version__ = "0.1.0"
+__all__ = ["CitewellError", "Library", "__version__", "open_library"]

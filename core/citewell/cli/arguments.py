@@ -5,6 +5,7 @@ from argparse import ArgumentParser, ArgumentTypeError, _SubParsersAction
 from datetime import date
 from pathlib import Path
 
+from citewell import __version__
 from citewell.research.request import DEPTHS
 from citewell.settings import BUILTIN_SOURCES
 
@@ -16,6 +17,7 @@ def parser() -> ArgumentParser:
         epilog="Exit codes: 0 done, 1 failed, 2 wrong call, 3 not approved (with --strict).",
         allow_abbrev=False,  # an abbreviation would break when a flag is added
     )
+    root.add_argument("--version", action="version", version=f"citewell {__version__}")
     commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, purpose: str, strict: str = "the report is approved") -> ArgumentParser:
@@ -76,6 +78,9 @@ def parser() -> ArgumentParser:
         help="copy them here, for a computer with no network",
     )
     command("doctor", "Check the setup, and say which reviewer is live", "every check passes")
+    purpose = "Serve the library to an AI assistant, over standard input and output"
+    mcp = commands.add_parser("mcp", help=purpose, description=purpose, allow_abbrev=False)
+    _add_docs(mcp, "a file or folder that the assistant may have read")
     return root
 
 

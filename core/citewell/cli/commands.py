@@ -10,7 +10,9 @@ from pathlib import Path
 
 from citewell import screening
 from citewell.app import App
+from citewell.app.answers import check_json, hit_json
 from citewell.app.search import Hit
+from citewell.cli.mcp_command import mcp
 from citewell.cli.pairs_file import read_pairs
 from citewell.cli.report_text import report_text, sent_text, status_words
 from citewell.cli.terminal import Exit, Progress, piped_text, say, show, show_json
@@ -120,9 +122,7 @@ def list_reports(call: Call) -> Exit:
 def search(call: Call) -> Exit:
     hits = call.app.search.hybrid(call.options.text, call.cancel)
     if call.options.json:
-        show_json(
-            [{"kind": h.kind, "report": h.report or None, "url": h.url or None, "text": h.text} for h in hits]
-        )
+        show_json(list(map(hit_json, hits)))
     elif hits:
         show("\n\n".join(map(_hit_text, hits)))
     else:
@@ -176,18 +176,7 @@ def check(call: Call) -> Exit:
     statuses, failure, unescalated = set(), "", ""
     for pair in pairs:
         verdict = Verdict(Status.UNREVIEWED, pair.error) if pair.error else next(verdicts)
-        passage = verdict.passages[0].text if verdict.passages else None
-        row = {
-            "id": pair.id,
-            "status": verdict.status,
-            "score": verdict.score,
-            "passage": passage,
-            "passages": [each.text for each in verdict.passages],
-            "reason": verdict.reason,
-            "route": verdict.route or None,
-            "unsupported_words": [pair.claim.strip()[start:end] for start, end in verdict.unsupported_words],
-        }
-        show_json(row, indent=None)
+        show_json({"id": pair.id} | check_json(pair.claim, verdict), indent=None)
         statuses.add(verdict.status)
         failure = verdict.reason if verdict.reviewer_failed else failure
         unescalated = verdict.escalation_failure or unescalated
@@ -240,6 +229,7 @@ COMMANDS: dict[str, Callable[[Call], Exit]] = {
     "import": import_report,
     "read": read,
     "check": check,
+    "mcp": mcp,
     "models": models,
     "doctor": doctor,
 }

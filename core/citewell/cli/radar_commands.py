@@ -5,6 +5,7 @@ from datetime import datetime
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from citewell.app.answers import NOT_SCORED, story_json
 from citewell.cli.commands import Call
 from citewell.cli.terminal import Exit, say, show, show_json
 from citewell.errors import CitewellError
@@ -14,7 +15,6 @@ from citewell.radar.ranking import OLDEST
 from citewell.radar.stories import Story
 
 _LONGEST_NAME = 255  # a longer one is an error to the file system
-_NOT_SCORED = "Not scored yet."
 
 
 def add(call: Call) -> Exit:
@@ -76,7 +76,7 @@ def refresh(call: Call) -> Exit:
 def list_stories(call: Call) -> Exit:
     stories = call.app.radar.stories("all" if call.options.all else "stream")
     if call.options.json:
-        show_json(list(map(_story_json, stories)))
+        show_json(list(map(story_json, stories)))
     elif stories:
         show("\n\n".join(map(_story_text, stories)))
     elif call.app.radar.stories("all", 1):
@@ -152,26 +152,10 @@ def _feed_text(feed: Feed) -> str:
     return f"{heading}\n{'':15}{_line(feed.message)}" if feed.message else heading
 
 
-def _story_json(story: Story) -> dict[str, object]:
-    score = story.score
-    return {
-        "id": story.id,
-        "title": story.title,
-        "score": score and score.value,
-        "why": score.why if score else _NOT_SCORED,
-        "how": score and score.how,
-        "state": story.triage,
-        "items": [
-            {"title": item.entry.title, "url": item.entry.url, "published": _iso(item.entry.published)}
-            for item in story.items
-        ],
-    }
-
-
 def _story_text(story: Story) -> str:
     score = story.score
     lines = [
-        f"{score.why} {score.how}" if score else _NOT_SCORED,
+        f"{score.why} {score.how}" if score else NOT_SCORED,
         *(f"Touches report {each.report_id}: {each.title}" for each in story.related),
         *(f"{item.source}: {item.entry.url} {item.held_back}" for item in story.items),
     ]

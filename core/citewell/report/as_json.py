@@ -30,7 +30,7 @@ def report_json(report: Report) -> dict[str, Any]:
         ],
         "signed_off": _sign_off_json(report.signed_off) if report.signed_off else None,
         "markdown": report.draft.markdown,
-        "claims": [_claim_json(report, claim) for claim in report.draft.claims],
+        "claims": [claim_json(report, claim) for claim in report.draft.claims],
         "sources": [_source_json(source) for source in report.sources],
         "import": _import_json(report.imported) if report.imported else None,
         "rechecks": list(map(recheck_json, report.rechecks)),
@@ -92,7 +92,7 @@ def _passage_json(passage: Passage) -> dict[str, Any]:
     }
 
 
-def _claim_json(report: Report, claim: Claim) -> dict[str, Any]:
+def claim_json(report: Report, claim: Claim) -> dict[str, Any]:
     verdict, decision = report.verdict(claim), report.decision(claim)
     borrowed = report.borrowed(claim)
     return {

@@ -1,0 +1,125 @@
+"""The Python API. Results are the JSON that the command line prints, as plain dicts and lists.
+
+Researching, auditing and checking are methods: a function `citewell.research` would be overwritten by
+the subpackage of that name as soon as that was imported.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, Literal, Self, TypeAlias
+
+from citewell.errors import CitewellError
+
+_Place: TypeAlias = str | os.PathLike[str]
+
+
+class Library:
+    """An open library, which the window and other programs may have open too. Get one from `open_library`.
+
+    Bad input raises CitewellError. A run that fails later returns its report, with the status "failed".
+    """
+
+    def __init__(self, folder: _Place | None = None) -> None:
+        from citewell.app import App
+
+        self._app = App(None if folder is None else Path(folder).expanduser().absolute())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._app.close()
+
+    def research(
+        self,
+        question: str,
+        *,
+        docs: _Place | Iterable[_Place] = (),
+        web: bool = True,
+        depth: Literal["brief", "standard", "deep"] = "standard",
+        max_cost: float | None = None,
+    ) -> dict[str, Any]:
+        """Research the question on the web and in `docs`, for at most `max_cost` dollars. Gives a report."""
+        from citewell.research.request import Budget
+
+        paths, budget = _paths(docs), Budget(max_cost)
+        return self._run(
+            lambda cancel: (
+                self._app.research(
+                    question, docs=paths, web=web, depth=depth, budget=budget, watch=_ignore, cancel=cancel
+                ).id
+            )
+        )
+
+    def audit(
+        self, path: _Place | None = None, *, text: str | None = None, docs: _Place | Iterable[_Place] = ()
+    ) -> dict[str, Any]:
+        """Check someone else's report, from a file or as `text`. `docs` has the files that it cites."""
+        if (path is None) == (text is None):
+            raise CitewellError("Give the report's `path` or its `text`, one of the two.")
+
+        def audit(cancel: threading.Event) -> str:
+            given = self._app.understand_pasted(text or "", "", cancel) if path is None else Path(path)
+            return self._app.audit(given, docs=_paths(docs), watch=_ignore, cancel=cancel).id
+
+        return self._run(audit)
+
+    def check(self, claim: str, document: str) -> dict[str, Any]:
+        """Whether the text `document` supports the claim. No report is stored."""
+        from citewell.app.answers import check_one
+
+        return _plain(check_one(self._app, claim, document, threading.Event()))
+
+    def reports(self) -> list[dict[str, Any]]:
+        """The id, question and status of each report, newest first."""
+        from citewell.report.as_json import summary_json
+
+        return [_plain(summary_json(each)) for each in self._app.summaries()]
+
+    def report(self, id: str) -> dict[str, Any]:
+        from citewell.report.as_json import report_json
+
+        return _plain(report_json(self._app.report(id)))
+
+    def search(self, query: str) -> list[dict[str, Any]]:
+        """Reports, claims with their status, saved pages, notes and stories, best first."""
+        from citewell.app.answers import hits_with_status
+
+        hits = self._app.search.hybrid(query, threading.Event())
+        return list(map(_plain, hits_with_status(self._app, hits)))
+
+    def _run(self, run: Callable[[threading.Event], str]) -> dict[str, Any]:
+        """On a thread of its own, so that Ctrl+C stops the run in good order before it is raised."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        cancel = threading.Event()
+        with ThreadPoolExecutor(1) as pool:
+            try:
+                return self.report(pool.submit(run, cancel).result())
+            finally:
+                cancel.set()
+
+
+def open_library(folder: _Place | None = None) -> Library:
+    """The library and settings in `folder`, made if need be. By default, those that the window uses."""
+    return Library(folder)
+
+
+def _paths(docs: _Place | Iterable[_Place]) -> list[Path]:
+    return [Path(docs)] if isinstance(docs, str | os.PathLike) else list(map(Path, docs))
+
+
+def _plain(result: dict[str, Any]) -> dict[str, Any]:
+    """Without our enums, which would otherwise become part of the promise."""
+    import json
+
+    return dict(json.loads(json.dumps(result)))
+
+
+def _ignore(_: object) -> None:
+    pass
