@@ -1,45 +1,184 @@
-"""What works on this computer. Only reviewers are contacted: never the search service or the writer."""
+"""What works on this computer. It needs no library, as that may be what is broken.
+
+Only services that the analyst chose are contacted, unless `online` asks for the default search too.
+"""
 
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TypeAlias
 
-from citewell import probes
-from citewell.concurrency import Cancel
-from citewell.errors import CitewellError
+from citewell import log, probes
+from citewell.concurrency import Cancel, in_parallel
+from citewell.errors import CitewellError, PrivateModeError, Stopped
+from citewell.health import NAMES, Check, Health, Outcome
+from citewell.library import integrity
+from citewell.library.library import Library
+from citewell.library.radar import RadarRecords
+from citewell.library.versions import FILE_NAME as LIBRARY
+from citewell.radar.outcome import has_failed
+from citewell.review.circuit import Circuits
+from citewell.services.keys import SLACK_WEBHOOK, Keys
+from citewell.settings import FILE_NAME, Settings, load_settings
 from citewell.wiring import Wiring
 
+_Probe: TypeAlias = Callable[[], str]
 
-@dataclass(frozen=True)
-class Check:
-    name: str
-    ok: bool
-    detail: str
-
-
-@dataclass(frozen=True)
-class Health:
-    checks: tuple[Check, ...]
-    live_reviewer: str | None  # the provider that would review a claim now
+_MOST_NAMED = 5
+_PRIVATE = "Not contacted, as private mode is on."
+_RESTORE = "Close Citewell, and bring a backup back with `citewell restore FILE`."
 
 
-def checked(name: str, probe: Callable[[], str]) -> Check:
+@dataclass
+class _Untried(Exception):
+    why: str
+    on_request: bool = False
+
+
+class _NoVerdicts:
+    """A probe asks anew each time."""
+
+    def cached_verdict(self, key: str) -> None:
+        return None
+
+    def cache_verdict(self, key: str, verdict: str) -> None:
+        pass
+
+
+class Doctor:
+    def __init__(self, home: Path, keys: Keys, circuits: Circuits, cancel: Cancel) -> None:
+        self._home = home
+        self._keys = keys
+        self._circuits = circuits
+        self._cancel = cancel
+
+    def examine(self, online: bool, on_check: Callable[[Check], None] = lambda _: None) -> Health:
+        """The checks run side by side, so that a service that hangs holds up no other."""
+        found: dict[str, Check] = {}
+
+        def record(check: Check) -> bool:
+            found[check.name] = check
+            on_check(check)
+            return check.outcome is Outcome.PASSED
+
+        settings = load_settings(self._home) if record(_checked("settings", self._settings)) else None
+        wanted = {"library": self._library, "keyring": self._keyring}
+        wanted |= self._services(settings, online) if settings else {}
+        for check in in_parallel(
+            list(wanted.items()), lambda each: _checked(*each), len(wanted), self._cancel
+        ):
+            if record(check) and check.name == "library":
+                record(_checked("radar", self._radar))
+        checks = tuple(found[name] for name in NAMES if name in found)
+        return Health(checks, _live_reviewer(settings, checks), log.path(self._home))
+
+    def _services(self, settings: Settings, online: bool) -> dict[str, _Probe]:
+        wiring = Wiring(settings, self._keys, self._circuits, _NoVerdicts(), home=self._home)
+        cancel, builtin = self._cancel, settings.reviewer.provider == "builtin"
+        wanted: dict[str, _Probe] = {
+            "models": partial(probes.models, wiring),
+            "reviewer": partial(probes.builtin if builtin else probes.reviewer, wiring, cancel),
+            "writer": partial(probes.writer, wiring, cancel),
+            "search": partial(self._search, wiring, online),
+        }
+        if not builtin and settings.reviewer.on_failure == "fallback":
+            wanted["fallback"] = partial(probes.builtin, wiring, cancel)
+        if settings.escalation.provider != "none":
+            wanted["escalation"] = partial(probes.escalation, wiring, cancel)
+        if settings.digest.email_to or settings.digest.smtp_host:
+            wanted["mail"] = partial(self._mail, wiring)
+        if settings.digest.slack:
+            wanted["slack"] = partial(self._slack, settings)
+        return wanted
+
+    def _settings(self) -> str:
+        load_settings(self._home)
+        path = self._home / FILE_NAME
+        return str(path) if path.exists() else f"The defaults, as there is no {path}"
+
+    def _library(self) -> str:
+        # First, as opening a damaged library could write to it.
+        if (self._home / LIBRARY).exists() and (problems := integrity.problems(self._home, self._cancel)):
+            said = _some_of(problems)
+            # One that could not be read at all is named, with advice that fits the cause.
+            raise CitewellError(said if str(self._home) in said else f"{said} {_RESTORE}")
+        with closing(Library(self._home)) as library:
+            return f"{self._home} (reports: {len(library.summaries()):,}). Its integrity checks pass."
+
+    def _keyring(self) -> str:
+        if not self._keys.persistent():
+            return "There is no keyring, so a key entered in Settings lasts until Citewell closes."
+        self._keys.get("doctor")  # a name that no variable stands in for, so a locked keyring shows
+        return "The system keyring answered."
+
+    def _search(self, wiring: Wiring, online: bool) -> str:
+        chosen = wiring.settings.search
+        if chosen.provider == "none":
+            raise _Untried("Not contacted, as web search is off.")
+        if wiring.settings.privacy.private:
+            raise _Untried(_PRIVATE)
+        if chosen.provider == "tavily" and not (online or chosen.url or self._keys.get("tavily")):
+            raise _Untried(
+                "Not contacted: Tavily without a key is tried only if you ask (`citewell doctor --online`).",
+                on_request=True,
+            )
+        return probes.search(wiring, self._cancel)
+
+    def _mail(self, wiring: Wiring) -> str:
+        if wiring.settings.privacy.private:
+            raise _Untried(_PRIVATE)
+        return probes.mail(wiring, self._cancel)
+
+    def _slack(self, settings: Settings) -> str:
+        if settings.privacy.private:
+            raise _Untried(_PRIVATE)
+        if not self._keys.get(SLACK_WEBHOOK):
+            raise CitewellError(
+                "Not contacted: the webhook is missing. Enter it in Settings, or set CITEWELL_SLACK_WEBHOOK."
+            )
+        raise _Untried("Not contacted, as only posting can try a webhook. Use “Send a test” in Settings.")
+
+    def _radar(self) -> str:
+        with closing(Library(self._home)) as library:
+            feeds = RadarRecords(library.connections).feeds()
+        times = [feed.checked_at for feed in feeds if feed.checked_at]
+        if not times:
+            raise _Untried("Not contacted, and no source has been asked yet.")
+        failing = [f"{feed.title}: {feed.message}" for feed in feeds if has_failed(feed)]
+        last = (
+            f"Not contacted now. As of {max(times).astimezone():%Y-%m-%d %H:%M}, "
+            f"{len(times) - len(failing)} of {len(feeds)} sources had answered."
+        )
+        if failing:
+            raise CitewellError(" ".join(f"{last} {_some_of(failing)}".split()))
+        raise _Untried(last)
+
+
+def _checked(name: str, probe: _Probe) -> Check:
     try:
-        return Check(name, True, probe())
+        return Check(name, Outcome.PASSED, probe())
+    except _Untried as untried:
+        return Check(name, Outcome.UNTRIED, untried.why, untried.on_request)
+    except PrivateModeError as error:
+        return Check(name, Outcome.FAILED, f"Not contacted. {error}")
     except CitewellError as error:
-        return Check(name, False, str(error))
+        return Check(name, Outcome.FAILED, str(error))
+    except Stopped:
+        raise
+    except Exception as error:  # noqa: BLE001  (the other checks are needed most when something is this wrong)
+        log.unexpected(error)
+        return Check(name, Outcome.FAILED, f"Unexpected {type(error).__name__}. The log says where.")
 
 
-def check_reviewers(wiring: Wiring, cancel: Cancel) -> Health:
-    chosen = wiring.settings.reviewer
-    checks = [checked("models", lambda: probes.models(wiring))]
-    if chosen.provider == "builtin":
-        checks.append(checked("reviewer", lambda: probes.builtin(wiring, cancel)))
-    else:
-        checks.append(checked("reviewer", lambda: probes.reviewer(wiring, cancel)))
-    live = chosen.provider if checks[-1].ok else None
-    if chosen.provider != "builtin" and chosen.on_failure == "fallback":
-        checks.append(checked("fallback", lambda: probes.builtin(wiring, cancel)))
-        live = live or ("builtin" if checks[-1].ok else None)
-    if wiring.settings.escalation.provider != "none":
-        checks.append(checked("escalation", lambda: probes.escalation(wiring, cancel)))
-    return Health(tuple(checks), live)
+def _live_reviewer(settings: Settings | None, checks: tuple[Check, ...]) -> str | None:
+    passed = {each.name for each in checks if each.outcome is Outcome.PASSED}
+    if settings and "reviewer" in passed:
+        return settings.reviewer.provider
+    return "builtin" if "fallback" in passed else None
+
+
+def _some_of(sentences: list[str]) -> str:
+    more = len(sentences) - _MOST_NAMED
+    return " ".join(sentences[:_MOST_NAMED]) + (f" And {more:,} more." if more > 0 else "")

@@ -181,11 +181,17 @@ def test_a_row_is_handed_out_before_the_next_is_reviewed(cancel):
 
 
 @pytest.mark.parametrize(("fault", "code", "live"), [(None, 0, "systemone"), (status(401), 1, None)])
-def test_doctor_says_which_reviewer_is_live_and_contacts_nothing_else(world, capsys, fault, code, live):
+def test_doctor_says_which_reviewer_is_live_and_asks_each_chosen_service_once(
+    world, capsys, fault, code, live
+):
     world.judge.fault = fault
     assert cli.run(["doctor", "--json"]) == code
     assert json.loads(capsys.readouterr().out)["live_reviewer"] == live
-    assert not world.writer.requests + world.search.requests
+    assert (
+        len([each for each in world.writer.requests if each.method == "POST"])
+        == len(world.search.requests)
+        == 1
+    )
 
 
 def test_doctor_names_broken_settings(home, capsys):

@@ -10,15 +10,11 @@ from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from citewell.app.backups import Backups
 from citewell.app.desk import Desk
-from citewell.app.digests import Digests
-from citewell.app.in_use import key_store, services_in_use
+from citewell.app.in_use import services_in_use
 from citewell.app.preparing import reviews_locally
 from citewell.app.previews import Previews
-from citewell.app.proposals import Proposals
-from citewell.app.radar import Radar
-from citewell.app.scores import Scores
-from citewell.app.search import Search
 from citewell.app.sending import Sending
 from citewell.app.shelf import Shelf
 from citewell.concurrency import Cancel, interruptibly
@@ -31,19 +27,24 @@ from citewell.report.reports import Report, RunState, Summary
 from citewell.report.sources import Page, Reading
 from citewell.report.spending import Sent, sent
 from citewell.report.verdicts import Verdict
-from citewell.research.plans import Plan, QuestionKind, SubQuestion, checked_plan
-from citewell.research.request import Budget, Request
 from citewell.review.circuit import Circuits
 from citewell.services.keys import Keys
 from citewell.services.models import Models, ModelSpec
 from citewell.services.presets import Preset, presets
-from citewell.settings import FILE_NAME, Settings, home_folder, load_settings, save_settings
+from citewell.settings import Settings, home_folder, load_settings, save_settings
 from citewell.sources import scope as scopes
 
 if TYPE_CHECKING:
+    from citewell.app.digests import Digests
+    from citewell.app.proposals import Proposals
+    from citewell.app.radar import Radar
     from citewell.app.runs import Runs
-    from citewell.doctor import Health
+    from citewell.app.scores import Scores
+    from citewell.app.search import Search
+    from citewell.health import Check, Health
     from citewell.report.importers import Imported
+    from citewell.research.plans import Plan
+    from citewell.research.request import Budget
     from citewell.wiring import Wiring
 
 Section = Literal["writer", "search", "reviewer", "escalation"]
@@ -60,6 +61,7 @@ class App:
         self._circuits = Circuits()
         self._previews = Previews()
         self.desk = Desk(self._library, self.home, lambda: self._wiring(self.settings()))
+        self.backups = Backups(self.home)
         self.shelf = Shelf(self._library, self.home)
         self.sending = Sending(self._library)
 
@@ -112,8 +114,8 @@ class App:
         report = self._library.report(report_id)
         return report.without_text() if report.withheld else report
 
-    def summaries(self) -> list[Summary]:
-        return self._library.summaries()
+    def summaries(self, newest: int | None = None) -> list[Summary]:
+        return self._library.summaries(newest)
 
     def page(self, sha256: str) -> Page:
         return self._library.page(sha256)
@@ -130,8 +132,10 @@ class App:
         """Oldest first; none while the report is withheld."""
         return [] if self._library.is_withheld(report_id) else self._library.drafts(report_id)
 
-    def plan(self, question: str, *, depth: str = "standard", cancel: Cancel) -> Plan:
+    def plan(self, question: str, *, depth: str = "standard", cancel: Cancel) -> "Plan":
         """A plan to edit and hand to `research`, whose report then shows what the planning took."""
+        from citewell.research.request import Request
+
         request = Request(question.strip(), depth_name=depth)
         return self._previews.plan(request, self._wiring(self.settings()), cancel)
 
@@ -146,12 +150,15 @@ class App:
         addresses: Sequence[str] = (),
         saved_pages: bool = False,
         follows: str = "",
-        plan: Plan | None = None,
-        budget: Budget | None = None,
+        plan: "Plan | None" = None,
+        budget: "Budget | None" = None,
         share_own_words: bool = False,
         watch: Watcher,
         cancel: Cancel,
     ) -> Report:
+        from citewell.research.plans import checked_plan
+        from citewell.research.request import Budget, Request
+
         settings = self.settings()
         request = Request(
             question.strip(),
@@ -171,6 +178,7 @@ class App:
     def research_story(self, story_id: int, *, watch: Watcher, cancel: Cancel) -> Report:
         """A brief from the story's links, and from the web if search is on."""
         from citewell.radar.brief import brief_on
+        from citewell.research.plans import Plan, QuestionKind, SubQuestion
 
         brief = brief_on(self.radar.story(story_id))
         if not brief.links and self.settings().search.provider == "none":
@@ -232,6 +240,8 @@ class App:
 
     def demo(self, *, watch: Watcher, cancel: Cancel) -> list[Report]:
         """The real pipeline on the sample, with the parts that need no account whatever the settings say."""
+        from citewell.research.request import Request
+
         sample = Path(str(files("citewell_resources"))) / "sample"
         chosen, docs = self.settings(), (sample / "documents",)
         settings = Settings(models=chosen.models, privacy=chosen.privacy)
@@ -283,23 +293,12 @@ class App:
         }
         return by_section[section](self._wiring(settings, key), cancel)
 
-    def doctor(self, cancel: Cancel) -> "Health":
-        from citewell.doctor import Health, check_reviewers, checked
+    def doctor(
+        self, cancel: Cancel, *, online: bool = False, on_check: Callable[["Check"], None] = lambda _: None
+    ) -> "Health":
+        from citewell.doctor import Doctor
 
-        def settings() -> str:
-            self.settings()
-            path = self.home / FILE_NAME
-            return str(path) if path.exists() else f"The defaults, as there is no {path}"
-
-        basics = (
-            checked("settings", settings),
-            checked("library", lambda: f"{self.home} (reports: {len(self.summaries()):,})"),
-            checked("keyring", lambda: key_store(self.keys)),
-        )
-        if not basics[0].ok:
-            return Health(basics, None)
-        reviewers = check_reviewers(self._wiring(self.settings()), cancel)
-        return Health((*basics, *reviewers.checks), reviewers.live_reviewer)
+        return Doctor(self.home, self.keys, self._circuits, cancel).examine(online, on_check)
 
     def services_in_use(self) -> dict[str, str]:
         return services_in_use(self.settings(), self.keys, self._circuits)

@@ -11,11 +11,15 @@ from contextlib import closing, suppress
 from citewell import log
 from citewell.app import App
 from citewell.cli.arguments import parser
+from citewell.cli.backup_commands import BACKUP_COMMANDS
 from citewell.cli.commands import COMMANDS, Call
+from citewell.cli.doctor_command import doctor
 from citewell.cli.radar_commands import RADAR_COMMANDS
 from citewell.cli.terminal import Exit, say
 from citewell.errors import CitewellError, Stopped
 from citewell.settings import home_folder
+
+_WITHOUT_APP = {**BACKUP_COMMANDS, "doctor": doctor}  # these work on a library that will not open
 
 
 def main() -> None:
@@ -49,6 +53,8 @@ def run(arguments: Sequence[str]) -> int:
         number: signal.signal(number, lambda *_: cancel.set()) for number in (signal.SIGINT, signal.SIGTERM)
     }
     try:
+        if options.command in _WITHOUT_APP:
+            return _WITHOUT_APP[options.command](options, cancel)
         with closing(App()) as app:
             return (COMMANDS | RADAR_COMMANDS)[options.command](Call(app, options, cancel))
     except CitewellError as error:

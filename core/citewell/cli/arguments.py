@@ -63,6 +63,11 @@ def parser() -> ArgumentParser:
     command("import", "Add a report that was exported as JSON").add_argument(
         "file", metavar="FILE", type=_path
     )
+    for name, purpose in (
+        ("backup", "Save the library, settings and profile in one file; runs may go on"),
+        ("restore", "Put a backup in the library's place, keeping what it replaces"),
+    ):
+        command(name, purpose, strict="").add_argument("file", metavar="FILE", type=_path)
     read = command("read", "Print the text that a reviewer would get", "it was read whole")
     read.add_argument("target", metavar="FILE_OR_URL")
     check = command("check", "Check JSON Lines of {id, claim, document}", "every claim is supported")
@@ -77,7 +82,9 @@ def parser() -> ArgumentParser:
         nargs="?",
         help="copy them here, for a computer with no network",
     )
-    command("doctor", "Check the setup, and say which reviewer is live", "every check passes")
+    command("doctor", "Check the setup, and say which reviewer is live", "no check fails").add_argument(
+        "--online", action="store_true", help="also try the default web search"
+    )
     purpose = "Serve the library to an AI assistant, over standard input and output"
     mcp = commands.add_parser("mcp", help=purpose, description=purpose, allow_abbrev=False)
     _add_docs(mcp, "a file or folder that the assistant may have read")

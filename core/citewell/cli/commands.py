@@ -5,7 +5,7 @@ import subprocess
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from citewell import screening
@@ -202,20 +202,6 @@ def models(call: Call) -> Exit:
     return Exit.DONE
 
 
-def doctor(call: Call) -> Exit:
-    health = call.app.doctor(call.cancel)
-    if call.options.json:
-        show_json(asdict(health))
-    else:
-        lines = [f"{'✓' if each.ok else '✗'} {each.name:10}  {each.detail}" for each in health.checks]
-        show("\n".join([*lines, f"Live reviewer: {health.live_reviewer or 'none'}"]))
-    if not health.live_reviewer:
-        cause = next(each for each in health.checks if not each.ok and each.name in ("settings", "reviewer"))
-        say(f"citewell: No claim can be reviewed. {cause.detail}")
-        return Exit.FAILED
-    return call.exit(all(each.ok for each in health.checks))
-
-
 COMMANDS: dict[str, Callable[[Call], Exit]] = {
     "research": research,
     "audit": audit,
@@ -231,7 +217,6 @@ COMMANDS: dict[str, Callable[[Call], Exit]] = {
     "check": check,
     "mcp": mcp,
     "models": models,
-    "doctor": doctor,
 }
 
 

@@ -1,0 +1,42 @@
+"""`citewell doctor`, which works without opening the library."""
+
+from argparse import Namespace
+
+from citewell.cli.terminal import Exit, say, show, show_json
+from citewell.concurrency import Cancel
+from citewell.health import Health, Outcome
+from citewell.review.circuit import Circuits
+from citewell.services.keys import Keys
+from citewell.settings import home_folder
+
+
+def doctor(options: Namespace, cancel: Cancel) -> Exit:
+    from citewell.doctor import Doctor
+
+    health = Doctor(home_folder(), Keys(), Circuits(), cancel).examine(options.online)
+    if options.json:
+        show_json(_health_json(health))
+    else:
+        show(health.text)
+    failed = {each.name: each.detail for each in health.having(Outcome.FAILED)}
+    if "library" in failed:
+        say(f"citewell: {failed['library']}")
+        return Exit.FAILED
+    if not health.live_reviewer:
+        say(f"citewell: No claim can be reviewed. {failed.get('settings') or failed['reviewer']}")
+        return Exit.FAILED
+    return Exit.NOT_APPROVED if options.strict and failed else Exit.DONE
+
+
+def _health_json(health: Health) -> dict[str, object]:
+    """What was not tried is listed apart, as neither value of `ok` would be true of it."""
+    return {
+        "checks": [
+            {"name": each.name, "ok": each.outcome is Outcome.PASSED, "detail": each.detail}
+            for each in health.checks
+            if each.outcome is not Outcome.UNTRIED
+        ],
+        "not_tried": [{"name": each.name, "detail": each.detail} for each in health.having(Outcome.UNTRIED)],
+        "live_reviewer": health.live_reviewer,
+        "log": str(health.log),
+    }
