@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs whatever is missing: system libraries, .venv with the pinned packages, and the models.
 # Called as `setup.sh run` by run.sh and `setup.sh test` by test.sh. Once set up, it needs no network.
+# `setup.sh system` installs only the system libraries, for building a bundle.
 set -euo pipefail
 trap 'exit 130' INT # Ctrl-C during a download ends the set-up, and does not count as a failed download
 exec </dev/null >&2 # standard input and output belong to the command that follows
@@ -127,6 +128,7 @@ if command -v flock >/dev/null; then
     flock --nonblock 9 || { say "waiting for another set-up to finish" && flock 9; }
 fi
 install_system_packages
+[[ $purpose != system ]] || exit 0
 install_project
 [[ $purpose == run ]] || install_test_tools
 download_models

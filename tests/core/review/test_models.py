@@ -1,5 +1,6 @@
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -8,9 +9,10 @@ import numpy as np
 import pytest
 from huggingface_hub import constants
 
-from citewell.errors import ServiceError, Stopped
+from citewell import cli
+from citewell.errors import CitewellError, ServiceError, Stopped
 from citewell.services.cross_encoder import CrossEncoder
-from citewell.services.models import TOKENIZER, WEIGHTS, Models, ModelSpec
+from citewell.services.models import TOKENIZER, WEIGHTS, Models, ModelSpec, main
 from citewell.services.reranker import Reranker
 from servers import base
 from servers.base import Response, Server
@@ -187,3 +189,29 @@ def test_the_reranker_keeps_the_order_of_its_texts_and_reads_a_long_one_to_its_e
     texts = [filler, BRIDGE, filler * 90 + f"{BRIDGE} " * 30, filler]
     scores = Reranker(Models()).score("When did the bridge open?", texts, cancel)
     assert scores[0] == scores[3] < 0.01 < min(scores[1:3])
+
+
+def test_a_filled_folder_serves_without_the_cache_and_is_mended_by_filling_it_again(hub, cancel, tmp_path):
+    models, stick = Models("", (SPEC,)), tmp_path / "stick"
+    models.download(lambda *step: None, cancel)
+    models.copy_to(stick, cancel)
+    damage(stick / SPEC.name / WEIGHTS)
+    models.copy_to(stick, cancel)
+    shutil.rmtree(tmp_path / "cache")
+    assert Models(str(stick), (SPEC,)).locate(SPEC) == stick / SPEC.name
+
+
+def test_a_folder_that_cannot_be_filled_is_named(hub, cancel, tmp_path):
+    models = Models("", (SPEC,))
+    models.download(lambda *step: None, cancel)
+    (tmp_path / "a file").touch()
+    with pytest.raises(CitewellError, match=r"a file.*could not be written"):
+        models.copy_to(tmp_path / "a file", cancel)
+
+
+@pytest.mark.parametrize("download", [main, lambda: cli.run(["models"])])
+def test_private_mode_stops_a_download_that_was_asked_for(hub, monkeypatch, tmp_path, capsys, download):
+    monkeypatch.setenv("CITEWELL_HOME", str(tmp_path))
+    (tmp_path / "settings.toml").write_text("[privacy]\nprivate = true\n")
+    assert (download(), hub.requests) == (1, [])
+    assert "Private mode is on" in capsys.readouterr().err
