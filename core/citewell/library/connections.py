@@ -1,21 +1,48 @@
 """One SQLite connection a thread, and the two kinds of transaction."""
 
+import os
 import sqlite3
 import threading
 import weakref
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
+from citewell.concurrency import Cancel, raise_if_stopped
 from citewell.errors import CitewellError
-from citewell.library.failures import explained
+from citewell.library.failures import explained, is_corrupt
+from citewell.library.versions import refuse_if_gone, refuse_if_newer, size_of, wal_of
 
 BUSY_SECONDS = 60.0
 
 
 def connect(path: Path) -> sqlite3.Connection:
+    return _connect(path, "rwc")
+
+
+def connect_to_read(path: Path) -> sqlite3.Connection:
+    """Leaves the files as they are, and makes none.
+
+    On closing, a connection that may write moves a WAL's changes into the file, while one that may not
+    leaves an empty WAL behind.
+    """
+    return _connect(path, "ro" if size_of(wal_of(path)) else "rw")
+
+
+def is_read_only(path: Path) -> bool:
+    return path.exists() and not all(os.access(each, os.W_OK) for each in (path, path.resolve().parent))
+
+
+def _connect(path: Path, mode: str) -> sqlite3.Connection:
+    refuse_if_gone(path)
+    # Even to read, SQLite makes a WAL, unless it is told that the file will not change.
+    frozen = is_read_only(path) and not wal_of(path).exists()
+    address = f"file:{quote(os.fsencode(path.absolute()))}?{'immutable=1' if frozen else f'mode={mode}'}"
     # Only its own thread queries a connection, but whichever thread closes the library closes it.
-    db = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    db = sqlite3.connect(
+        address, uri=True, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+    )
     try:
         db.row_factory = sqlite3.Row
         db.execute("PRAGMA foreign_keys = ON")
@@ -35,6 +62,18 @@ def transaction(db: sqlite3.Connection, begin: str) -> Iterator[sqlite3.Connecti
     except BaseException:
         db.rollback()
         raise
+
+
+@contextmanager
+def stoppable(db: sqlite3.Connection, cancel: Cancel) -> Iterator[None]:
+    db.set_progress_handler(cancel.is_set, 1_000)
+    try:
+        yield
+    except sqlite3.OperationalError:
+        raise_if_stopped(cancel)
+        raise
+    finally:
+        db.set_progress_handler(None, 0)
 
 
 class _ThreadConnection:
@@ -58,14 +97,20 @@ class Connections:
         self._open: weakref.WeakSet[_ThreadConnection] = weakref.WeakSet()
         self._opening = threading.Lock()
         self._closed = False
+        self._corruption = ""  # once it has been seen, nothing more is written
 
     def snapshot(self) -> AbstractContextManager[sqlite3.Connection]:
         """Every query inside sees the library at one moment, and waits for no writer."""
         return self._transaction("BEGIN")
 
-    def write(self) -> AbstractContextManager[sqlite3.Connection]:
+    @contextmanager
+    def write(self) -> Iterator[sqlite3.Connection]:
         """All or nothing. It takes the write lock first: a read that turns into a write cannot wait."""
-        return self._transaction("BEGIN IMMEDIATE")
+        if self._corruption:
+            raise CitewellError(self._corruption)
+        with self._transaction("BEGIN IMMEDIATE") as db:
+            refuse_if_newer(db, self._path)  # another Citewell may have upgraded it since it was opened
+            yield db
 
     def close(self) -> None:
         with self._opening:
@@ -76,12 +121,17 @@ class Connections:
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
-        with explained(self._path):
-            connection = self._for_this_thread()
-            with connection.in_use:
-                self._raise_if_closed()
-                with transaction(connection.db, begin) as db:
-                    yield db
+        try:
+            with explained(self._path):
+                connection = self._for_this_thread()
+                with connection.in_use:
+                    self._raise_if_closed()
+                    with transaction(connection.db, begin) as db:
+                        yield db
+        except CitewellError as error:
+            if is_corrupt(error.__cause__):
+                self._corruption = str(error)
+            raise
 
     def _for_this_thread(self) -> _ThreadConnection:
         connection: _ThreadConnection | None = getattr(self._local, "connection", None)

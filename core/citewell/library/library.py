@@ -13,8 +13,10 @@ from citewell.errors import CitewellError
 from citewell.library import emptying, reading, rechecks, writing
 from citewell.library.connections import Connections
 from citewell.library.failures import explained
+from citewell.library.presence import Presence
 from citewell.library.run_locks import RunLocks
 from citewell.library.upgrading import upgrade
+from citewell.library.versions import FILE_NAME
 from citewell.report.drafts import Draft
 from citewell.report.events import Event
 from citewell.report.imports import Import
@@ -23,8 +25,6 @@ from citewell.report.reports import Repair, Report, ReportKind, RunState, Summar
 from citewell.report.sources import Page, Reading, Source
 from citewell.report.verdicts import Coverage, Verdict
 from citewell.sources.addresses import identity
-
-FILE_NAME = "library.sqlite"
 
 _ID_CHARACTERS = "23456789abcdefghjkmnpqrstuvwxyz"  # none that reads as another
 _ID_LENGTH = 8
@@ -40,7 +40,14 @@ class Library:
 
     def __init__(self, home: Path) -> None:
         self._path = home.absolute() / FILE_NAME
-        upgrade(self._path)
+        with explained(self._path):
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._presence = Presence(self._path.parent)
+        try:
+            upgrade(self._path)
+        except BaseException:
+            self._presence.close()
+            raise
         self._connections = Connections(self._path)
         self.connections = self._connections  # for the modules that keep tables of their own
         self._locks = RunLocks(self._path.with_name("runs"))
@@ -50,6 +57,7 @@ class Library:
         """A run that has not finished shows as stopped from now on."""
         self._connections.close()
         self._locks.release_all()
+        self._presence.close()
         self._recent_page.cache_clear()
 
     # Runs
@@ -261,11 +269,11 @@ class Library:
         with self._connections.snapshot() as db:
             return reading.report(db, reading.full_id(db, report_id), abandoned)
 
-    def summaries(self) -> list[Summary]:
-        """Newest first."""
+    def summaries(self, newest: int | None = None) -> list[Summary]:
+        """Newest first: all, or only so many."""
         abandoned = self.abandoned()
         with self._connections.snapshot() as db:
-            return reading.summaries(db, abandoned)
+            return reading.summaries(db, abandoned, newest=newest)
 
     def is_withheld(self, report_id: str) -> bool:
         with self._connections.snapshot() as db:

@@ -1,5 +1,6 @@
 """Which runs are alive. Each holds a file lock, which the system frees however its process ends."""
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -41,7 +42,7 @@ class RunLocks:
         """Also removes the file of a run that is over."""
         if report_id in self._held:
             return True
-        if not self._path(report_id).exists():
+        if not self._path(report_id).exists() or not os.access(self._folder, os.W_OK):
             return False
         with self._turn():
             lock = self._try(report_id)

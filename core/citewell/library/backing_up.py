@@ -1,0 +1,64 @@
+"""A backup in the file that the analyst names."""
+
+import sqlite3
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from citewell.concurrency import Cancel
+from citewell.errors import CitewellError
+from citewell.library import carried_files
+from citewell.library.connections import connect_to_read
+from citewell.library.copying import write_backup
+from citewell.library.failures import explained, is_damage
+from citewell.library.integrity import problems_in
+from citewell.library.presence import LOCK_NAME
+from citewell.library.versions import FILE_NAME, size_of, tables, usable_version
+
+_OWN_FILES = (LOCK_NAME, "library.lock", "own-index.sqlite", "window.json", *carried_files.NAMES)
+
+
+def back_up(home: Path, file: Path, cancel: Cancel) -> list[str]:
+    """Returns the names of the small files that had to be left out."""
+    path = home / FILE_NAME
+    nothing = CitewellError(f"There is no library in {home} to back up. Check CITEWELL_HOME.")
+    with explained(path):
+        if not path.exists():
+            raise nothing
+        with closing(connect_to_read(path)) as db:
+            if not usable_version(db, path):
+                raise nothing
+            try:
+                target = file.resolve()  # write through a link, not over it
+                _refuse_unless_free(target, path)
+                return write_backup(db, home, target, partial(problems_in, cancel=cancel), cancel)
+            except (OSError, sqlite3.DatabaseError) as error:
+                if is_damage(error):
+                    raise
+                cause = "its folder does not exist" if isinstance(error, FileNotFoundError) else error
+                raise CitewellError(
+                    f"The backup could not be written to {file} ({getattr(cause, 'strerror', cause)}). "
+                    "Nothing was changed. Choose a folder that you may write to, on a disk with free space."
+                ) from error
+
+
+def _refuse_unless_free(target: Path, library: Path) -> None:
+    if target.is_dir():
+        raise CitewellError(f"{target} is a folder. Name a file in it, such as citewell-backup.sqlite.")
+    name = target.name.lower()
+    is_own = name in _OWN_FILES or name == FILE_NAME or name.startswith(f"{FILE_NAME}-")
+    if (is_own and target.parent.samefile(library.parent)) or (target.exists() and target.samefile(library)):
+        raise CitewellError(f"{target} is one of the library's own files. Choose another name or folder.")
+    if target.exists() and not (target.is_file() and (not size_of(target) or _is_backup(target))):
+        raise CitewellError(
+            f"{target} exists and is not a Citewell backup, so it has been left as it is. "
+            "Choose another name."
+        )
+
+
+def _is_backup(path: Path) -> bool:
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as db:
+            return carried_files.TABLE in tables(db)
+    except sqlite3.DatabaseError:
+        return False
