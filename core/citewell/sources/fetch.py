@@ -5,7 +5,7 @@ import threading
 import time
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,7 @@ from citewell.concurrency import Cancel, in_parallel, interruptibly, raise_if_st
 from citewell.report.sources import Obstacle, Reading, SourceState
 from citewell.sources.addresses import identity
 from citewell.sources.formats import extract
+from citewell.sources.limits import is_pdf
 from citewell.sources.links import as_address
 from citewell.sources.outcomes import Document, Unreadable
 
@@ -25,6 +26,9 @@ SECONDS = 20.0
 AT_ONCE = 16
 AT_ONCE_PER_HOST = 4
 _EXTRACTION_SECONDS = 300.0  # room for the longest PDF that we take
+# Extraction is mostly Python, so more at once is no faster, and leaves the window a smaller share of time.
+_extracting = threading.Semaphore(2)
+_TURN_SECONDS = 2.0  # then it goes ahead: a long document must not hold up the rest
 
 
 class Fetcher:
@@ -95,9 +99,7 @@ class Fetcher:
 
 def _text(got: "Download", cancel: Cancel) -> Document:
     try:
-        document = interruptibly(
-            lambda: extract(got.body, got.url, got.content_type, cancel), cancel, _EXTRACTION_SECONDS
-        )
+        document = interruptibly(lambda: _extract_in_turn(got, cancel), cancel, _EXTRACTION_SECONDS)
     except TimeoutError:
         reason = f"Extracting its text passed the limit of {_EXTRACTION_SECONDS:g} seconds."
         raise Unreadable(SourceState.REFUSED, reason) from None
@@ -105,6 +107,14 @@ def _text(got: "Download", cancel: Cancel) -> Document:
         missing = "The connection closed before the end of the page."
         return replace(document, missing=missing, obstacle=Obstacle.NONE)
     return document
+
+
+def _extract_in_turn(got: "Download", cancel: Cancel) -> Document:
+    with ExitStack() as turn:
+        if not is_pdf(got.body) and _extracting.acquire(timeout=_TURN_SECONDS):
+            turn.callback(_extracting.release)
+        raise_if_stopped(cancel)
+        return extract(got.body, got.url, got.content_type, cancel)
 
 
 def _is_unfinished_html(body: bytes) -> bool:
