@@ -31,6 +31,7 @@ _TABLE_KINDS = (BlockKind.TABLE_HEADER, BlockKind.TABLE_ROW)
 _WORD_JOINER = "\u2060"  # keeps a claim's numbers and mark on the line of its last word
 _LEADING = 6
 _ROOMY_COLUMNS = 4  # a table with more is set tighter, to fit the pane
+_TIGHT_PADDING = 8
 
 
 class _Looks:
@@ -133,7 +134,7 @@ class _Typesetter:
         ruled.setTopPadding(6)
         ruled.setBottomPadding(6)
         wide = table.columns() > _ROOMY_COLUMNS
-        ruled.setRightPadding(8 if wide else 22)
+        ruled.setRightPadding(_TIGHT_PADDING if wide else 22)
         for number, row in enumerate(rows):
             look = style(font=interface_font(1.0 if wide else 1.1), bold=row.kind is BlockKind.TABLE_HEADER)
             for place in range(table.columns()):
@@ -198,6 +199,7 @@ class ReportText(Browser):
         self.setTabStopDistance(24)
         self.setViewportMargins(0, 10, 8, 0)
         self.anchorClicked.connect(self._follow)
+        self.horizontalScrollBar().rangeChanged.connect(self._offer_sideways)
 
     def show_report(self, report: Report) -> None:
         shown, self._report = self._report, report
@@ -275,6 +277,14 @@ class ReportText(Browser):
             QToolTip.showText(event.globalPos(), tooltip(text), self)
             return True
         return super().viewportEvent(event)
+
+    def _offer_sideways(self, _least: int, overflow: int) -> None:
+        """Qt rounds the columns' widths, so a table that fits may still poke out by some of its padding."""
+        policy = Qt.ScrollBarPolicy
+        hides_text = overflow > _TIGHT_PADDING
+        self.setHorizontalScrollBarPolicy(
+            policy.ScrollBarAsNeeded if hides_text else policy.ScrollBarAlwaysOff
+        )
 
     def _follow(self, link: QUrl) -> None:
         self.claim_chosen.emit(link.path())
