@@ -6,22 +6,24 @@ import signal
 import sys
 from functools import partial
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from PySide6.QtCore import qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 from citewell import log
-from citewell.app import App
 from citewell.errors import CitewellError
 from citewell.settings import home_folder
 from citewell_desktop.appearance import Remembered
 from citewell_desktop.error_dialog import cannot_start_dialog, log_if_unexpected, show_logged_error
-from citewell_desktop.import_hook import remove_import_hook
+from citewell_desktop.interpreter import tune_interpreter
 from citewell_desktop.one_window import OneWindow, bring_forward
 from citewell_desktop.qt_messages import log_qt_message
 from citewell_desktop.theme import apply_theme
-from citewell_desktop.window import Window
+
+if TYPE_CHECKING:
+    from citewell.app import App
+    from citewell_desktop.window import Window
 
 
 def main() -> int:
@@ -31,7 +33,7 @@ def main() -> int:
 
     # Qt's event loop gives Python's own Ctrl+C handler no turn.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    remove_import_hook()
+    tune_interpreter()
     home = home_folder()
     log.start(home)
     qInstallMessageHandler(log_qt_message)
@@ -55,7 +57,11 @@ def main() -> int:
     os._exit(exit_code)
 
 
-def _open_window(report_id: str) -> Window:
+def _open_window(report_id: str) -> "Window":
+    # Not at the top: they load faster in the tuned interpreter, and a second launch needs neither.
+    from citewell.app import App
+    from citewell_desktop.window import Window
+
     app = App()
     window = Window(app, report_id)
     show = window.jobs.on_ui_thread(partial(show_logged_error, parent=window))
@@ -70,13 +76,13 @@ def _open_window(report_id: str) -> Window:
     return window
 
 
-def _open_doctor(app: App, window: Window) -> None:
+def _open_doctor(app: "App", window: "Window") -> None:
     from citewell_desktop.doctor_dialog import DoctorDialog
 
     DoctorDialog(app, window.jobs, window).open()
 
 
-def _answer_launch(window: Window, report_id: str) -> None:
+def _answer_launch(window: "Window", report_id: str) -> None:
     bring_forward(window)
     if report_id:
         window.open_report(report_id)

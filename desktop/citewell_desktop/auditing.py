@@ -7,7 +7,6 @@ from PySide6.QtCore import QObject, QPoint, Signal
 from PySide6.QtWidgets import QFileDialog, QMainWindow, QWidget
 
 from citewell.app import App
-from citewell_desktop.audit_form import AuditForm
 from citewell_desktop.commands import Commands
 from citewell_desktop.drops import Drops, Offer
 from citewell_desktop.evidence import Evidence
@@ -15,6 +14,7 @@ from citewell_desktop.forms import DOCUMENT_TYPES, OwnDocuments
 from citewell_desktop.incoming import Incoming
 from citewell_desktop.report_view import ReportView
 from citewell_desktop.source_wording import can_be_supplied
+from citewell_desktop.start_pages import StartPages
 from citewell_desktop.starting import Starting
 from citewell_desktop.wording import one_line, source_title
 
@@ -23,10 +23,10 @@ class Auditing(QObject):
     page_wanted = Signal(QWidget)
 
     def __init__(
-        self, app: App, form: AuditForm, view: ReportView, evidence: Evidence, starting: Starting
+        self, app: App, pages: StartPages, view: ReportView, evidence: Evidence, starting: Starting
     ) -> None:
-        super().__init__(form)
-        self._app, self._form, self._view, self._evidence = app, form, view, evidence
+        super().__init__(pages)
+        self._app, self._pages, self._view, self._evidence = app, pages, view, evidence
         self._starting = starting
         for place in (view.sources, evidence):
             place.supply_requested.connect(self._choose_source)
@@ -34,7 +34,6 @@ class Auditing(QObject):
         view.banner.fetch_requested.connect(lambda: starting.go_on(app.fetch_sources))
 
     def serve(self, commands: Commands) -> None:
-        commands.audit.triggered.connect(lambda: self.page_wanted.emit(self._form))
         commands.paste.triggered.connect(self._paste)
         commands.recheck.triggered.connect(lambda: self._starting.go_on(self._app.recheck))
 
@@ -42,12 +41,12 @@ class Auditing(QObject):
         return Drops(window, self._offer_to_supply, _offer_to_add, self._offer_to_audit)
 
     def _paste(self) -> None:
-        self.page_wanted.emit(self._form)
-        self._form.take_clipboard()
+        self.page_wanted.emit(self._pages.audit_form)
+        self._pages.audit_form.take_clipboard()
 
     def _audit(self, incoming: Incoming) -> None:
-        self.page_wanted.emit(self._form)
-        self._form.take(incoming)
+        self.page_wanted.emit(self._pages.audit_form)
+        self._pages.audit_form.take(incoming)
 
     def _choose_source(self, number: int) -> None:
         report = self._view.report

@@ -17,7 +17,6 @@ from citewell.report.reports import Report, RunState
 from citewell_desktop.error_dialog import show_error
 from citewell_desktop.evidence import Evidence
 from citewell_desktop.jobs import Jobs
-from citewell_desktop.proposal_dialogs import FixDialog, SupportDialog
 
 
 @dataclass(frozen=True)
@@ -52,8 +51,8 @@ class Checking(QObject):
         bar.edit.triggered.connect(bar.begin_edit)
         bar.remove.triggered.connect(self._remove)
         bar.undo.triggered.connect(self._undo)
-        bar.find_support.triggered.connect(lambda: self._propose(SupportDialog))
-        bar.suggest_fix.triggered.connect(lambda: self._propose(FixDialog))
+        bar.find_support.triggered.connect(lambda: self._propose(fix=False))
+        bar.suggest_fix.triggered.connect(lambda: self._propose(fix=True))
         bar.saved.connect(self._save_edit)
         bar.stop_requested.connect(self._stop)
         evidence.passage_picked.connect(self._attach)
@@ -142,8 +141,11 @@ class Checking(QObject):
         claims = self._report.draft.claims if self._report else ()
         return next((claim for claim in claims if claim.id == self._claim_id), None)
 
-    def _propose(self, kind: type[SupportDialog | FixDialog]) -> None:
+    def _propose(self, *, fix: bool) -> None:
+        from citewell_desktop.proposal_dialogs import FixDialog, SupportDialog
+
         if self._report and (claim := self._claim()):
+            kind = FixDialog if fix else SupportDialog
             dialog = kind(self._app.proposals, self._jobs, self._report.id, claim, self._evidence.window())
             dialog.taken.connect(self._accept)
             dialog.open()

@@ -1,29 +1,35 @@
 """Joins search, the queue, sign-off, sending and the shelf to the commands and the report on show."""
 
+from functools import cached_property
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMainWindow, QWidget
 
 from citewell.app import App
-from citewell.app.search import Hit
+from citewell.library.search.hits import Hit
 from citewell.report.reports import Report, RunState
+from citewell_desktop.backing_up import BackingUp
 from citewell_desktop.commands import Commands, keys_of
 from citewell_desktop.indexing import Indexing
 from citewell_desktop.jobs import Jobs
 from citewell_desktop.notice import Notice
 from citewell_desktop.queue_view import QueueView
 from citewell_desktop.report_view import ReportView
-from citewell_desktop.scores_view import ScoresView
 from citewell_desktop.search_box import SearchBox
 from citewell_desktop.sending import Sending
 from citewell_desktop.shelving import Shelving
-from citewell_desktop.sign_off import SignOffDialog
 from citewell_desktop.working_through import WorkingThrough
+
+if TYPE_CHECKING:
+    from citewell_desktop.scores_view import ScoresView
 
 
 class Desk(QObject):
     report_wanted = Signal(str)
     story_wanted = Signal(int)
     page_wanted = Signal(QWidget)
+    scores_built = Signal(QWidget)
     changed = Signal()  # something in the library
 
     def __init__(
@@ -33,10 +39,11 @@ class Desk(QObject):
         self._app, self._jobs, self._commands, self._view, self._window = app, jobs, commands, view, window
         self.notice = Notice()
         self.queue = QueueView(app, jobs)
-        self.scores = ScoresView(app, jobs)
+        self._views: list[QueueView | ScoresView] = [self.queue]
         self.indexing = Indexing(app, jobs, window)
         self.search = SearchBox(app, jobs, self.indexing, window, keys_of(commands.search))
         self.sending = Sending(app, jobs, commands.formats, self._at_rest, self.notice)
+        self.backing_up = BackingUp(app, jobs, commands.back_up, self.notice)
         self.shelving = Shelving(app, jobs, self.notice)
         self.working_through = WorkingThrough(app, jobs, self.notice)
 
@@ -51,7 +58,6 @@ class Desk(QObject):
 
         self.search.hit_chosen.connect(self._open_hit)
         self.queue.claim_chosen.connect(self.working_through.begin)
-        self.scores.claim_chosen.connect(self._open_claim)
         self.working_through.claim_reached.connect(self._open_claim)
         self.working_through.undone.connect(self.changed)
         self.sending.imported.connect(self.report_wanted)
@@ -61,8 +67,18 @@ class Desk(QObject):
         view.edited.connect(self.changed)
         view.exhausted.connect(self.working_through.go_on)
 
+    @cached_property
+    def scores(self) -> "ScoresView":
+        from citewell_desktop.scores_view import ScoresView
+
+        scores = ScoresView(self._app, self._jobs)
+        scores.claim_chosen.connect(self._open_claim)
+        self._views.append(scores)
+        self.scores_built.emit(scores)
+        return scores
+
     def refresh(self) -> None:
-        for page in (self.queue, self.scores):
+        for page in self._views:
             if page.isVisible():
                 page.refresh()
 
@@ -80,7 +96,7 @@ class Desk(QObject):
         report = self._view.report
         return report if report and not self._view.run and report.state is not RunState.RUNNING else None
 
-    def _show(self, page: QueueView | ScoresView) -> None:
+    def _show(self, page: "QueueView | ScoresView") -> None:
         self.page_wanted.emit(page)
         page.refresh()
         page.setFocus()
@@ -101,6 +117,8 @@ class Desk(QObject):
             self._view.go_to_page(hit.sha256, hit.start, hit.end)
 
     def _sign_off(self) -> None:
+        from citewell_desktop.sign_off import SignOffDialog
+
         if report := self._at_rest():
             dialog = SignOffDialog(self._app, self._jobs, report, self._window)
             dialog.finished.connect(self.changed)  # its sample records decisions even if nobody signs

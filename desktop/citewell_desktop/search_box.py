@@ -9,8 +9,8 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QMainWindow, QWidget
 
 from citewell.app import App
-from citewell.app.search import Hit
 from citewell.errors import CitewellError
+from citewell.library.search.hits import Hit
 from citewell_desktop.error_dialog import show_error
 from citewell_desktop.indexing import Indexing
 from citewell_desktop.jobs import Jobs, Latest

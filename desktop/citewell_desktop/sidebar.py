@@ -60,6 +60,11 @@ class Sidebar(QFrame):
         runs.progressed.connect(self._show_runs)
         self._show_runs()
 
+    def show_newest(self, summaries: Sequence[Summary]) -> None:
+        """The top of the list, with no totals: the rest is still to be counted."""
+        self._summaries = summaries
+        self._list_reports()
+
     def show_summaries(self, summaries: Sequence[Summary]) -> None:
         self._summaries = summaries
         self.reports.show_count(len(summaries))

@@ -26,9 +26,8 @@ class Starting(QObject):
         self._runs.start(run, work, partial(self._show_error, run))
         self.run_wanted.emit(run)
 
-    def serve(self, *forms: Form) -> None:
-        for form in forms:
-            form.submitted.connect(partial(self._submit, form))
+    def serve(self, form: Form) -> None:
+        form.submitted.connect(partial(self._submit, form))
 
     def go_on(self, with_report: Callable[..., object], *arguments: object) -> None:
         """Start a run on the report on show, unless one is at work on it."""

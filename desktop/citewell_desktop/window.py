@@ -1,21 +1,17 @@
 """The main window: library on the left, report in the middle, evidence on the right."""
 
-from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 from typing import TypeAlias
 
-from PySide6.QtCore import QEvent, QSize, QTimer
+from PySide6.QtCore import QEvent, QSize
 from PySide6.QtGui import QCloseEvent, QShowEvent
-from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QWidget
+from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
 
 from citewell.app import App
-from citewell.errors import CitewellError
 from citewell.report.events import Event
-from citewell.report.reports import Report, ReportKind, RunState, Summary
-from citewell.settings import Settings
+from citewell.report.reports import Report, Summary
 from citewell_desktop.appearance import Appearance
-from citewell_desktop.audit_form import AuditForm
 from citewell_desktop.auditing import Auditing
 from citewell_desktop.banner import can_recheck
 from citewell_desktop.commands import Commands, add_command
@@ -24,24 +20,22 @@ from citewell_desktop.error_dialog import show_error
 from citewell_desktop.evidence import Evidence
 from citewell_desktop.forms import Form
 from citewell_desktop.jobs import Jobs, Latest
-from citewell_desktop.places import Place
-from citewell_desktop.plan_form import PlanForm
+from citewell_desktop.listing import Listing
+from citewell_desktop.pages import Pages
 from citewell_desktop.radar.desk import RadarDesk
 from citewell_desktop.report_view import ReportView
-from citewell_desktop.research_form import ResearchForm
 from citewell_desktop.runs import Run, Runs
 from citewell_desktop.sidebar import Sidebar
+from citewell_desktop.start_pages import StartPages
 from citewell_desktop.starting import Starting
-from citewell_desktop.welcome import Welcome, is_sample_question
-from citewell_desktop.widgets import OneLine, label, set_state
-from citewell_desktop.wording import dotted
+from citewell_desktop.status_line import StatusLine
 
 _Loaded: TypeAlias = tuple[str, Report, list[Event]]  # with the id as asked for, which may be a prefix
-_POLL_MILLISECONDS = 2000
-_AFTER_FIRST_PAINT_MILLISECONDS = 400
 
 
 class Window(QMainWindow):
+    """Holds the parts together, and decides which page or report is on show."""
+
     def __init__(self, app: App, report_id: str = "") -> None:
         """Takes over `app`, and closes it when the window closes."""
         super().__init__()
@@ -51,14 +45,6 @@ class Window(QMainWindow):
         self.jobs = Jobs(self)
         self.runs = Runs(self.jobs, self)
         self._reports: Latest[_Loaded] = Latest(self.jobs, self._show_report)
-        self._summaries = Latest(self.jobs, self._show_summaries)
-        # A run in another process sends no events here.
-        self._poll = QTimer(self, singleShot=True, interval=_POLL_MILLISECONDS)
-        self._poll.timeout.connect(self._refresh)
-        self._services = Latest(self.jobs, self._show_services)
-        # A reviewer may go down, or come back, in the middle of a run.
-        self._services_due = QTimer(self, singleShot=True)
-        self._services_due.timeout.connect(lambda: self._services.request(app.services_in_use))
 
         self.commands = Commands(self)
         self.sidebar = Sidebar(self.runs, self.commands)
@@ -66,28 +52,21 @@ class Window(QMainWindow):
         self.view = ReportView(self.jobs, self.evidence)
         self.desk = Desk(app, self.jobs, self.commands, self.view, self)
         self.radar = RadarDesk(app, self.jobs, self.runs, self.commands, self.sidebar.radar, self.desk, self)
-        self.welcome = Welcome()
-        self.research_form = ResearchForm(app)
-        self.plan_form = PlanForm(app, self.jobs)
-        self.audit_form = AuditForm(app, self.jobs)
+        self.status = StatusLine(app, self.jobs, self.desk.notice, self)
+        self.listing = Listing(app, self.jobs, self.runs, self.sidebar, self.desk.shelving)
+        self._middle = Pages()
         self._starting = Starting(self.runs, self.view)
-        self._auditing = Auditing(app, self.audit_form, self.view, self.evidence, self._starting)
+        self.start_pages = StartPages(app, self.jobs, self.commands, self._starting, self._middle)
+        self._auditing = Auditing(app, self.start_pages, self.view, self.evidence, self._starting)
         self.drops = self._auditing.drops_on(self)
-        self.services = OneLine("muted")
-        self.private = label("Private mode: nothing leaves this computer", "strong", wrap=False)
-        self._blank = QWidget()
-        self._middle = QStackedWidget()
         self._lay_out()
         self._connect_commands()
         self._connect_views()
         self.appearance = Appearance(self, app.home, self.commands.view)
 
-        self._show_page(self._blank)
+        self._show_page(self._middle.blank)
         if report_id:
             self.open_report(report_id)
-        self._refresh()
-        self._read_settings()
-        self._services_due.start(_AFTER_FIRST_PAINT_MILLISECONDS)  # importing the keyring would hold it up
 
     def open_report(self, report_id: str) -> None:
         self._open(report_id, self.runs.of(report_id))
@@ -96,7 +75,7 @@ class Window(QMainWindow):
         from citewell_desktop.settings_dialog import SettingsDialog
 
         dialog = SettingsDialog(self._app, self.jobs, self)
-        dialog.finished.connect(self._refresh_services)
+        dialog.finished.connect(self.status.refresh)
         dialog.open()
 
     def changeEvent(self, event: QEvent) -> None:
@@ -109,11 +88,11 @@ class Window(QMainWindow):
         self.drops.listen()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self._poll.stop()
-        self._services_due.stop()
+        self.listing.close()
+        self.status.close()
         self.desk.indexing.cancel.set()
         self.radar.close()
-        self.audit_form.stop_reading()
+        self.start_pages.close()
         self.runs.stop_all()
         if self.jobs.close():  # the runs need the library to record that they were stopped
             self._app.close()
@@ -126,34 +105,18 @@ class Window(QMainWindow):
         self.setCentralWidget(panes)
         panes.addWidget(self.sidebar)
         panes.addWidget(self._middle)
-        for page in (
-            self._blank,
-            self.welcome,
-            self.research_form,
-            self.plan_form,
-            self.audit_form,
-            self.view,
-            self.desk.queue,
-            self.desk.scores,
-            self.radar.holder,
-        ):
-            self._middle.addWidget(page)
-        self._middle.setMinimumWidth(440)
+        self._middle.add(self.view, self.sidebar.reports)
+        self._middle.add(self.desk.queue, self.sidebar.to_check)
+        self._middle.add(self.radar.holder, self.sidebar.radar)
+        self.desk.scores_built.connect(lambda scores: self._middle.add(scores, self.sidebar.scores))
         panes.addWidget(self.evidence)
         panes.setStretchFactor(1, 1)
         panes.setSizes([240, 660, 380])
-        self.statusBar().setSizeGripEnabled(False)
-        self.statusBar().addPermanentWidget(self.services, 1)
-        self.statusBar().addPermanentWidget(self.desk.notice)
-        self.statusBar().addPermanentWidget(self.private)
-        self.desk.notice.hide()
-        self.private.hide()
         self.resize(self.screen().availableSize().boundedTo(QSize(1440, 860)))
 
     def _connect_commands(self) -> None:
         commands = self.commands
-        commands.research.triggered.connect(lambda: self._ask(None))
-        commands.follow_up.triggered.connect(lambda: self._ask(self.view.report))
+        commands.follow_up.triggered.connect(lambda: self.start_pages.ask(self.view.report))
         self._auditing.serve(commands)
         commands.settings.triggered.connect(self.open_settings)
         commands.quit.triggered.connect(self.close)
@@ -161,23 +124,19 @@ class Window(QMainWindow):
         commands.previous_claim.triggered.connect(lambda: self.view.step(-1))
         commands.stop.triggered.connect(self._stop_shown_run)
         commands.library.triggered.connect(self._show_library)
-        commands.welcome.triggered.connect(lambda: self._show_page(self.welcome))
-        commands.sample.triggered.connect(lambda: self._starting.start(Run("The sample"), self._app.demo))
         for number in range(self.view.tabs.count()):
             command = add_command(commands.view, self.view.tabs.tabText(number), f"Ctrl+{number + 1}")
             command.triggered.connect(lambda _checked=False, number=number: self._show_tab(number))
 
     def _connect_views(self) -> None:
-        self.welcome.sample_requested.connect(self.commands.sample.trigger)
-        self.welcome.research_requested.connect(self.commands.research.trigger)
-        self.welcome.audit_requested.connect(self.commands.audit.trigger)
-        self._starting.serve(self.research_form, self.plan_form, self.audit_form)
         self._starting.run_wanted.connect(self._open_run)
         self._auditing.page_wanted.connect(self._show_page)
-        self.audit_form.export_found.connect(self.desk.sending.import_file)
-        self.research_form.plan_requested.connect(self._edit_plan)
-        self.plan_form.left.connect(lambda: self._show_page(self.research_form))
-        self.plan_form.begun.connect(self.research_form.accept)
+        self.start_pages.page_wanted.connect(self._show_page)
+        self.start_pages.export_found.connect(self.desk.sending.import_file)
+        self.status.settings_read.connect(self.start_pages.show_settings)
+        self.listing.listed.connect(self._fill_blank)
+        self.listing.failed.connect(self.status.show_trouble)
+        self.listing.running_elsewhere.connect(self._refresh)
         self.view.follow_up_requested.connect(self.commands.follow_up.trigger)
         self.view.banner.resume_requested.connect(lambda: self._starting.go_on(self._app.resume))
         self.sidebar.library.chosen.connect(self.open_report)
@@ -185,7 +144,7 @@ class Window(QMainWindow):
         self.view.changed.connect(self._enable_commands)
         self.view.progress.stop_requested.connect(self._stop_shown_run)
         self.view.banner.review_requested.connect(lambda: self._starting.go_on(self._app.review_again))
-        self.view.banner.retry_requested.connect(self._retry)
+        self.view.banner.retry_requested.connect(lambda: self.start_pages.retry(self.view.report))
         self.view.banner.settings_requested.connect(self.open_settings)
         self.desk.report_wanted.connect(self.open_report)
         self.desk.page_wanted.connect(self._show_page)
@@ -194,7 +153,6 @@ class Window(QMainWindow):
         self.radar.run_wanted.connect(self._open_run)
         self.runs.progressed.connect(self._show_progress)
         self.runs.saved.connect(self._reload)
-        self.runs.moved.connect(lambda: self._summaries.request(self._app.summaries))
         self.runs.ended.connect(self._end_run)
 
     def _show_page(self, page: QWidget) -> None:
@@ -203,16 +161,9 @@ class Window(QMainWindow):
             self.view.reset(None)
             self.sidebar.mark("", None)
         self.desk.working_through.follow(self._report_id)
-        sidebar = self.sidebar
-        places: dict[QWidget, Place] = {
-            self.view: sidebar.reports,
-            self.desk.queue: sidebar.to_check,
-            self.desk.scores: sidebar.scores,
-            self.radar.holder: sidebar.radar,
-        }
-        sidebar.mark_place(places.get(page))
         arriving = page is not self._middle.currentWidget()
         self._middle.setCurrentWidget(page)
+        self.sidebar.mark_place(self._middle.place)
         self.evidence.setVisible(page is self.view)
         if isinstance(page, Form):
             page.setFocus()
@@ -221,13 +172,13 @@ class Window(QMainWindow):
 
     def _show_library(self) -> None:
         self.sidebar.library.setFocus()
-        if self._middle.currentWidget() in (self.desk.queue, self.desk.scores, self.radar.holder):
-            self._show_page(self._blank)
+        if self._middle.place not in (None, self.sidebar.reports):
+            self._show_page(self._middle.blank)
             self._refresh()
 
     def _leave_deleted(self, report_id: str) -> None:
         if report_id == self._report_id:
-            self._show_page(self._blank)
+            self._show_page(self._middle.blank)
 
     def _show_tab(self, number: int) -> None:
         if self.view.tabs.isTabEnabled(number):
@@ -258,7 +209,7 @@ class Window(QMainWindow):
         self._reload(report_id)
 
     def _refresh(self) -> None:
-        self._summaries.request(self._app.summaries)
+        self.listing.refresh()
         self._reload(self._report_id)
         self.desk.refresh()
         self.radar.refresh()
@@ -272,12 +223,13 @@ class Window(QMainWindow):
         return report_id, report, list(self._app.events(report.id))
 
     def _show_report(self, outcome: Future[_Loaded]) -> None:
+        self.listing.complete()
         if error := outcome.exception():
             if self._report_id and self.view.report is None:
-                self._show_page(self.welcome)
+                self._show_page(self.start_pages.welcome)
                 show_error(error, self)
             else:
-                self._show_trouble(error)
+                self.status.show_trouble(error)
             return
         asked_for, report, events = outcome.result()
         if asked_for == self._report_id:
@@ -289,83 +241,22 @@ class Window(QMainWindow):
             if not self.view.run:  # the view says nothing while it shows a source
                 self._enable_commands()
 
-    def _show_summaries(self, outcome: Future[list[Summary]]) -> None:
-        if error := outcome.exception():
-            self._show_trouble(error)
-            return
-        # The list may have been read just before a deletion.
-        summaries = [each for each in outcome.result() if not self.desk.shelving.has_deleted(each.id)]
-        self.sidebar.show_summaries(summaries)
-        if any(each.state is RunState.RUNNING and not self.runs.of(each.id) for each in summaries):
-            self._poll.start()
-        if self._middle.currentWidget() is self._blank:
-            if summaries:
-                last = (each for each in summaries if each.id == self._last_read)
-                self.open_report(next(last, summaries[0]).id)
-            else:
-                self._show_page(self.welcome)
-
-    def _refresh_services(self) -> None:
-        self._services.request(self._app.services_in_use)
-        self._read_settings()
-
-    def _read_settings(self) -> None:
-        self.jobs.start(self._app.settings, self._show_settings)
-        self.jobs.start(
-            lambda: sum(model.megabytes for model in self._app.missing_models()), self._show_download
-        )
-
-    def _show_services(self, outcome: Future[dict[str, str]]) -> None:
-        if error := outcome.exception():
-            self._show_trouble(error)
+    def _fill_blank(self, summaries: list[Summary]) -> None:
+        if self._middle.currentWidget() is not self._middle.blank:
+            self.listing.complete()
+        elif summaries:
+            last = (each for each in summaries if each.id == self._last_read)
+            self.open_report(next(last, summaries[0]).id)
         else:
-            self.services.setText(
-                dotted(*(f"{part}: {service}" for part, service in outcome.result().items()))
-            )
-            set_state(self.services, "trouble", False)
-
-    def _show_settings(self, outcome: Future[Settings]) -> None:
-        if not isinstance(outcome.exception(), CitewellError):  # the status bar reports broken settings
-            self.research_form.show_settings(outcome.result())
-            self.private.setVisible(outcome.result().privacy.private)
-
-    def _show_download(self, outcome: Future[int]) -> None:
-        if not isinstance(outcome.exception(), CitewellError):  # the status bar reports broken settings
-            self.welcome.show_download(outcome.result())
-
-    def _show_trouble(self, error: BaseException) -> None:
-        """For background reads. Closing a dialog activates the window, which would read and fail again."""
-        if isinstance(error, CitewellError):
-            self.services.setText(str(error))
-            set_state(self.services, "trouble", True)
-        else:
-            show_error(error, self)
-
-    def _ask(self, after: Report | None) -> None:
-        self.research_form.follow(after)
-        self._show_page(self.research_form)
-
-    def _edit_plan(self, question: str, depth: str, research: Callable[..., object]) -> None:
-        self._show_page(self.plan_form)
-        self.plan_form.propose(question, depth, research)
-
-    def _retry(self) -> None:
-        report = self.view.report
-        if report and is_sample_question(report.question):  # the web knows nothing of its company
-            self.commands.sample.trigger()
-        elif report and report.kind is ReportKind.RESEARCH:
-            self.research_form.question.setPlainText(report.question)
-            self._ask(None)
-        else:
-            self._show_page(self.audit_form)
+            self._show_page(self.start_pages.welcome)
 
     def _stop_shown_run(self) -> None:
         if self.view.run:
             self.runs.stop(self.view.run)
 
     def _show_progress(self) -> None:
-        if self.runs.active and self.isVisible() and not self._services_due.isActive():
-            self._services_due.start(_POLL_MILLISECONDS)
+        if self.runs.active and self.isVisible():
+            self.status.refresh_services_soon()
         if self.view.run:
             self.view.show_run(self.view.run)
 
@@ -374,7 +265,7 @@ class Window(QMainWindow):
             if run.report_id:
                 self._open(run.report_id, None)
             else:
-                self._show_page(self.welcome)
+                self._show_page(self.start_pages.welcome)
         self._refresh()
-        self._refresh_services()
+        self.status.refresh()
         self.desk.indexing.catch_up()

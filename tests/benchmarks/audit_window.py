@@ -18,6 +18,7 @@ from PySide6.QtWidgets import QApplication
 
 from citewell.app import App
 from citewell_desktop.incoming import Incoming
+from citewell_desktop.interpreter import tune_interpreter
 from citewell_desktop.theme import apply_theme
 from citewell_desktop.window import Window
 from servers.pages import PageServer, article
@@ -93,6 +94,7 @@ def main():
         if options.models:
             reviewing = f"[models]\nfolder = '{options.models}'\n"
         (Path(home) / "settings.toml").write_text(f'[fetch]\nallow_hosts = ["127.0.0.1"]\n{reviewing}')
+        tune_interpreter()
         apply_theme(QApplication([]))
         window = Window(App(Path(home)))
         window.show()
@@ -101,7 +103,7 @@ def main():
 
 
 def audit(window, text, tab):
-    form, view, begun = window.audit_form, window.view, time.perf_counter()
+    form, view, begun = window.start_pages.audit_form, window.view, time.perf_counter()
     measure("Opening", lambda: time.perf_counter() > begun + 1.5)
     idle = measure("Idle", lambda: time.perf_counter() > begun + 4)
     window.commands.audit.trigger()

@@ -44,7 +44,7 @@ def main():
             (home / "settings.toml").write_text('[search]\nprovider = "none"\n')
         print("Measuring", file=sys.stderr)
         usual, large = (_probe("browse", home, words=_words(text)) for home in homes)
-        bare, usual_launch, large_launch = _launches(homes)
+        bare, usual_launch, usual_counted, large_launch, large_counted = _launches(homes)
         stall = _stall(homes[0], text, scratch)
     opening, searching = ([median(each[name]) for each in (large, usual)] for name in ("open", "search"))
     print(f"The usual library has {reports} reports, and the large one {10 * reports}.\n")
@@ -56,7 +56,10 @@ def main():
         _ratio("Word search, large", searching[0], "usual", searching[1], 3),
         _ratio("Longest stall, two runs", stall, "opening a usual report", opening[1], 3),
     ]
-    print()
+    print(
+        "\nA launch ends when a report and the top of the list are drawn. Every report is listed and counted",
+        f"after {usual_counted / bare:.2f}× (usual) and {large_counted / bare:.2f}× (large).",
+    )
     for name, browsing in (("usual", usual), ("large", large)):
         met.append(browsing["megabytes"] < MEGABYTES and not browsing["models"])
         print(
@@ -87,14 +90,14 @@ def _words(text):
 
 
 def _launches(homes):
-    """In turns, so that a busy moment falls on all three alike."""
+    """A bare window, then drawn and counted for each home. In turns, so a busy moment falls on all alike."""
 
     def seconds(kind, home):
         start = time.time()
-        return _probe(kind, home)["usable_at"] - start
+        return [moment - start for moment in _probe(kind, home).values()]
 
     turn = [("bare", homes[0]), *(("launch", home) for home in homes)]
-    rounds = [[seconds(*each) for each in turn] for _ in range(LAUNCHES)]
+    rounds = [[taken for each in turn for taken in seconds(*each)] for _ in range(LAUNCHES)]
     return [median(each) for each in zip(*rounds, strict=True)]
 
 

@@ -20,11 +20,14 @@ def bare():
     window.resize(1280, 720)
     window.show()
     application.processEvents()
-    _answer(launch(window))
+    _answer({"drawn_at": time.time()})
 
 
-def launch(_window):
-    return {"usable_at": time.time()}
+def launch(window):
+    drawn_at = time.time()
+    _wait(lambda: window.sidebar.reports.count)
+    window.repaint()
+    return {"drawn_at": drawn_at, "counted_at": time.time()}
 
 
 def browse(window, words):
@@ -32,6 +35,7 @@ def browse(window, words):
 
     from citewell.app import App
 
+    launch(window)
     app = App()
     summaries = app.summaries()
     spread = summaries[:: -max(1, len(summaries) // 20)]
@@ -55,6 +59,7 @@ def stall(window, folder, questions):
     from citewell.app import App
     from citewell_desktop.runs import Run
 
+    launch(window)
     app, beats, errors = App(), [], []
     timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
     timer.timeout.connect(lambda: beats.append(time.perf_counter()))
@@ -74,12 +79,12 @@ def stall(window, folder, questions):
 
 
 def _in_the_window(measure):
-    """Starts Citewell as its command does, and measures once the library and a report are drawn."""
+    """Starts Citewell as its command does, and measures once a report and the list's top are drawn."""
     from PySide6.QtCore import QTimer
 
     from citewell_desktop import app
 
-    make_window = app.Window
+    open_window = app._open_window
 
     def go(window):
         sys.excepthook = _fail  # in place of the window's dialog, which nobody would close
@@ -89,11 +94,11 @@ def _in_the_window(measure):
         _answer(measure(window))
 
     def watched_window(*arguments):
-        window = make_window(*arguments)
+        window = open_window(*arguments)
         QTimer.singleShot(0, partial(go, window))
         return window
 
-    app.Window, sys.argv = watched_window, sys.argv[:1]
+    app._open_window, sys.argv = watched_window, sys.argv[:1]
     app.main()
 
 

@@ -116,7 +116,7 @@ class Analyst:
         self.window.resize(1280, 720)
         self.window.show()
         self.window.activateWindow()
-        self.until(lambda: self.window.welcome.isVisible() or self.view.report is not None)
+        self.until(lambda: self.window.start_pages.welcome.isVisible() or self.view.report is not None)
         return self.window
 
     def until(self, condition):
@@ -129,7 +129,7 @@ class Analyst:
 
     def ask(self, question):
         self.window.commands.research.trigger()
-        form = self.window.research_form
+        form = self.window.start_pages.research_form
         self.qtbot.keyClicks(form.question, question)
         self.click(form.start)
         self.until(lambda: self.view.isVisible() or form.error.isVisible())

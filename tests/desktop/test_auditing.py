@@ -45,14 +45,14 @@ def drag(widget, data, at=None, *, release=True):
 
 
 def understood(analyst):
-    form = analyst.window.audit_form
+    form = analyst.window.start_pages.audit_form
     analyst.until(lambda: form.understood.isVisible() or form.error.isVisible())
     assert not form.error.text()
     return form.understood.toPlainText()
 
 
 def refusal(analyst):
-    form = analyst.window.audit_form
+    form = analyst.window.start_pages.audit_form
     analyst.until(form.error.isVisible)
     assert not any((form.start.isEnabled(), form.save.isEnabled(), form.understood.isVisible()))
     return form.error.text()
@@ -64,9 +64,9 @@ def green(analyst):
 
 def audited(analyst, text):
     window = analyst.launch()
-    drag(window.welcome, mime(text=text))
+    drag(window.start_pages.welcome, mime(text=text))
     understood(analyst)
-    analyst.click(window.audit_form.start)
+    analyst.click(window.start_pages.audit_form.start)
     return analyst.finished_report()
 
 
@@ -90,9 +90,9 @@ def draft(world, tmp_path):
 
 def test_a_dropped_file_is_shown_as_understood_and_fetched_only_when_asked(analyst, world, draft):
     window = analyst.launch()
-    form = window.audit_form
+    form = window.start_pages.audit_form
     assert drag(window.sidebar, mime(draft), release=False) == "Drop to audit draft.md"
-    assert window.welcome.isVisible()
+    assert window.start_pages.welcome.isVisible()
     drag(window.desk.search, mime(draft))  # a text field, which would take the file's name
     shown = understood(analyst)
     assert all(words in shown for words in ("Norvik", "2 claims", "1 source", "1 marker did not resolve"))
@@ -115,18 +115,18 @@ def test_pasting_keeps_links_takes_a_copied_file_and_leaves_text_fields_alone(
     analyst, world, draft, clipboard
 ):
     window = analyst.launch()
-    form, keys = window.audit_form, (Qt.Key.Key_V, Qt.KeyboardModifier.ControlModifier)
+    form, keys = window.start_pages.audit_form, (Qt.Key.Key_V, Qt.KeyboardModifier.ControlModifier)
     analyst.until(window.isActiveWindow)
     clipboard.setMimeData(mime(text=world.fact, html=f'<p>{world.fact} <a href="{world.url}">[1]</a></p>'))
     window.commands.research.trigger()
-    analyst.qtbot.keyClick(window.research_form.question, *keys)
-    drag(window.research_form.question, mime(text=" Is that so?"))
-    assert window.research_form.question.toPlainText() == f"{world.fact} Is that so?"
-    assert window.research_form.isVisible()
+    analyst.qtbot.keyClick(window.start_pages.research_form.question, *keys)
+    drag(window.start_pages.research_form.question, mime(text=" Is that so?"))
+    assert window.start_pages.research_form.question.toPlainText() == f"{world.fact} Is that so?"
+    assert window.start_pages.research_form.isVisible()
 
     window.commands.welcome.trigger()
-    window.welcome.sample.setFocus()
-    analyst.qtbot.keyClick(window.welcome.sample, *keys)
+    window.start_pages.welcome.sample.setFocus()
+    analyst.qtbot.keyClick(window.start_pages.welcome.sample, *keys)
     assert "1 page on 1 site" in understood(analyst)
     analyst.click(form.start)
     analyst.finished_report()
@@ -143,7 +143,7 @@ def test_a_refusal_names_its_cause_and_the_report_before_it_cannot_be_started(
     analyst, draft, tmp_path, clipboard
 ):
     window = analyst.launch()
-    drag(window.welcome, mime(draft))
+    drag(window.start_pages.welcome, mime(draft))
     understood(analyst)
     scan = tmp_path / "scan.pdf"
     scan.write_bytes(pdf([""]))
@@ -152,11 +152,11 @@ def test_a_refusal_names_its_cause_and_the_report_before_it_cannot_be_started(
         (mime(draft, scan), "2 files"),
         (mime(text="https://norvik.example/report"), "an address, not a report"),
     ):
-        window.audit_form.refuse("")
+        window.start_pages.audit_form.refuse("")
         drag(window.sidebar, data)
         assert cause in refusal(analyst)
     clipboard.clear()
-    analyst.click(window.audit_form.paste)
+    analyst.click(window.start_pages.audit_form.paste)
     assert "clipboard holds no text" in refusal(analyst)
 
 
@@ -173,33 +173,33 @@ def test_a_slow_read_leaves_the_window_free_and_gives_way_to_the_next(analyst, w
 
     monkeypatch.setattr(App, "understand", slowly)
     window = analyst.launch()
-    drag(window.welcome, mime(draft))
+    drag(window.start_pages.welcome, mime(draft))
     analyst.until(begun.is_set)
-    assert window.audit_form.origin.text() == "Reading draft.md…"
+    assert window.start_pages.audit_form.origin.text() == "Reading draft.md…"
     drag(window.sidebar, mime(text=citing(world, world.url)))
     analyst.until(ended.is_set)
     assert "1 claim " in understood(analyst)
 
 
 def test_an_export_that_lost_its_addresses_says_so(analyst, world):
-    drag(analyst.launch().welcome, mime(text=f"{world.fact}【12†L3-L9】 {PLANTS}【14†L1-L2】"))
+    drag(analyst.launch().start_pages.welcome, mime(text=f"{world.fact}【12†L3-L9】 {PLANTS}【14†L1-L2】"))
     shown = understood(analyst)
     assert "2 with a lost citation" in shown
     assert App().understand_pasted(f"{PLANTS}【14†L1-L2】", "", threading.Event()).record.advice in shown
-    assert "Gdańsk.【14†L1-L2】" in analyst.window.audit_form.unresolved.toPlainText()
+    assert "Gdańsk.【14†L1-L2】" in analyst.window.start_pages.audit_form.unresolved.toPlainText()
 
 
 def test_a_cited_file_is_named_and_taken_by_a_drop_on_the_documents(analyst, world, tmp_path):
     memo = tmp_path / "board-memo.txt"
     memo.write_text("\n\n".join(world.paragraphs), encoding="utf-8")
     window = analyst.launch()
-    drag(window.welcome, mime(text=citing(world, memo.name)))
+    drag(window.start_pages.welcome, mime(text=citing(world, memo.name)))
     assert memo.name in understood(analyst)
-    documents = window.audit_form.documents
+    documents = window.start_pages.audit_form.documents
     analyst.until(lambda: documents.add_files.visibleRegion().boundingRect().isValid())
     assert drag(documents.add_files, mime(memo)) == "Drop to add to your documents"
     analyst.until(lambda: documents.paths == [memo])
-    analyst.click(window.audit_form.start)
+    analyst.click(window.start_pages.audit_form.start)
     analyst.finished_report()
     assert green(analyst) == world.fact
 
@@ -212,7 +212,7 @@ def test_a_dropped_citewell_export_is_imported_with_its_verdicts(analyst, world,
     (elsewhere / "settings.toml").write_bytes((world.home / "settings.toml").read_bytes())
     monkeypatch.setenv("CITEWELL_HOME", str(elsewhere))
     fetched = len(world.pages.requests)
-    drag(analyst.launch().welcome, mime(export))
+    drag(analyst.launch().start_pages.welcome, mime(export))
     analyst.finished_report()
     assert green(analyst) == world.fact
     assert len(world.pages.requests) == fetched
@@ -222,9 +222,9 @@ def test_a_borrowed_citation_shows_as_its_verdict_comes_and_later_claims_keep_th
     release = world.hold_review()
     text = f"{PLANTS} {world.fact[:-1]} [1].\n\n{world.invention[:-1]} [1].\n\n[1] Annual: {world.url}\n"
     window, view = analyst.launch(), analyst.view
-    drag(window.welcome, mime(text=text))
+    drag(window.start_pages.welcome, mime(text=text))
     understood(analyst)
-    analyst.click(window.audit_form.start)
+    analyst.click(window.start_pages.audit_form.start)
     analyst.until(lambda: view.text.isVisible() and world.invention in view.text.toPlainText())
     release.set()
     report = analyst.finished_report()
@@ -288,9 +288,9 @@ def test_a_word_file_with_a_dead_page_is_checked_against_the_archive_when_asked(
             settings.read_text().replace("[fetch]", f'[fetch]\narchive_url = "{archive.url}"')
         )
         window, sources = analyst.launch(), analyst.view.sources
-        drag(window.welcome, mime(path))
+        drag(window.start_pages.welcome, mime(path))
         understood(analyst)
-        analyst.click(window.audit_form.start)
+        analyst.click(window.start_pages.audit_form.start)
         analyst.finished_report()
         assert not archive.requests
         analyst.view.tabs.setCurrentWidget(sources)

@@ -16,6 +16,7 @@ from citewell.report.reports import Repair, ReportKind, RunState
 from citewell.report.sources import Page, Passage, Reading, SourceState
 from citewell.report.splitting import split_draft
 from citewell.report.verdicts import Status, Verdict
+from citewell_desktop import listing
 from citewell_desktop.arriving_draft import draft_html
 from citewell_desktop.statuses import LOOKS
 from citewell_desktop.theme import colour
@@ -81,6 +82,25 @@ def test_table_rows_and_list_items_are_claims(analyst, store):
     assert analyst.find(text, "Staff left").currentTable() is None
     analyst.click_text(text, "388 pumps")
     assert window.evidence.claim.toPlainText() == "2024 | 388 pumps"
+
+
+def test_only_a_table_that_cannot_fit_brings_a_sideways_scroll_bar(analyst, store):
+    def table(columns):
+        rows = [[f"Pumps {'made and sold ' * (3 + n)}" for n in range(columns)], ["---"] * columns]
+        return "".join(f"|{'|'.join(cells)}|\n" for cells in (*rows, rows[0]))
+
+    too_wide, _ = store(table(40)), store("\n".join(table(columns) for columns in (3, 5, 6)))
+    window = analyst.launch()
+    text, overflows = analyst.view.text, set()
+    for width in range(1280, 1288):
+        window.resize(width, 720)
+        text.document().size()  # finishes the layout
+        analyst.qtbot.wait(1)
+        overflows.add(text.horizontalScrollBar().maximum())
+        assert not text.horizontalScrollBar().isVisible()
+    assert any(overflows), "no width made Qt round up, so this proves nothing"
+    window.open_report(too_wide)
+    analyst.until(text.horizontalScrollBar().isVisible)
 
 
 def test_the_keyboard_reaches_every_claim_and_steps_through_open_ones_worst_first(analyst, store):
@@ -285,6 +305,25 @@ def test_the_library_is_grouped_by_date(analyst, store, library):
     assert [line.split(" · ")[1] for line in lines[1::2]] == ["Approved", "1 open gap", "Failed"]
 
 
+def test_a_large_library_shows_its_newest_first_and_no_total_until_all_are_counted(
+    analyst, store, library, monkeypatch
+):
+    for number in range(3):
+        store("Sales rose [1].", verdict(Status.UNSURE), question=f"Question {number}?")
+    assert library.summaries(2) == library.summaries()[:2]
+    counted, summaries = threading.Event(), Library.summaries
+    monkeypatch.setattr(listing, "NEWEST", 2)
+    monkeypatch.setattr(
+        Library, "summaries", lambda self, newest: (newest or counted.wait(150)) and summaries(self, newest)
+    )
+    sidebar = analyst.launch().sidebar
+    assert analyst.view.title.text() == "Question 2?"
+    assert (len(analyst.library()[1:]), sidebar.reports.count, sidebar.to_check.count) == (2, "", "")
+    counted.set()
+    analyst.until(lambda: sidebar.reports.count)
+    assert (len(analyst.library()[1:]), sidebar.reports.count, sidebar.to_check.count) == (3, "3", "3")
+
+
 def test_a_report_opens_by_the_start_of_its_id_and_an_unknown_id_gets_a_plain_message(analyst, store):
     wanted = store("Sales rose [1].", question="Older?")
     store("Costs fell [1].", question="Newer?")
@@ -311,6 +350,8 @@ def test_blocked_jobs_do_not_hold_up_reading(analyst, store):
 def test_the_window_imports_nothing_heavy():
     heavy = {
         "anthropic",
+        "citewell.app.radar",
+        "citewell.research.plans",
         "httpx",
         "markdown",
         "numpy",
@@ -320,7 +361,7 @@ def test_the_window_imports_nothing_heavy():
         "pypdf",
         "trafilatura",
     }
-    program = "import sys, citewell_desktop.app; print(*sys.modules)"
+    program = "import sys, citewell_desktop.app, citewell_desktop.window; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     ).stdout

@@ -21,14 +21,14 @@ def queries(world):
 def open_form(analyst):
     window = analyst.launch()
     window.commands.research.trigger()
-    return window.research_form
+    return window.start_pages.research_form
 
 
 def test_the_edited_plan_is_the_one_that_runs(analyst, world):
     form = open_form(analyst)
     form.question.setPlainText(world.question)
     analyst.click(form.edit_plan)
-    plan = analyst.window.plan_form
+    plan = analyst.window.start_pages.plan_form
     analyst.until(lambda: plan.cards and plan.cards[0].isVisible())
     assert "Norvik revenue" in [line.text() for line in plan.cards[0].queries]
     assert not world.search.requests
@@ -121,7 +121,7 @@ def test_a_report_lists_what_was_sent_and_a_follow_up_starts_from_its_sources(an
     assert any("Norvik revenue" in text for text in texts)
 
     analyst.click(view.follow_up)
-    form = window.research_form
+    form = window.start_pages.research_form
     assert world.question in form.followed.text()
     form.web.setChecked(False)
     form.question.setPlainText("Where are the plants of Norvik Pumps?")
@@ -141,12 +141,12 @@ def test_a_run_that_found_nothing_shows_its_searches(analyst, world):
 def test_private_mode_shows_in_the_status_bar_and_turns_the_web_off(analyst, world):
     form = open_form(analyst)
     window = analyst.window
-    assert not window.private.isVisible()
+    assert not window.status.private.isVisible()
     window.commands.settings.trigger()
     dialog = window.findChild(SettingsDialog)
     dialog.privacy.private.setChecked(True)
     analyst.click(dialog.save)
-    analyst.until(window.private.isVisible)
+    analyst.until(window.status.private.isVisible)
     assert not form.web.isChecked()
     assert "Private mode" in form.web_hint.text()
 

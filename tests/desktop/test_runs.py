@@ -61,7 +61,7 @@ def test_the_banner_and_the_library_count_what_is_open(analyst, world):
         assert count in banner.counts.text().replace("&nbsp;", " ")
     assert analyst.washed(analyst.view.text, GREEN) == world.fact
     analyst.until(lambda: analyst.library() == ["Today", f"{world.question} · 2 to check · today"])
-    assert analyst.window.research_form.question.toPlainText() == ""
+    assert analyst.window.start_pages.research_form.question.toPlainText() == ""
 
 
 def test_a_repair_is_shown_before_and_after_and_the_timeline_has_every_stage(analyst, world):
@@ -271,14 +271,14 @@ def test_a_failed_run_gives_its_reason_and_the_question_back(analyst, world):
     analyst.view.tabs.setCurrentWidget(analyst.view.sources)
     assert report.problems[0] in analyst.view.sources.toPlainText()
     analyst.click(banner.retry)
-    assert window.research_form.question.toPlainText() == world.question
+    assert window.start_pages.research_form.question.toPlainText() == world.question
 
 
 @pytest.mark.parametrize(("question", "message"), [("  ", "Type a question"), ("x" * 4001, "4,000")])
 def test_a_bad_question_is_refused_in_the_form_and_kept(analyst, question, message):
     window = analyst.launch()
     window.commands.research.trigger()
-    form = window.research_form
+    form = window.start_pages.research_form
     form.question.setPlainText(question)
     analyst.qtbot.keyClick(form.question, Qt.Key.Key_Return)
     analyst.until(form.error.isVisible)
@@ -291,18 +291,18 @@ def test_a_bad_question_is_refused_in_the_form_and_kept(analyst, question, messa
 def test_broken_settings_are_named_in_the_status_bar_and_the_form(analyst, world, home):
     (home / "settings.toml").write_text("[writer")
     window = analyst.launch()
-    analyst.until(lambda: "settings.toml" in window.services.text())
+    analyst.until(lambda: "settings.toml" in window.status.services.text())
     analyst.ask(world.question)
-    assert "settings.toml" in window.research_form.error.text()
+    assert "settings.toml" in window.start_pages.research_form.error.text()
 
 
 def test_the_status_bar_follows_the_settings(analyst, world):
     window = analyst.launch()
-    analyst.until(lambda: "Reviewer: System One" in window.services.text())
+    analyst.until(lambda: "Reviewer: System One" in window.status.services.text())
     world.configure(keyless=True)
     window.commands.settings.trigger()
     analyst.click(window.findChild(SettingsDialog).save)
-    analyst.until(lambda: "Reviewer: built-in" in window.services.text())
+    analyst.until(lambda: "Reviewer: built-in" in window.status.services.text())
 
 
 def test_own_files_are_researched_without_the_web(analyst, world, tmp_path, monkeypatch):
@@ -311,7 +311,7 @@ def test_own_files_are_researched_without_the_web(analyst, world, tmp_path, monk
     (folder / "annual.md").write_text("\n\n".join(world.paragraphs), encoding="utf-8")
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(folder))
     window = analyst.launch()
-    form = window.research_form
+    form = window.start_pages.research_form
     form.web.setChecked(False)
     analyst.ask(world.question)
     assert "Add a file" in form.error.text()
@@ -327,7 +327,7 @@ def test_own_files_are_researched_without_the_web(analyst, world, tmp_path, monk
 def test_the_web_is_offered_only_while_there_is_a_search_provider(analyst, world):
     (world.home / "settings.toml").write_text('[search]\nprovider = "none"\n')
     window = analyst.launch()
-    form = window.research_form
+    form = window.start_pages.research_form
     analyst.until(lambda: not form.web.isEnabled())
     assert not form.web.isChecked()
     analyst.ask(world.question)
@@ -342,7 +342,7 @@ def test_the_web_is_offered_only_while_there_is_a_search_provider(analyst, world
 
 def test_asking_a_stopped_sample_again_runs_the_sample_and_not_a_web_search(analyst, world):
     window = analyst.launch()
-    analyst.click(window.welcome.sample)
+    analyst.click(window.start_pages.welcome.sample)
     analyst.until(lambda: analyst.view.report)
     window.commands.stop.trigger()
     stopped = analyst.finished_report()
@@ -368,7 +368,7 @@ def test_an_audit_refuses_a_missing_file_and_reviews_a_real_one(analyst, world, 
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(draft), ""))
     window = analyst.launch()
     window.commands.audit.trigger()
-    form = window.audit_form
+    form = window.start_pages.audit_form
     analyst.click(form.choose)
     analyst.until(form.error.isVisible)
     assert "draft.md" in form.error.text()
@@ -384,8 +384,8 @@ def test_an_audit_refuses_a_missing_file_and_reviews_a_real_one(analyst, world, 
 
 def test_the_first_launch_fits_one_screen_and_its_sample_makes_two_reports(analyst):
     window = analyst.launch()
-    assert window.welcome.verticalScrollBar().maximum() == 0
-    analyst.click(window.welcome.sample)
+    assert window.start_pages.welcome.verticalScrollBar().maximum() == 0
+    analyst.click(window.start_pages.welcome.sample)
     assert analyst.finished_report().open_claims
     analyst.until(lambda: len(analyst.library()) == 3)
 
@@ -411,7 +411,7 @@ def test_a_bug_in_a_run_gives_a_dialog_and_keeps_the_question(analyst, world, mo
     monkeypatch.setattr(App, "research", lambda *_, **__: 1 / 0)
     window = analyst.launch()
     window.commands.research.trigger()
-    form = window.research_form
+    form = window.start_pages.research_form
     form.question.setPlainText(world.question)
     analyst.click(form.start)
     analyst.until(lambda: window.findChild(QMessageBox))

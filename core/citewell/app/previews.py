@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 from citewell.concurrency import Cancel
 from citewell.report.events import Event, EventKind, Stage
 from citewell.report.spending import total
-from citewell.research.plans import Plan
-from citewell.research.request import Request
-from citewell.research.run import Run
 
 if TYPE_CHECKING:
+    from citewell.research.plans import Plan
+    from citewell.research.request import Request
+    from citewell.research.run import Run
     from citewell.wiring import Wiring
 
 
@@ -20,7 +20,7 @@ class Previews:
     def __init__(self) -> None:
         self._events: dict[str, list[Event]] = {}
 
-    def plan(self, request: Request, wiring: "Wiring", cancel: Cancel) -> Plan:
+    def plan(self, request: "Request", wiring: "Wiring", cancel: Cancel) -> "Plan":
         from citewell.research.planning import propose_plan
 
         today = datetime.now().astimezone().date()
@@ -28,7 +28,7 @@ class Previews:
         wiring.meter.attach(preview)
         return propose_plan(request, wiring.planner(), wiring.classifier(), today, cancel, preview)
 
-    def hand_over(self, question: str, run: Run) -> float:
+    def hand_over(self, question: str, run: "Run") -> float:
         """Returns the dollars known to have been spent."""
         events = self._events.pop(question, [])
         for event in events:

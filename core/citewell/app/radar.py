@@ -12,6 +12,7 @@ from citewell.concurrency import Cancel, raise_if_stopped
 from citewell.errors import CitewellError
 from citewell.library.connections import Connections
 from citewell.library.radar import RadarRecords, View
+from citewell.library.radar.listing import MOST_COUNTED
 from citewell.radar.feeds import Feed, FeedKind, FeedState
 from citewell.radar.outcome import Problem, ProblemKind, Refreshed
 from citewell.radar.profile import Profile, load_profile, save_profile
@@ -24,9 +25,10 @@ if TYPE_CHECKING:
     from citewell.radar.trends import Trends
     from citewell.wiring import Wiring
 
-__all__ = ["Due", "Radar", "Refreshed", "View"]
+__all__ = ["MOST_COUNTED", "Due", "Radar", "Refreshed", "View"]
 
 _LAST_REFRESH = "last refresh"
+_PAUSES = "pauses"
 _MONTH = timedelta(days=30.5)
 _LONGEST_WAIT = 600  # seconds, for another refresh to end
 _NO_SOURCES = Problem(
@@ -105,19 +107,24 @@ class Radar:
         """`on_progress` gets the feeds done and their number. Behind another refresh, it waits its turn."""
         from citewell.radar.refresh import Refresh
         from citewell.radar.retelling import Retellings
+        from citewell.services.feeds.pauses import Pauses
 
         with self._turn("refresh", cancel):
             earlier = self._last_refresh()
             self._note_refresh(failures=1 + (earlier.failures if earlier else 0))
             wiring = self._wiring()
             feeds = [feed for feed in self.feeds() if feed.state is not FeedState.GONE]
-            poll, embedder = wiring.feed_reader().poll, wiring.ranker().embedder
+            pauses = Pauses(wiring.feed_reader().poll, self._records.state(_PAUSES))
+            embedder = wiring.ranker().embedder
             asked = Asked()
             retellings = Retellings(wiring.entailment(), cancel)
             refresh = Refresh(
-                self._records, poll, embedder, retellings, lambda: self._score(asked, cancel), cancel
+                self._records, pauses.poll, embedder, retellings, lambda: self._score(asked, cancel), cancel
             )
-            done = refresh.run(feeds, on_progress)
+            try:
+                done = refresh.run(feeds, on_progress)
+            finally:
+                self._records.set_state(_PAUSES, pauses.to_store())
             self._records.prune(datetime.now(UTC) - _MONTH * wiring.settings.radar.keep_months)
             if not done.all_failed:
                 self._note_refresh(failures=0)

@@ -99,15 +99,19 @@ def report(db: Connection, report_id: str, abandoned: Collection[str]) -> Report
     return replace(report, notices=(*report.notices, _UNESCALATED)) if report.escalation_failure else report
 
 
-def summaries(db: Connection, abandoned: Collection[str], binned: bool = False) -> list[Summary]:
+def summaries(
+    db: Connection, abandoned: Collection[str], binned: bool = False, newest: int | None = None
+) -> list[Summary]:
+    listed = "FROM reports WHERE (binned_at IS NOT NULL) = ? ORDER BY created_at DESC, rowid DESC LIMIT ?"
+    which = (binned, -1 if newest is None else newest)
     counts: defaultdict[str, Counter[Status]] = defaultdict(Counter)
     judged = set()
     for report_id, status, claims, scored in db.execute(
         f"""SELECT reports.id, verdicts.status, count(*), count(verdicts.score)
-        FROM reports CROSS JOIN draft_claims ON draft_id = current_draft_id
-        LEFT JOIN verdicts ON {IS_LATEST_VERDICT}
-        WHERE (binned_at IS NOT NULL) = ? GROUP BY reports.id, verdicts.status""",
-        (binned,),
+        FROM (SELECT id, current_draft_id {listed}) AS reports
+        CROSS JOIN draft_claims ON draft_id = current_draft_id
+        LEFT JOIN verdicts ON {IS_LATEST_VERDICT} GROUP BY reports.id, verdicts.status""",
+        which,
     ):
         counts[report_id][Status(status or AWAITING_REVIEW.status)] += claims
         if scored:
@@ -147,9 +151,7 @@ def summaries(db: Connection, abandoned: Collection[str], binned: bool = False) 
             tags=tuple(json.loads(row["tags"])),
         )
         for row in db.execute(
-            """SELECT id, question, kind, state, created_at, sign_off_id, renamed, tags FROM reports
-            WHERE (binned_at IS NOT NULL) = ? ORDER BY created_at DESC, rowid DESC""",
-            (binned,),
+            f"SELECT id, question, kind, state, created_at, sign_off_id, renamed, tags {listed}", which
         )
     ]
 

@@ -9,8 +9,6 @@ from PySide6.QtWidgets import QWidget
 
 from citewell.app import App
 from citewell.errors import Stopped
-from citewell.library.radar.listing import MOST_COUNTED
-from citewell.radar.stories import Story
 from citewell_desktop.commands import Commands
 from citewell_desktop.desk import Desk
 from citewell_desktop.error_dialog import show_error
@@ -18,11 +16,11 @@ from citewell_desktop.jobs import Jobs, Latest
 from citewell_desktop.places import Place
 from citewell_desktop.radar.keys import Keys
 from citewell_desktop.radar.schedule import Schedule, Task
-from citewell_desktop.radar.wording import headline
 from citewell_desktop.runs import Run, Runs
 from citewell_desktop.widgets import column
 
 if TYPE_CHECKING:
+    from citewell.radar.stories import Story
     from citewell_desktop.radar.page import RadarPage
 
 _AFTER_FIRST_PAINT_MILLISECONDS = 500
@@ -96,11 +94,17 @@ class RadarDesk(QObject):
         self.schedule.refresh()
 
     def _count(self) -> None:
-        self._counting.request(self._app.radar.new_count)
+        self._counting.request(self._read_count)
 
-    def _show_count(self, outcome: Future[int]) -> None:
-        count = 0 if outcome.exception() else outcome.result()  # the page says why
-        self._place.show_count(count, "+ new" if count >= MOST_COUNTED else " new")
+    def _read_count(self) -> tuple[int, str]:
+        from citewell.app.radar import MOST_COUNTED
+
+        count = self._app.radar.new_count()
+        return count, "+ new" if count >= MOST_COUNTED else " new"
+
+    def _show_count(self, outcome: Future[tuple[int, str]]) -> None:
+        count, ending = (0, " new") if outcome.exception() else outcome.result()  # the page says why
+        self._place.show_count(count, ending)
 
     def _show_schedule(self) -> None:
         self.keys.refresh.setEnabled(self.schedule.task is not Task.REFRESH)
@@ -109,7 +113,9 @@ class RadarDesk(QObject):
             self._desk.notice.say(warning)
         self._place.warn(warning)
 
-    def _research(self, story: Story) -> None:
+    def _research(self, story: "Story") -> None:
+        from citewell_desktop.radar.wording import headline
+
         self._briefs = {key: run for key, run in self._briefs.items() if run in self._runs.active}
         if story.id not in self._briefs:
             run = self._briefs[story.id] = Run(headline(story))

@@ -14,7 +14,7 @@ from citewell.concurrency import Cancel
 from citewell.errors import CitewellError, Stopped
 from citewell_desktop.error_dialog import show_error
 from citewell_desktop.jobs import Jobs, Latest
-from citewell_desktop.radar.health import Trouble, of_deliveries, of_scoring
+from citewell_desktop.radar.trouble import Trouble
 
 # Timers stand still in sleep, so this one only asks; the wall clock decides.
 _TICK_MILLISECONDS = 60_000
@@ -107,6 +107,8 @@ class Schedule(QObject):
         self.moved.emit()
 
     def _look(self, ended: int) -> _Look:
+        from citewell_desktop.radar.health import of_deliveries
+
         due, digests = self._app.radar.due(now()), self._app.digests
         wanted = {Task.REFRESH: due.refresh, Task.DIGEST: due.digest, Task.DELIVER: bool(digests.owed())}
         tasks = [task for task, is_due in wanted.items() if is_due]
@@ -135,6 +137,8 @@ class Schedule(QObject):
         self.moved.emit()
 
     def _do(self, task: Task, cancel: Cancel) -> list[Trouble]:
+        from citewell_desktop.radar.health import of_scoring
+
         radar, digests = self._app.radar, self._app.digests
         if task is Task.REFRESH:
             return of_scoring(radar.refresh(self._jobs.on_ui_thread(self._note), cancel).problems)
