@@ -65,6 +65,8 @@ class TavilyServer(Server):
             return self.error(400, "A query has 1 to 400 characters.")
         if not 0 <= limit <= 20:
             return self.error(400, "max_results runs from 0 to 20.")
+        if len(body.get("include_domains", ())) > 300 or len(body.get("exclude_domains", ())) > 150:
+            return self.error(400, "Too many domains.")
         results = [
             {
                 "title": document.title,

@@ -8,8 +8,8 @@ from functools import partial
 
 from citewell.concurrency import Cancel
 from citewell.errors import PassingServiceError, ServiceError
-from citewell.services import retry
-from citewell.services.search_text import field_of, text_of
+from citewell.services import json_replies, retry
+from citewell.services.json_replies import field_of, text_of
 
 NAME = "Internet Archive"
 DEFAULT_URL = "https://archive.org"
@@ -57,25 +57,17 @@ class Archive:
         return f"{self.copies_url}/web/{snapshot.timestamp}id_/{snapshot.original}"
 
     def _try(self, fields: dict[str, str]) -> Snapshot | None:
-        import httpx
-
-        from citewell.network import client_options
-
         try:
-            response = httpx.get(
-                f"{self.url}/wayback/available", params=fields, timeout=SECONDS, **client_options(self.url)
-            )
-        except httpx.TimeoutException:
-            raise TimeoutError from None
-        except (httpx.HTTPError, httpx.InvalidURL, ValueError):
+            reply = json_replies.get(f"{self.url}/wayback/available", fields, _SERVICE, SECONDS)
+        except ConnectionError:
             raise PassingServiceError(f"{_SERVICE} could not be reached. Check the network.") from None
-        if (status := response.status_code) == 429 or status >= 500:
-            raise retry.status_error(_SERVICE, status, pause=retry.retry_after(response.headers))
-        if status != 200:
-            raise ServiceError(f"{_SERVICE} refused the request ({status}). Try again later.")
+        if retry.is_passing(reply.status):
+            raise retry.status_error(_SERVICE, reply.status, pause=reply.pause)
+        if reply.status != 200:
+            raise ServiceError(f"{_SERVICE} refused the request ({reply.status}). Try again later.")
         try:
-            return _closest(response.json())
-        except (ValueError, RecursionError):
+            return _closest(reply.body)
+        except ValueError:
             raise ServiceError(f"{_SERVICE} sent a reply that cannot be used. Try again later.") from None
 
 

@@ -17,6 +17,10 @@ _TELLING_CHARACTERS = 8
 _VARIABLES = {
     "tavily": "TAVILY_API_KEY",
     "systemone": "TYPESAFE_API_KEY",
+    "langfuse": "LANGFUSE_SECRET_KEY",
+    "langfuse_public": "LANGFUSE_PUBLIC_KEY",
+    "langsmith": "LANGSMITH_API_KEY",
+    "otlp": "CITEWELL_OTLP_TOKEN",
     SMTP_PASSWORD: "CITEWELL_SMTP_PASSWORD",
     SLACK_WEBHOOK: "CITEWELL_SLACK_WEBHOOK",
 }
@@ -85,7 +89,8 @@ def without_key(text: str, key: str) -> str:
     """A server's words, less any that repeats the key or a telling part of it."""
     size = min(len(key), _TELLING_CHARACTERS)
     parts = {key[start : start + size] for start in range(len(key) - size + 1)} - {""}
-    return " ".join("[key]" if any(part in word for part in parts) else word for word in text.split())
+    words = text.encode(errors="replace").decode().split()  # half of a surrogate pair could not be stored
+    return " ".join("[key]" if any(part in word for part in parts) else word for word in words)
 
 
 def _variable(service: str) -> str:

@@ -43,11 +43,20 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
         if math.isfinite(seconds):
             return max(seconds, 0.0)
     try:
-        return max(
-            (parsedate_to_datetime(headers.get("retry-after", "")) - datetime.now(UTC)).total_seconds(), 0.0
-        )
-    except (TypeError, ValueError):
+        until = parsedate_to_datetime(headers.get("retry-after", ""))
+    except (ValueError, OverflowError):
         return None
+    return max((until.replace(tzinfo=until.tzinfo or UTC) - datetime.now(UTC)).total_seconds(), 0.0)
+
+
+def is_passing(status: int) -> bool:
+    """Whether the same request may work later."""
+    return status in (408, 429) or (status >= 500 and status != 501)
+
+
+def in_minutes(seconds: float) -> str:
+    minutes = math.ceil(seconds / 60)
+    return "a minute" if minutes <= 1 else f"{minutes:,} minutes"
 
 
 def status_error(service: str, status: int, detail: str = "", pause: float | None = None) -> ServiceError:
@@ -63,9 +72,9 @@ def status_error(service: str, status: int, detail: str = "", pause: float | Non
         return ServiceError(f"{service} does not know that model or address. Check both in Settings.{said}")
     if status == 429:
         return PassingServiceError(
-            f"{service}'s rate limit was reached. Wait a minute and try again.{said}", pause
+            f"{service}'s rate limit was reached. Wait {in_minutes(pause or 0)} and try again.{said}", pause
         )
-    if status == 408 or (status >= 500 and status != 501):
+    if is_passing(status):
         return PassingServiceError(f"{service} is having trouble ({status}). Try again later.{said}", pause)
     return ServiceError(f"{service} refused the request ({status}). Check its entry in Settings.{said}")
 

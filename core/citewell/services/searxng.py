@@ -7,8 +7,9 @@ from functools import partial
 from citewell.concurrency import Cancel
 from citewell.errors import ServiceError
 from citewell.ports import Hit, Scope
-from citewell.services import retry
-from citewell.services.search_text import field_of, text_of, trimmed
+from citewell.services import json_replies, retry
+from citewell.services.json_replies import field_of, text_of
+from citewell.services.queries import trimmed
 from citewell.sources.scope import admits_address, admits_date
 
 SECONDS = 30.0
@@ -53,31 +54,20 @@ class Searxng:
         return {}
 
     def _try(self, query: str) -> list[object]:
-        import httpx
-
-        from citewell.network import client_options
-
         fields = {"q": query, "format": "json", "pageno": "1"}
         try:
-            response = httpx.get(
-                f"{self._url}/search", params=fields, timeout=SECONDS, **client_options(self._url)
-            )
-        except httpx.TimeoutException:
-            raise TimeoutError from None
-        except (httpx.HTTPError, httpx.InvalidURL, ValueError):
+            reply = json_replies.get(f"{self._url}/search", fields, _SERVICE, SECONDS)
+        except ConnectionError:
             raise retry.unreachable(_SERVICE) from None
-        if response.status_code != 200:
-            raise _refusal(response.status_code, retry.retry_after(response.headers))
-        try:
-            return _results(response.json())
-        except (ValueError, RecursionError):
-            raise retry.malformed(_SERVICE, "it is not JSON") from None
+        if reply.status != 200:
+            raise _refusal(reply.status, reply.pause)
+        return _results(reply.body)
 
 
 def _results(body: object) -> list[object]:
     rows, silent = field_of(body, "results"), field_of(body, "unresponsive_engines")
     if not isinstance(rows, list):
-        raise retry.malformed(_SERVICE, "it has no list of results")
+        raise retry.malformed(_SERVICE, "it is not JSON" if body is None else "it has no list of results")
     if not rows and isinstance(silent, list) and silent:
         engines = "; ".join(
             ": ".join(map(str, each)) if isinstance(each, list) else str(each) for each in silent

@@ -4,7 +4,7 @@ The vendor's SDK accepts empty and impossible answers, so this is plain HTTP wit
 """
 
 import json
-import time
+import weakref
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property, partial
@@ -14,7 +14,8 @@ from urllib.parse import urlsplit
 from citewell.concurrency import Cancel
 from citewell.errors import PromptTooLongError, ServiceError
 from citewell.ports import Answer
-from citewell.services import retry
+from citewell.services import json_replies, retry
+from citewell.services.json_replies import field_of, text_of
 from citewell.services.keys import check_sendable, without_key
 
 if TYPE_CHECKING:
@@ -29,7 +30,6 @@ SECONDS = 60.0  # Jev needs under one; a local server may have to load its model
 _SERVICE = "System One"
 _QUESTION = "question"
 _SUM_TOLERANCE = 0.05
-_LARGEST_REPLY = 10_000_000
 _LARGEST_REQUEST = 90_000  # about 30,000 tokens; some servers cut a longer state without saying so
 _LARGEST_OPENROUTER_REQUEST = 32_000  # beyond it, OpenRouter switches to a less accurate mode
 _TOO_LONG = "The text is too long for the System One model. Send a shorter claim or fewer passages."
@@ -59,10 +59,10 @@ class SystemOneClient:
         return replace(billed, probabilities={"yes": yes, "no": 1 - yes})
 
     def list_models(self, cancel: Cancel) -> list[str]:
-        reply = self._request("GET", "/v1/models", None, cancel)
+        reply = self._request("/v1/models", None, cancel)
         for rows, name in ((reply.get("models"), "name"), (reply.get("data"), "id")):  # TypeSafe's, OpenAI's
             if isinstance(rows, list):
-                return [row[name] for row in rows if isinstance(row, dict) and isinstance(row.get(name), str)]
+                return [model for row in rows if (model := text_of(row, name))]
         raise _unusable("it has no list of models")
 
     def _ask(
@@ -73,9 +73,8 @@ class SystemOneClient:
         body = json.dumps(request, ensure_ascii=False).encode(errors="replace")
         if len(body) > self._largest_request:
             raise PromptTooLongError(_TOO_LONG)
-        reply = self._request("POST", "/v1/systemone", body, cancel)
-        answers = reply.get("answers")
-        answer = answers.get(_QUESTION) if isinstance(answers, dict) else None
+        reply = self._request("/v1/systemone", body, cancel)
+        answer = field_of(reply.get("answers"), _QUESTION)
         if not isinstance(answer, dict):
             raise _unusable("the question was not answered")
         if answer.get("type") == "refusal":
@@ -84,51 +83,43 @@ class SystemOneClient:
             )
         if answer.get("type") != question["type"]:
             raise _unusable("the answer is to another type of question")
-        model = reply.get("model")
-        model = without_key(model, self._key) if isinstance(model, str) and model else self.model
+        model = without_key(text_of(reply, "model"), self._key) or self.model
         read, written, cost = (_used(reply, name) for name in ("input_tokens", "output_tokens", "cost"))
         tokens = (None, None) if read is None else (int(read), int(written or 0))
         return answer, Answer({}, model, tokens[0], tokens[1], cost)
 
-    def _request(self, method: str, path: str, body: bytes | None, cancel: Cancel) -> dict[str, Any]:
+    def _request(self, path: str, body: bytes | None, cancel: Cancel) -> dict[str, Any]:
         if self._needs_key and not self._key:
             raise ServiceError("The System One reviewer needs a key. Add it in Settings.")
         check_sendable(self._key, _SERVICE)
-        call = partial(self._try, method, path, body)
+        call = partial(self._try, path, body)
         return retry.with_retries(call, cancel, service=_SERVICE, seconds=SECONDS)
 
     @cached_property
     def _http(self) -> "httpx.Client":
-        import httpx
-
-        from citewell.network import client_options
-
+        """Kept open, as a review asks hundreds of questions, and closed when this client is dropped."""
         authorization = {"Authorization": f"Bearer {self._key}"} if self._key else {}
-        return httpx.Client(
-            headers={"Content-Type": "application/json", **authorization}, **client_options(self.url)
-        )
+        http = json_replies.client_for(self.url, {"Content-Type": "application/json", **authorization})
+        weakref.finalize(self, http.close)
+        return http
 
-    def _try(self, method: str, path: str, body: bytes | None) -> dict[str, Any]:
-        import httpx
-
+    def _try(self, path: str, body: bytes | None) -> dict[str, Any]:
         try:
-            with self._http.stream(method, self.url + path, content=body, timeout=SECONDS) as response:
-                reply = _read_object(response)
-        except httpx.ReadTimeout:
-            raise TimeoutError from None
-        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError):
+            got = json_replies.exchange(self._http, self.url + path, body, _SERVICE, SECONDS)
+        except ConnectionError:
             raise retry.unreachable(_SERVICE) from None
-        if response.status_code != 200:
-            raise self._refusal(response.status_code, reply or {}, retry.retry_after(response.headers))
-        if reply is None:
+        reply = got.body
+        if got.status != 200:
+            raise self._refusal(got.status, reply, got.pause)
+        if not isinstance(reply, dict):
             raise _unusable("it is not a JSON object")
         if error := reply.get("error"):  # OpenRouter reports a late failure inside a 200
-            code = error.get("code") if isinstance(error, dict) else None
+            code = field_of(error, "code")
             raise self._refusal(code if isinstance(code, int) else 502, reply, None)
         return reply
 
-    def _refusal(self, status: int, reply: Mapping[str, Any], pause: float | None) -> ServiceError:
-        detail = without_key(_explanation(reply.get("detail") or reply.get("error")), self._key)
+    def _refusal(self, status: int, reply: object, pause: float | None) -> ServiceError:
+        detail = without_key(_explanation(field_of(reply, "detail") or field_of(reply, "error")), self._key)
         if status == 400 and ("max_tokens_exceeded" in detail or "exceed_context_size" in detail):
             return PromptTooLongError(_TOO_LONG)
         if status == 501:
@@ -136,26 +127,11 @@ class SystemOneClient:
         return retry.status_error(_SERVICE, status, detail, pause)
 
 
-def _read_object(response: "httpx.Response") -> dict[str, Any] | None:
-    deadline = time.monotonic() + SECONDS  # so that a dripping server does not hold the thread for ever
-    body = bytearray()
-    for chunk in response.iter_bytes():
-        body += chunk
-        if len(body) > _LARGEST_REPLY:
-            raise _unusable("it is far too large")
-        if time.monotonic() > deadline:
-            raise TimeoutError
-    try:
-        reply = json.loads(body)
-    except (ValueError, RecursionError):
-        return None
-    return reply if isinstance(reply, dict) else None
-
-
 def _used(reply: Mapping[str, Any], name: str) -> float | None:
-    usage = reply.get("usage")
-    amount = usage.get(name) if isinstance(usage, dict) else None
-    return amount if isinstance(amount, int | float) and 0 <= amount < 1e12 else None
+    amount = field_of(reply.get("usage"), name)
+    if isinstance(amount, bool) or not isinstance(amount, int | float):
+        return None
+    return amount if 0 <= amount < 1e12 else None
 
 
 def _explanation(error: object) -> str:

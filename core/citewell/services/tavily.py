@@ -1,6 +1,6 @@
 """Web search through Tavily, with a key or in its keyless mode."""
 
-import math
+import json
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
@@ -11,18 +11,22 @@ from citewell.concurrency import Cancel
 from citewell.errors import PassingServiceError, ServiceError
 from citewell.ports import Hit, Scope
 from citewell.services import retry
+from citewell.services.json_replies import field_of, read_json, text_of
 from citewell.services.keys import check_sendable, without_key
-from citewell.services.search_text import field_of, text_of, trimmed
+from citewell.services.queries import trimmed
 
 if TYPE_CHECKING:
     from requests import Response
 
 DEFAULT_URL = "https://api.tavily.com"
 SECONDS = 45.0
+MOST_BYTES = 100_000_000  # a reply holds up to twenty whole documents
 
 _SERVICE = "Tavily"
 _MOST_PER_REQUEST = 20  # results of a search, and addresses of an extraction
-_EXTRACT_SECONDS = 30
+_EXTRACT_SECONDS = 30  # Tavily's wait for a page. The SDK would wait no longer itself, and miss the reply
+_FROM_THE_ENVIRONMENT = ("X-Project-ID", "X-Tavily-Orgid")  # headers that the SDK adds, whatever the host
+_CHUNK_BYTES = 65_536
 _REMEMBERED_CHARACTERS = 20_000_000
 
 
@@ -89,30 +93,33 @@ class Tavily:
         import requests
         import tavily
         import tavily.errors
+        import urllib3
 
         from citewell.services.requests_session import set_up
 
         # A client is for one thread. With "" it is keyless, whereas None would read the environment.
         with tavily.TavilyClient(api_key=self._key, api_base_url=self._url) as client:
-            set_up(client.session, self._url)
+            set_up(client.session, self._url, SECONDS)
+            for name in _FROM_THE_ENVIRONMENT:
+                client.session.headers.pop(name, None)
             client.session.hooks["response"].append(self._check)
             try:
                 return list(request(client)["results"])
             except tavily.errors.TimeoutError:
                 raise TimeoutError from None
-            except (requests.RequestException, ValueError):  # urllib3 has ValueErrors for bad host names
+            except (requests.RequestException, urllib3.exceptions.HTTPError, ValueError):  # a bad host name
                 raise retry.unreachable(_SERVICE) from None
 
     def _check(self, response: "Response", **_: object) -> None:
         """Sees a reply before the SDK, which drops its status and Retry-After and takes {} for no hits."""
-        try:
-            body = response.json()
-        except (ValueError, RecursionError):
-            body = None
+        with response:  # not `iter_content`, which waits for a full chunk however slowly that comes
+            arrived = partial(response.raw.read1, _CHUNK_BYTES, decode_content=True)
+            body = read_json(iter(arrived, b""), _SERVICE, SECONDS, MOST_BYTES)
         if response.status_code != 200:
             raise self._refusal(response.status_code, body, retry.retry_after(response.headers))
         if not isinstance(field_of(body, "results"), list):
             raise retry.malformed(_SERVICE, "it is not JSON" if body is None else "it has no list of results")
+        response._content = json.dumps(body).encode()  # the SDK reads it again
 
     def _refusal(self, status: int, body: object, pause: float | None) -> ServiceError:
         envelope = field_of(body, "error")
@@ -167,7 +174,7 @@ def _keyless_refusal(status: int, detail: str, wait: object) -> ServiceError:
             f"Tavily refused a request without a key ({status}). Add a Tavily key in Settings.{said}"
         )
     pause = float(wait) if isinstance(wait, int | float) and 0 <= wait < 1e7 else None
-    when = f"in {math.ceil(pause / 60)} minutes" if pause and pause > 60 else "later"
+    when = f"in {retry.in_minutes(pause)}" if pause and pause > 60 else "later"
     return PassingServiceError(
         f"Tavily's rate limit for use without a key was reached. Try again {when}, "
         "or add a Tavily key in Settings.",

@@ -170,3 +170,20 @@ def test_the_scope_goes_with_each_search(server, cancel):
         "start_date": "2030-01-01",
         "end_date": "2030-06-30",
     }
+
+
+def test_the_sdks_own_variables_add_no_header_and_no_proxy(server, search, cancel, monkeypatch):
+    with TavilyServer() as elsewhere:
+        monkeypatch.setenv("TAVILY_HTTP_PROXY", elsewhere.url)
+        monkeypatch.setenv("TAVILY_PROJECT", "from-the-environment")
+        monkeypatch.setenv("TAVILY_ORG_ID", "from-the-environment")
+        assert search.search("deal", 5, cancel)
+        assert not elsewhere.requests
+    assert "from-the-environment" not in str(server.requests[0].headers)
+
+
+def test_an_extraction_is_awaited_for_longer_than_tavily_awaits_a_page(server, search, cancel, monkeypatch):
+    monkeypatch.setattr(tavily, "_EXTRACT_SECONDS", 0.01)
+    server.delay = 0.1
+    server.fault = lambda *_: json_response({"results": [{"url": DEAL, "raw_content": PAGE}]})
+    assert search.full_texts([DEAL], cancel) == {DEAL: PAGE}
