@@ -444,3 +444,35 @@ def test_opening_a_model_imports_no_sdk():
         "{'openai', 'anthropic', 'httpx2', 'pydantic'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "True set()"
+
+
+@each_shape
+def test_the_environment_replaces_no_header(provider, server, model, cancel, monkeypatch):
+    headers = "Anthropic-Version: 2023-06-01\nHost: gateway.example\nX-Team: Zürich"
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", headers)
+    monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", headers)
+    assert model.complete(PROMPT, cancel).text == TEXT
+    assert server.requests[0].headers["Host"] == server.url.removeprefix("http://")
+
+
+@each_shape
+@streamed_or_not
+def test_a_reply_past_the_limit_is_given_up_at_once(server, model, cancel, on_text, monkeypatch):
+    monkeypatch.setattr("citewell.services.chat.connection.MOST_BYTES", 100)
+    with pytest.raises(ServiceError, match="far too large"):
+        model.complete(PROMPT, cancel, on_text)
+    assert len(server.requests) == 1
+
+
+@each_shape
+def test_a_reply_nested_without_end_is_a_failed_step(server, model, cancel):
+    server.fault = lambda *_: Response(b"[" * 200_000, headers={"Content-Type": "application/json"})
+    with pytest.raises(ServiceError, match="not JSON"):
+        model.complete(PROMPT, cancel)
+
+
+@pytest.mark.parametrize("provider", ["openrouter"])
+def test_moderation_is_not_called_a_refused_key(server, model, cancel):
+    server.fault = lambda *_: json_response({"error": {"code": 403, "message": "Input was flagged"}}, 403)
+    with pytest.raises(ServiceError, match=r"did not allow.*reword the question.*Input was flagged"):
+        model.complete(PROMPT, cancel)

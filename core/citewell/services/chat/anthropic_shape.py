@@ -75,6 +75,7 @@ class AnthropicShape:
             timeout=TIMEOUT,
             open_telemetry=False,
         )
+        self._sdk._custom_headers = {}  # ANTHROPIC_CUSTOM_HEADERS, which no argument turns off
 
     def complete(self, prompt: Prompt, dialect: Dialect, on_text: Callable[[str], None] | None) -> Completion:
         request: dict[str, Any] = {

@@ -3,20 +3,21 @@
 import json
 import socket
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
 import httpx2
 from pydantic import ValidationError
 
-from citewell.errors import Stopped
+from citewell.errors import ServiceError, Stopped
 from citewell.network import client_options
 from citewell.services.chat.endpoint import Endpoint
 from citewell.services.chat.exchange import Rejection
 from citewell.services.retry import malformed, retry_after, unreachable
 
 TIMEOUT = httpx2.Timeout(None, connect=15.0)  # once connected, the caller's deadline hangs up
+MOST_BYTES = 100_000_000  # a stream spends a few hundred on each token
 
 # The SDKs add organisations and custom headers from the environment, whatever the host.
 _OUR_HEADERS = {
@@ -36,6 +37,7 @@ class Connection:
         self._endpoint = endpoint
         self._abandoned = abandoned
         self._sockets: list[socket.socket] = []
+        self._overran = False
 
     @contextmanager
     def client(self) -> Iterator[httpx2.Client]:
@@ -44,13 +46,15 @@ class Connection:
             with httpx2.Client(
                 timeout=TIMEOUT,
                 follow_redirects=False,  # the key is for this host alone
-                event_hooks={"request": [self._prepare]},
+                event_hooks={"request": [self._prepare], "response": [self._cap]},
                 **client_options(self._endpoint.url),
             ) as client:
                 yield client
-        except (httpx2.RequestError, httpx2.InvalidURL):
-            raise unreachable(service) from None
-        except (json.JSONDecodeError, UnicodeDecodeError):
+        except (httpx2.RequestError, httpx2.InvalidURL, ServiceError) as error:
+            if self._overran:  # the SDKs pass this on as a failed connection
+                raise malformed(service, "it is far too large") from None
+            raise error if isinstance(error, ServiceError) else unreachable(service) from None
+        except (json.JSONDecodeError, UnicodeDecodeError, RecursionError):
             raise malformed(service, "it is not JSON") from None
         except ValidationError:
             raise malformed(service, "it is not in the form of that API") from None
@@ -70,11 +74,35 @@ class Connection:
             request.headers["Authorization"] = f"Bearer {self._endpoint.key}"
         request.extensions["trace"] = self._note_socket
 
+    def _cap(self, response: httpx2.Response) -> None:
+        assert isinstance(response.stream, httpx2.SyncByteStream)
+        response.stream = _Capped(response.stream, self._overrun)
+
+    def _overrun(self) -> None:
+        self._overran = True
+        raise httpx2.ReadError("Too large")
+
     def _note_socket(self, event: str, details: Mapping[str, Any]) -> None:
         if event.endswith(("connect_tcp.complete", "start_tls.complete")):
             self._sockets.append(details["return_value"].get_extra_info("socket"))
             if self._abandoned.is_set():
                 self.hang_up()
+
+
+class _Capped(httpx2.SyncByteStream):
+    def __init__(self, stream: httpx2.SyncByteStream, on_overrun: Callable[[], None]) -> None:
+        self._stream = stream
+        self._on_overrun = on_overrun
+
+    def __iter__(self) -> Iterator[bytes]:
+        size = 0
+        for chunk in self._stream:
+            if (size := size + len(chunk)) > MOST_BYTES:
+                self._on_overrun()
+            yield chunk
+
+    def close(self) -> None:
+        self._stream.close()
 
 
 def rejection(response: httpx2.Response, body: object) -> Rejection:

@@ -110,6 +110,7 @@ class OpenAIShape:
             max_retries=0,
             timeout=TIMEOUT,
         )
+        self._sdk._custom_headers = {}  # OPENAI_CUSTOM_HEADERS, which no argument turns off
 
     def complete(self, prompt: Prompt, dialect: Dialect, on_text: Callable[[str], None] | None) -> Completion:
         with self._our_errors():

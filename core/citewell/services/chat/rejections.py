@@ -55,6 +55,11 @@ class Complaint:
 
     def as_error(self, service: str) -> ServiceError:
         status = 402 if "insufficient_quota" in self.words else self.status
+        if status == 403:  # OpenRouter's moderation answers so, to a good key
+            return ServiceError(
+                f"{service} did not allow the request (403). Check the key and its right to this model in "
+                f"Settings, or reword the question if it was moderated. {self.message[:300]}".rstrip()
+            )
         # What a server says of a wrong key tends to quote its first and last characters.
         return status_error(service, status, "" if status == 401 else self.message, self.pause)
 
