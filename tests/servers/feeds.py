@@ -115,11 +115,11 @@ class FeedServer(Server):
             {
                 "objectID": str(_number(post)),
                 "title": post.title,
-                "url": post.url or None,
                 "story_text": escape(post.text) or None,
-                "created_at": _iso(post) or None,
+                "created_at_i": post.published and int(post.published.timestamp()),
                 "points": 120,
             }
+            | ({"url": post.url} if post.url else {})
             for post in posts
         ]
         return self.add(BUILTIN_PATHS["hackernews"], json.dumps({"hits": hits}), "application/json")

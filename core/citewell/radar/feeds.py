@@ -61,3 +61,4 @@ class Polled:
 
     feed: Feed  # with its new state, message, validators and times
     entries: tuple[Entry, ...] = ()  # none if it is unchanged
+    pause: float = 0  # seconds for which its site wants to be left alone

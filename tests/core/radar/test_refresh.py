@@ -1,8 +1,10 @@
 import json
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 
@@ -18,8 +20,9 @@ from citewell.radar.profile import Profile, profile_path
 from citewell.radar.stories import Method, Triage
 from citewell.services.embedder import Embedder
 from citewell.services.entailment import EntailmentModel
+from citewell.services.feeds import pauses
 from servers import base
-from servers.feeds import FeedServer, Post, block_page, gone
+from servers.feeds import FeedServer, Post, block_page, github_rate_limit, gone
 from world import BUYERS, PLANTS, REVENUE, statuses
 
 PUMPS = Post("Norvik Pumps reports record heat pump revenue", "https://example.com/revenue", REVENUE)
@@ -360,3 +363,22 @@ def test_a_story_with_nothing_to_go_on_says_so_and_starts_no_report(watching, po
     with pytest.raises(CitewellError, match=cause):
         brief(watching, post)
     assert watching.world.app.summaries() == []
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        base.status(429, {"Retry-After": "3600"}),
+        base.status(503, {"Retry-After": "999999999"}),
+        github_rate_limit,
+    ],
+)
+def test_a_source_that_wants_a_pause_is_left_alone_until_it_ends_or_for_a_day(watching, monkeypatch, fault):
+    limited, other = watching.feed(), watching.feed()
+    limited.next_faults.append(fault)
+    watching.refresh()
+    (failed,) = watching.refresh().failed
+    assert (len(limited.requests), len(other.requests)) == (1, 2)
+    assert "so it was not asked" in failed.message
+    monkeypatch.setattr(pauses, "time", SimpleNamespace(time=lambda: time.time() + 24 * 3600))
+    assert (watching.refresh().failed, len(limited.requests)) == ((), 2)

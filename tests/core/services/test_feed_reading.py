@@ -20,8 +20,8 @@ BASE = "https://news.example/section/feed.xml"
 NOON = datetime(2026, 3, 3, 12, tzinfo=UTC)
 
 
-def read(feed, content_type="", kind=FeedKind.FEED):
-    return read_reply(kind, feed.encode() if isinstance(feed, str) else feed, BASE, content_type)
+def read(feed, kind=FeedKind.FEED):
+    return read_reply(kind, feed.encode() if isinstance(feed, str) else feed, BASE)
 
 
 def item(xml):
@@ -42,29 +42,42 @@ def test_every_entry_has_its_title_address_text_and_date(shape):
     assert (contents.title, contents.notes, contents.whole) == ("Trade news", (), True)
 
 
+def written_in(encoding, declared, title):
+    declaration = f'<?xml version="1.0" encoding="{declared}"?>' if declared else ""
+    return (declaration + rss(Post(title, "https://a.example/1"))).encode(encoding)
+
+
 @pytest.mark.parametrize(
-    ("title", "encoding", "declared", "content_type"),
+    ("title", "encoding", "declared"),
     [
-        ("Preço médio", "latin-1", "ISO-8859-1", "text/html; charset=utf-8"),
-        ("Preço “médio” €", "cp1252", "ISO-8859-1", "text/xml"),
-        ("Preço “médio” €", "cp1252", "UTF-8", ""),
-        ("Preço “médio” €", "utf-8", "UTF-8", "text/plain; charset=ISO-8859-1"),
-        ("Preço “médio” €", "utf-8", "", "text/xml; charset=ISO-8859-1"),
-        ("Preço “médio” €", "utf-8", "windows-1252", "text/xml; charset=utf-8"),
-        ("Preço “médio” €", "utf-8-sig", "", "application/octet-stream"),
-        ("Preço “médio” €", "utf-16", "UTF-16", "text/xml; charset=ISO-8859-1"),
-        ("Preço “médio” €", "utf-16-be", "UTF-16", ""),
-        ("Цены выросли", "cp1251", "windows-1251", "text/xml; charset=ISO-8859-1"),
-        ("Цены выросли", "koi8-r", "", "text/xml; charset=koi8-r"),
-        ("It’s médio", "utf-8", "ISO-8859-1", "text/xml; charset=ISO-8859-1"),
-        ("Цены выросли", "cp1251", "UTF-8", "text/xml; charset=windows-1251"),
-        ("价格上涨", "gbk", "gb2312", "text/xml; charset=utf-8"),
-        ("①価格が上昇", "cp932", "Shift_JIS", "text/xml; charset=nonsense"),
+        ("Preço médio", "latin-1", "ISO-8859-1"),
+        ("Preço “médio” €", "cp1252", "ISO-8859-1"),
+        ("Preço “médio” €", "utf-8", "UTF-8"),
+        ("Preço “médio” €", "utf-8", ""),
+        ("Preço “médio” €", "utf-8-sig", ""),
+        ("Preço “médio” €", "utf-16", "UTF-16"),
+        ("Preço “médio” €", "utf-16-be", "UTF-16"),
+        ("Цены выросли", "cp1251", "windows-1251"),
+        ("Цены выросли", "koi8-r", ""),
+        ("价格上涨", "gbk", "gb2312"),
+        ("①価格が上昇", "cp932", "Shift_JIS"),
     ],
 )
-def test_the_title_is_right_whatever_the_encoding(title, encoding, declared, content_type):
-    declaration = f'<?xml version="1.0" encoding="{declared}"?>' if declared else ""
-    assert read((declaration + rss(Post(title))).encode(encoding), content_type).entries[0].title == title
+def test_the_title_is_right_whatever_the_encoding(title, encoding, declared):
+    assert read(written_in(encoding, declared, title)).entries[0].title == title
+
+
+@pytest.mark.parametrize(
+    ("encoding", "declared", "shown"),
+    [
+        ("cp1252", "UTF-8", "It\ufffds"),
+        ("utf-8", "windows-1252", "Itâ€™s"),
+        ("utf-8", "ISO-8859-1", "Itâ€™s"),
+    ],
+)
+def test_a_false_declaration_is_believed_and_costs_letters_but_no_entry(encoding, declared, shown):
+    (entry,) = read(written_in(encoding, declared, "It’s")).entries
+    assert (entry.title, entry.url) == (shown, "https://a.example/1")
 
 
 @pytest.mark.parametrize(
@@ -105,9 +118,9 @@ def test_a_blank_line_does_not_hide_the_declared_encoding():
     assert read(feed.encode("koi8-r")).entries[0].title == "Цены"
 
 
-def test_one_broken_letter_spoils_no_other():
+def test_one_broken_letter_spoils_no_other_in_a_feed_that_declares_its_encoding():
     body = rss(Post("It’s médio", text="caf?")).encode().replace(b"caf?", b"caf\xc3")
-    assert read(body).entries[0].title == "It’s médio"
+    assert read(b'<?xml version="1.0" encoding="UTF-8"?>' + body).entries[0].title == "It’s médio"
 
 
 def test_a_summary_is_what_a_reader_would_see():
@@ -296,3 +309,33 @@ def test_feedburner_s_original_link_goes_before_its_redirect(original, url):
     origin = f"<feedburner:origLink {space}>{original}</feedburner:origLink>"
     assert item(f"<link>https://b.example/~r</link>{origin}").url == url
     assert atom_entry(f'<link href="https://b.example/~r"/>{origin}').url == url
+
+
+@pytest.mark.parametrize(
+    ("xml", "text"),
+    [
+        ("{caption}<description>News</description>", "News"),
+        ("<description>News</description>{caption}", "News"),
+        ("<content:encoded>More</content:encoded><description>News</description>{caption}", "News"),
+        ("{caption}<content:encoded>More</content:encoded>", "More"),
+        ("<media:description/><description>News</description>", "News"),
+        ("<media:group>{caption}</media:group>", "A pump & its maker"),
+    ],
+)
+def test_a_caption_is_the_summary_only_where_there_is_no_other(xml, text):
+    caption = '<media:description type="plain">A pump &amp; its maker</media:description>'
+    feed = rss_of(f"<item><title>Pumps</title>{xml.format(caption=caption)}</item>")
+    declared = feed.replace("<rss", '<rss xmlns:media="http://search.yahoo.com/mrss/" xmlns:content="c"')
+    assert [read(each).entries[0].text for each in (feed, declared)] == [text, text]
+
+
+def test_an_error_from_arxivs_search_is_no_story():
+    error = Post("Error", text="start must be an integer", id="http://arxiv.org/api/errors#start")
+    with pytest.raises(ServiceError, match="start must be an integer"):
+        read(atom(error))
+
+
+@pytest.mark.parametrize("date", [{"created_at_i": int(NOON.timestamp())}, {"created_at": NOON.isoformat()}])
+def test_a_hacker_news_story_is_dated_by_either_field(date):
+    reply = json.dumps({"hits": [{"objectID": "1", "title": "Pumps", **date}]})
+    assert read(reply, kind=FeedKind.HACKERNEWS).entries[0].published == NOON

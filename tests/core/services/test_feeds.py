@@ -261,3 +261,10 @@ def test_https_that_was_asked_for_is_not_given_up(server, feed, cancel):
 def test_adding_what_has_no_feed_names_the_cause(server, cancel, path, page, says):
     with pytest.raises(CitewellError, match=says):
         READER.discover(server.add(path, page), cancel)
+
+
+@pytest.mark.parametrize(("encoding", "served"), [("UTF-8", "ISO-8859-1"), ("ISO-8859-1", "UTF-8")])
+def test_a_feeds_own_encoding_counts_over_its_servers(server, cancel, encoding, served):
+    body = f'<?xml version="1.0" encoding="{encoding}"?>{feeds.rss(Post("Preço médio"))}'.encode(encoding)
+    feed = Feed(1, FeedKind.FEED, server.add("/feed", body, f"text/xml; charset={served}"), "")
+    assert titles(READER.poll(feed, cancel)) == ["Preço médio"]

@@ -1,6 +1,5 @@
 """One source's download: with its own deadline, again after a passing failure, and capped."""
 
-import math
 import time
 from collections.abc import Callable, Collection, Mapping
 
@@ -8,7 +7,7 @@ import httpx
 
 from citewell.concurrency import Cancel, raise_if_stopped
 from citewell.errors import PassingServiceError, ServiceError
-from citewell.services.retry import retry_after, with_retries
+from citewell.services.retry import in_minutes, is_passing, retry_after, with_retries
 from citewell.sources.download import Declined, Download, Wanted, download
 from citewell.sources.limits import MEGABYTE
 from citewell.sources.outcomes import Unreadable
@@ -22,8 +21,12 @@ class NoConnection(PassingServiceError):
     """Nothing answers there, as at the https address of a site that has only http."""
 
 
-class TooLarge(ServiceError):
-    pass
+class PauseWanted(ServiceError):
+    """For longer than a refresh waits."""
+
+    def __init__(self, message: str, seconds: float) -> None:
+        super().__init__(message)
+        self.seconds = seconds
 
 
 def ask(
@@ -59,7 +62,7 @@ def ask(
 
 def _check_size(head: bytes, size: int) -> None:
     if size > FEED_BYTES:
-        raise TooLarge(
+        raise ServiceError(
             f"It is past the limit of {FEED_BYTES // MEGABYTE} MB for a feed. "
             "Look for a shorter one on the site, such as the feed of one section."
         )
@@ -83,12 +86,11 @@ def _judged_answer(answer: Declined) -> ServiceError | None:
         pause = max(int(reset[:12]) - time.time(), 0.0)
     if status == 429 or (status == 403 and (used_up or pause is not None)):
         what = "The site is limiting requests"
-    elif status == 408 or (status >= 500 and status != 501):
+    elif is_passing(status):
         what = "The site is having trouble"
     else:
         return None
     if pause is not None and pause > _LONGEST_PAUSE:
-        minutes = math.ceil(pause / 60)
-        wait = "a minute" if minutes == 1 else f"{minutes:,} minutes"
-        return ServiceError(f"{what} (HTTP {status}), and asks for a pause of {wait}. Refresh after that.")
+        wish = f"{what} (HTTP {status}), and asks for a pause of {in_minutes(pause)}. Refresh after that."
+        return PauseWanted(wish, pause)
     return PassingServiceError(f"{what} (HTTP {status}). Try again later.", pause)

@@ -41,6 +41,7 @@ class FeedReader:
 
     def poll(self, feed: Feed, cancel: Cancel) -> Polled:
         """Raises only Stopped. A failure leaves the validators of the last good reply in place."""
+        from citewell.services.feeds.asking import PauseWanted
         from citewell.sources.download import Declined
 
         if feed.state is FeedState.GONE:
@@ -59,7 +60,8 @@ class FeedReader:
                 message = feed.message if feed.state is FeedState.OK else ""
                 return Polled(replace(feed, state=FeedState.OK, message=message, succeeded_at=now))
             state = FeedState.GONE if status == 410 else FeedState.FAILING
-            return Polled(replace(feed, state=state, message=explained(failure, feed.url)))
+            pause = failure.seconds if isinstance(failure, PauseWanted) else 0
+            return Polled(replace(feed, state=state, message=explained(failure, feed.url)), pause=pause)
 
     def discover(self, address: str, cancel: Cancel) -> Polled:
         """The feed at a feed's or a site's address, with its entries."""
@@ -155,9 +157,7 @@ def _read(feed: Feed, got: "Download", cancel: Cancel) -> Polled:
     from citewell.services.feeds.replies import read_reply
 
     try:
-        contents = interruptibly(
-            lambda: read_reply(feed.kind, got.body, got.url, got.content_type), cancel, _READING_SECONDS
-        )
+        contents = interruptibly(lambda: read_reply(feed.kind, got.body, got.url), cancel, _READING_SECONDS)
     except TimeoutError:
         raise ServiceError("The feed took too long to read. Look for a shorter one on the site.") from None
     host = urlsplit(feed.url).hostname or feed.url

@@ -3,8 +3,10 @@
 import json
 import re
 from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Any
 
+from citewell.errors import ServiceError
 from citewell.radar.feeds import Entry, FeedKind
 from citewell.radar.markup import folded, html_as_text, web_address
 from citewell.services.feeds.contents import MOST_ENTRIES, Contents, NotAFeed, contents_of
@@ -12,15 +14,18 @@ from citewell.services.feeds.dates import Dates
 from citewell.services.feeds.syndication import read_feed
 
 _ARXIV_PREAMBLE = re.compile(r"arXiv:\S+ Announce Type: \S+ ?(Abstract: ?)?")
+_ARXIV_ERROR = re.compile(r"https?://arxiv\.org/api/errors")
 _PRODUCT_HUNT_LINKS = re.compile(r" ?Discussion \| Link$")
 
 
-def read_reply(kind: FeedKind, body: bytes, url: str, content_type: str = "") -> Contents:
+def read_reply(kind: FeedKind, body: bytes, url: str) -> Contents:
     if kind is FeedKind.HACKERNEWS:
         return contents_of(map(_hacker_news_story, _listing(body, "hits")[1]))
     if kind is FeedKind.GITHUB:
         return _repositories(body)
-    contents = read_feed(body, url, content_type)
+    contents = read_feed(body, url)
+    if len(contents.entries) == 1 and _ARXIV_ERROR.match(contents.entries[0].key):
+        raise ServiceError(f"arXiv refused the query. Check the address. It said: {contents.entries[0].text}")
     return replace(contents, entries=tuple(_tidied(entry, kind) for entry in contents.entries))
 
 
@@ -40,9 +45,15 @@ def _hacker_news_story(hit: dict[str, Any]) -> Entry:
         url=web_address(_field(hit, "url")) or thread,
         title=_field(hit, "title"),
         text=html_as_text(_field(hit, "story_text")),
-        published=Dates().read(_field(hit, "created_at")),
+        published=_posted(hit),
         discussion=thread,
     )
+
+
+def _posted(hit: dict[str, Any]) -> datetime | None:
+    if re.fullmatch("[1-9][0-9]{8,9}", seconds := _field(hit, "created_at_i")):
+        return datetime.fromtimestamp(int(seconds), UTC)
+    return Dates().read(_field(hit, "created_at"))
 
 
 def _repositories(body: bytes) -> Contents:

@@ -6,8 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import feedparser
-from feedparser.encodings import convert_to_utf8
-from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding, read_bom
+from w3lib.encoding import html_to_unicode
 
 from citewell.errors import ServiceError
 from citewell.radar.feeds import Entry
@@ -20,20 +19,24 @@ _WEB_PAGE = re.compile(r"(?i)<(!doctype html|html|body)[\s>]")
 _ENTRY_START = re.compile(r"(?i)<(?:\w{1,20}:)?(?:item|entry)[\s>/]")
 _ENTRY_END = re.compile(r"(?i)</(?:\w{1,20}:)?(?:item|entry)\s*>")
 _TAG = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|<(/?)\w[^<>]*+>?", re.DOTALL)
+# feedparser takes a picture's caption for the entry's summary, so it gets a name that feedparser lacks.
+_CAPTION = re.compile(r"(?i)<(/?)media:description(?:\s[^<>]*?)?(/?)>")
 _MOST_TAGS = 500_000
 _MOST_OPEN_TAGS = 10_000
 _DATE_FIELDS = ("published", "updated", "created", "prism_publicationdate", "prism_coverdate")
 
 
-def read_feed(body: bytes, url: str, content_type: str = "") -> Contents:
+def read_feed(body: bytes, url: str) -> Contents:
     """Raises NotAFeed, or ServiceError for a feed of which nothing can be read."""
-    text = _text(body.lstrip(), content_type)
+    # Without the Content-Type: servers often name their own default there, whatever the feed declares.
+    text = html_to_unicode(None, body.lstrip())[1]
     root = _ROOT.search(text)
     if not root or _WEB_PAGE.search(text, 0, root.start()):
         raise _not_a_feed(text)
     # The prolog is dropped, and with it every entity that the feed defines.
     xml, notes, whole = _readable_part(text[root.start() :], root[1])
     _refuse_tangles(xml)
+    xml = _CAPTION.sub(r"<\1media_caption\2>", xml)
     if "<!ENTITY" in text[: root.start()]:
         notes.append("The feed defines XML entities of its own, which were not expanded.")
     try:
@@ -62,21 +65,6 @@ def read_feed(body: bytes, url: str, content_type: str = "") -> Contents:
         notes=(*notes, *contents.notes),
         whole=whole,
     )
-
-
-def _text(body: bytes, content_type: str) -> str:
-    """Feeds and their servers often name the wrong encoding, and other text does not pass for UTF-8."""
-    text = body.decode(errors="replace")
-    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
-    if beyond_ascii and text.count("\ufffd") * 2 <= beyond_ascii:
-        return text
-    named = (read_bom(body)[0], html_body_declared_encoding(body), http_content_type_encoding(content_type))
-    charset = next((each for each in named if each and each != "utf-8"), "utf-8")
-    try:
-        converted = convert_to_utf8({"content-type": f"application/xml; charset={charset}"}, body, {})
-    except ValueError:  # the name of its encoding is itself no text
-        return text
-    return str(converted.decode(errors="replace"))
 
 
 def _readable_part(xml: str, root: str) -> tuple[str, list[str], bool]:
@@ -125,7 +113,7 @@ def _entry(item: Any, base: str, dates: Dates, is_atom: bool) -> Entry:
         key=folded(_string(fields.get("id"))),
         url=_address(fields, base),
         title=_plain(fields.get("title_detail"), is_atom),
-        text=next(filter(None, texts), ""),
+        text=next(filter(None, texts), "") or html_as_text(_string(fields.get("media_caption"))),
         published=next(filter(None, moments), None),
         discussion=_comments(fields, base),
     )
