@@ -4,7 +4,7 @@ Only services that the analyst chose are contacted, unless `online` asks for the
 """
 
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,7 @@ from citewell.concurrency import Cancel, in_parallel
 from citewell.errors import CitewellError, PrivateModeError, Stopped
 from citewell.health import NAMES, Check, Health, Outcome
 from citewell.library import integrity
+from citewell.library.connections import is_read_only
 from citewell.library.library import Library
 from citewell.library.radar import RadarRecords
 from citewell.library.versions import FILE_NAME as LIBRARY
@@ -28,6 +29,7 @@ _Probe: TypeAlias = Callable[[], str]
 
 _MOST_NAMED = 5
 _PRIVATE = "Not contacted, as private mode is on."
+_NO_RADAR = Check("radar", Outcome.UNTRIED, "Not contacted, and its records are in the library.")
 _RESTORE = "Close Citewell, and bring a backup back with `citewell restore FILE`."
 
 
@@ -69,8 +71,9 @@ class Doctor:
         for check in in_parallel(
             list(wanted.items()), lambda each: _checked(*each), len(wanted), self._cancel
         ):
-            if record(check) and check.name == "library":
-                record(_checked("radar", self._radar))
+            passed = record(check)
+            if check.name == "library":
+                record(_checked("radar", self._radar) if passed else _NO_RADAR)
         checks = tuple(found[name] for name in NAMES if name in found)
         return Health(checks, _live_reviewer(settings, checks), log.path(self._home))
 
@@ -91,6 +94,8 @@ class Doctor:
             wanted["mail"] = partial(self._mail, wiring)
         if settings.digest.slack:
             wanted["slack"] = partial(self._slack, settings)
+        if settings.tracing.provider != "none":
+            wanted["tracing"] = partial(self._tracing, wiring)
         return wanted
 
     def _settings(self) -> str:
@@ -104,6 +109,10 @@ class Doctor:
             said = _some_of(problems)
             # One that could not be read at all is named, with advice that fits the cause.
             raise CitewellError(said if str(self._home) in said else f"{said} {_RESTORE}")
+        if is_read_only(self._home / LIBRARY):
+            raise CitewellError(
+                f"The library in {self._home} is read-only. Make that folder and its files writable."
+            )
         with closing(Library(self._home)) as library:
             return f"{self._home} (reports: {len(library.summaries()):,}). Its integrity checks pass."
 
@@ -139,6 +148,12 @@ class Doctor:
                 "Not contacted: the webhook is missing. Enter it in Settings, or set CITEWELL_SLACK_WEBHOOK."
             )
         raise _Untried("Not contacted, as only posting can try a webhook. Use “Send a test” in Settings.")
+
+    def _tracing(self, wiring: Wiring) -> str:
+        with suppress(PrivateModeError):  # a run then goes on untraced, so this is no failure
+            if collector := wiring.collector():
+                return collector.send_test(self._cancel)
+        raise _Untried(_PRIVATE)
 
     def _radar(self) -> str:
         with closing(Library(self._home)) as library:

@@ -57,7 +57,8 @@ class DoctorDialog(QDialog):
 
     def _lay_out(self) -> None:
         self.setWindowTitle("Check the setup")
-        grid = QGridLayout(horizontalSpacing=16, verticalSpacing=10)
+        grid = QGridLayout()
+        grid.setSpacing(12)
         grid.setColumnStretch(2, 1)
         for number, line in enumerate(self.lines.values()):
             for place, widget in enumerate(line):
@@ -65,7 +66,8 @@ class DoctorDialog(QDialog):
                 grid.addWidget(_selectable(widget), number, place)
         results = column(grid, STRETCH)
         results.setContentsMargins(16, 14, 16, 14)
-        scrolling = QScrollArea(widgetResizable=True, objectName="card")
+        scrolling = QScrollArea(widgetResizable=True)
+        scrolling.setObjectName("card")
         scrolling.setAccessibleName("Results")
         scrolling.setWidget(boxed(results, "bare"))
         buttons = row(self.again, self.copy, self.folder, self.online, STRETCH, button("Close", self.reject))

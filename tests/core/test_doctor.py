@@ -14,9 +14,11 @@ from keyring.errors import KeyringLocked
 from citewell import log, probes
 from citewell.radar.feeds import FeedState
 from citewell.services import tavily
+from citewell.settings import TracingSettings, WriterSettings
 from libraries import provide_library
 from post import Post
 from servers.base import status
+from servers.collector import CollectorServer
 from servers.tavily import TavilyServer
 
 
@@ -61,6 +63,14 @@ def test_a_failing_service_fails_its_own_line_alone(world, doctor):
     assert (code, [name for name in ok if ok[name] is False], ok["search"]) == (3, ["writer"], True)
 
 
+def test_the_collector_gets_one_test_trace(world, doctor):
+    with CollectorServer() as server:
+        world.configure("tracing", provider="otlp", url=server.url)
+        assert (doctor()[1]["tracing"], len(server.spans)) == (True, 1)
+        server.fault = status(401)
+        assert doctor()[1]["tracing"] is False
+
+
 def test_mail_is_signed_in_to_and_nothing_is_sent_or_posted(post, doctor, monkeypatch):
     _, ok, _ = doctor()
     assert (ok["mail"], ok["slack"], len(post.smtp.passwords)) == (True, None, 1)
@@ -72,13 +82,14 @@ def test_mail_is_signed_in_to_and_nothing_is_sent_or_posted(post, doctor, monkey
     assert post.smtp.envelopes == post.slack.requests == []
 
 
-def test_private_mode_holds_even_online(post, doctor, home):
+def test_private_mode_holds_even_online(post, doctor):
     post.configure(private=True)
-    settings = home / "settings.toml"
-    settings.write_text(settings.read_text().replace('provider = "quotes"', 'provider = "openai"'))
+    outside = {"writer": WriterSettings("openai"), "tracing": TracingSettings("langsmith")}
+    post.app.save_settings(replace(post.app.settings(), **outside))
     _, ok, said = doctor("--online")
-    assert [ok[name] for name in ("search", "mail", "slack", "writer")] == [None, None, None, False]
-    assert all(said[name].startswith("Not contacted") for name in ("search", "mail", "slack", "writer"))
+    names = ("search", "mail", "slack", "tracing", "writer")
+    assert [ok[name] for name in names] == [None, None, None, None, False]
+    assert all(said[name].startswith("Not contacted") for name in names)
     assert not post.smtp.passwords
 
 
@@ -98,6 +109,13 @@ def test_a_library_that_cannot_be_opened_points_to_restore_and_is_left_as_it_is(
     assert (code, ok["library"], ok["reviewer"]) == (1, False, True)
     assert "citewell restore" in said["library"]
     assert (home / "library.sqlite").read_bytes() == damaged
+
+
+def test_a_library_that_opens_but_fails_its_checks_points_to_restore(doctor, home):
+    with closing(sqlite3.connect(home / "library.sqlite")) as db, db:
+        db.execute("INSERT INTO pages (sha256, characters, text) VALUES (?, 8, 'Altered.')", ["0" * 64])
+    code, _, said = doctor()
+    assert (code, "hash" in said["library"], "citewell restore" in said["library"]) == (1, True, True)
 
 
 def test_a_newer_library_asks_for_an_update_and_not_a_restore(doctor, home):
