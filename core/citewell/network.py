@@ -4,12 +4,13 @@ import os
 import ssl
 import sys
 import urllib.request
+from base64 import b64encode
 from contextlib import suppress
 from functools import cache
 from ipaddress import ip_address, ip_network
 from pathlib import Path
 from typing import TypedDict
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from citewell.errors import ServiceError
 from citewell.loopback import is_loopback
@@ -58,6 +59,16 @@ def proxy_for(url: str) -> str | None:
             return proxy
     # Not quoted, as it may hold a password.
     raise ServiceError(f"The proxy set for {parts.scheme} cannot be used. Set an HTTP proxy, or none.")
+
+
+def proxy_secrets() -> list[str]:
+    """Each proxy's password, and its login as it is sent. A proxy's error may repeat either."""
+    secrets = []
+    for proxy in urllib.request.getproxies().values():
+        login = unquote(proxy.split("://", 1)[-1].rpartition("@")[0])
+        if password := login.partition(":")[2]:
+            secrets += [password, b64encode(login.encode(errors="replace")).decode()]
+    return secrets
 
 
 def certificates() -> ssl.SSLContext:

@@ -1,5 +1,6 @@
 """“Test connection”: one small, real request to a service. Each returns a sentence or raises."""
 
+from collections.abc import Mapping
 from functools import partial
 
 from citewell.asking import reply_room
@@ -63,6 +64,11 @@ def mail(wiring: Wiring, cancel: Cancel) -> str:
     chosen = wiring.settings.digest
     _MailProbe(chosen, wiring.keys.get(SMTP_PASSWORD) if chosen.smtp_user else "").greet(cancel)
     return f"{chosen.smtp_host} answered, and accepts the sender. No mail was sent."
+
+
+def tracing(wiring: Wiring, cancel: Cancel, typed_keys: Mapping[str, str] | None = None) -> str:
+    collector = wiring.collector(typed_keys)
+    return collector.send_test(cancel) if collector else "Tracing is off."
 
 
 def builtin(wiring: Wiring, cancel: Cancel) -> str:

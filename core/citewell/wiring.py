@@ -3,11 +3,12 @@
 Whatever can reach outside is handed out behind the meter.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cache, cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from citewell.bounds.budget import Allowance
 from citewell.bounds.meter import Meter
@@ -39,6 +40,7 @@ from citewell.services.archive import Archive
 from citewell.services.archived_copies import ArchivedCopies
 from citewell.services.chat import list_chat_models, open_chat
 from citewell.services.chat_choices import ChatChoice, escalation_choice, reviewer_choice, writer_choice
+from citewell.services.collectors import COLLECTORS
 from citewell.services.embedder import Embedder
 from citewell.services.entailment import EntailmentModel
 from citewell.services.feeds import FeedReader
@@ -52,6 +54,9 @@ from citewell.settings import Settings, home_folder
 from citewell.sources.fetch import Fetcher
 from citewell.sources.own_index import OwnIndex
 from citewell.sources.ranking import Ranker
+
+if TYPE_CHECKING:
+    from citewell.services.tracing.collector import Collector
 
 _NO_WEB = "Private mode is on, so the web was not searched."
 
@@ -174,6 +179,20 @@ class Wiring:
         return ArchivedCopies(Archive(fetch.archive_url), fetch.allow_hosts, self.meter).read(
             url, cancel, near
         )
+
+    def admit_collector(self) -> None:
+        tracing = self.settings.tracing
+        if preset := COLLECTORS.get(tracing.provider):
+            self.meter.admit(Recipient(f"{preset.name} for tracing", tracing.url or preset.url))
+
+    def collector(self, typed_keys: Mapping[str, str] | None = None) -> "Collector | None":
+        """None if tracing is off. `typed_keys` are tried in place of the stored ones."""
+        if self.settings.tracing.provider == "none":
+            return None
+        from citewell.services.tracing.collector import Collector
+
+        self.admit_collector()
+        return Collector(self.settings.tracing, lambda name: (typed_keys or {}).get(name) or self._key(name))
 
     def ranker(self) -> Ranker:
         folder = self.settings.models.folder

@@ -19,6 +19,7 @@ from citewell_desktop.settings_fields import Errand, Note
 from citewell_desktop.settings_keys import KeyEdits, KeyField, refuse_moves
 from citewell_desktop.settings_research import SearchSection, WriterSection
 from citewell_desktop.settings_review import EscalationSection, ReviewerSection
+from citewell_desktop.settings_tracing import TracingSection
 
 _IN_KEYRING = "Keys are kept in the system keyring, never in a file."
 _IN_MEMORY = (
@@ -43,6 +44,7 @@ class SettingsDialog(QDialog):
         self.reviewer = ReviewerSection(saved.reviewer, app, jobs, self._entered)
         self.escalation = EscalationSection(saved.escalation, app, jobs, self._entered)
         self.digest = DigestSection(saved.digest, app, jobs, self._entered)
+        self.tracing = TracingSection(saved.tracing, app, jobs, self._entered)
         self.privacy = PrivacySection(saved.privacy)
         self.prices = PricesSection(saved.prices, self._entered)
         self.advanced = AdvancedSection(saved)
@@ -60,6 +62,7 @@ class SettingsDialog(QDialog):
         self.tabs.addTab(_scrolling(self.digest), "Digest")
         self.tabs.addTab(_scrolling(self.privacy), "Privacy")
         self.tabs.addTab(_scrolling(self.prices), "Prices")
+        self.tabs.addTab(_scrolling(self.tracing), "Tracing")
         self.tabs.addTab(_scrolling(self.advanced), "Advanced")
         self.tabs.currentChanged.connect(self._follow_other_tabs)
         self._follow_other_tabs()
@@ -108,11 +111,13 @@ class SettingsDialog(QDialog):
             escalation=self.escalation.value(),
             privacy=self.privacy.value(),
             digest=self.digest.value(),
+            tracing=self.tracing.value(),
         )
 
     def _key_fields(self) -> list[KeyField]:
         services = (self.writer, self.search, self.reviewer, self.escalation)
-        return [*(section.key for section in services), self.digest.password, self.digest.webhook]
+        others = (self.digest.password, self.digest.webhook, self.tracing.public_key, self.tracing.key)
+        return [*(section.key for section in services), *others]
 
     def _follow_other_tabs(self) -> None:
         self.writer.key.show_move()

@@ -293,6 +293,11 @@ class App:
         }
         return by_section[section](self._wiring(settings, key), cancel)
 
+    def test_tracing(self, settings: Settings, typed_keys: Mapping[str, str], cancel: Cancel) -> str:
+        from citewell import probes
+
+        return probes.tracing(self._wiring(settings), cancel, typed_keys)
+
     def doctor(
         self, cancel: Cancel, *, online: bool = False, on_check: Callable[["Check"], None] = lambda _: None
     ) -> "Health":

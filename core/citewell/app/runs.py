@@ -1,12 +1,14 @@
 """Starting runs, resuming them, and taking up a finished report again."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from pathlib import Path
 
 from citewell.app.preparing import blocks, download_models, note_own_model, reviews_locally
 from citewell.app.previews import Previews
+from citewell.app.tracing import traced
 from citewell.concurrency import Cancel, interruptibly
 from citewell.errors import CitewellError, Stopped
 from citewell.library.library import Library
@@ -50,6 +52,10 @@ class Runs:
     previews: Previews
     watch: Watcher
     cancel: Cancel
+    resuming: bool = False
+
+    def __post_init__(self) -> None:
+        self.wiring.admit_collector()
 
     def research(self, request: Request) -> str:
         request = replace(request, follows=self._followed(request.follows))
@@ -77,6 +83,9 @@ class Runs:
             raise CitewellError(f"Report {report.id} is finished, so there is nothing to resume.")
         if report.state is RunState.RUNNING:
             raise CitewellError(f"Report {report.id} is still running. Wait for it, or stop it first.")
+        return replace(self, resuming=True)._resume(report)
+
+    def _resume(self, report: Report) -> str:
         if self.library.recall(report.id, _RECHECKING):
             return self._recheck(report)
         if self.library.recall(report.id, _ONLY_REVIEW):
@@ -101,8 +110,7 @@ class Runs:
         if report.state is RunState.FINISHED:
             self._leave_for_resume(report, _ONLY_REVIEW)
         run = self._reopen(report)
-        with run.to_its_end():
-            self.wiring.meter.attach(run)
+        with self._to_its_end(run, "review"):
             self._prepare_reviewer(run)
             note_own_model(run, report.writer, settings)
             review_again(run, ranker, reviewer)
@@ -150,8 +158,7 @@ class Runs:
         fetcher, reviewer = self.wiring.fetcher(), self.wiring.reviewer()
         self._leave_for_resume(report, _RECHECKING)
         run = self._reopen(report)
-        with run.to_its_end():
-            self.wiring.meter.attach(run)
+        with self._to_its_end(run, "recheck"):
             self._prepare_reviewer(run)
             recheck(run, fetcher, self.wiring.ranker(), reviewer)
         return run.id
@@ -169,13 +176,18 @@ class Runs:
             return report.id
         self._leave_for_resume(report, _ONLY_REVIEW)
         run = self._reopen(report)
-        with run.to_its_end():
-            self.wiring.meter.attach(run)
+        with self._to_its_end(run, "new page"):
             claims = replace_page(run, source, reading)
             self._prepare_reviewer(run)
             review_only(run, claims, reviewer)
             renew_coverage(run, self.wiring.ranker(), reviewer)
         return run.id
+
+    @contextmanager
+    def _to_its_end(self, run: Run, work: str) -> Iterator[None]:
+        with run.to_its_end(), traced(run, f"resume {work}" if self.resuming else work, self.wiring):
+            self.wiring.meter.attach(run)
+            yield
 
     def _finished(self, report_id: str) -> Report:
         report = self.library.report(report_id)
@@ -205,8 +217,7 @@ class Runs:
         find_documents(request.docs)  # a mistyped path is refused before there is a report
         settings, team = self.wiring.settings, self.wiring.team(request, today)
         run = open_run(team.writer.name)
-        with run.to_its_end():
-            self.wiring.meter.attach(run)
+        with self._to_its_end(run, "research"):
             self.wiring.meter.allowance.charge(self.previews.hand_over(request.question, run))
             if reviews_locally(settings) or settings.writer.provider == "quotes":
                 download_models(run, self.wiring)
@@ -225,8 +236,7 @@ class Runs:
         own_files = find_documents(docs)
         parts = (self.wiring.fetcher(), self.wiring.reviewer()) if fetch else None
         run = open_run()
-        with run.to_its_end():
-            self.wiring.meter.attach(run)
+        with self._to_its_end(run, "audit"):
             if unsaved:
                 save_import(run, unsaved)
             if parts:

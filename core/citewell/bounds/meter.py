@@ -1,9 +1,10 @@
 """The one gate of a run's outside calls: it admits each, and records what was sent and spent."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
 from typing import Any, Protocol
 
 from citewell.bounds.budget import DIGGING, Allowance, Deadline, share_of
@@ -43,6 +44,24 @@ class Charge:
 
 
 @dataclass(frozen=True)
+class Exchange:
+    """The words of a call. They go to a trace, if there is one, and are not stored."""
+
+    asked: str
+    model: str = ""  # blank for a search
+    answered: str = ""
+    failure: str = ""
+    began: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+
+@dataclass(frozen=True)
+class Call:
+    service: str
+    exchange: Exchange
+    charge: Charge
+
+
+@dataclass(frozen=True)
 class Permit:
     cancel: Cancel  # also set at the deadline
     dollars: float  # the most that the call may cost
@@ -57,6 +76,7 @@ class Meter:
         self.allowance = Allowance()
         self.journal: Journal | None = None
         self.notices: list[str] = []  # for the report, once there is one
+        self.on_call: Callable[[Call], None] | None = None
         self._keys: set[str] = set()
         self._run: MeteredRun | None = None
 
@@ -87,6 +107,11 @@ class Meter:
     def conceal(self, key: str) -> None:
         if len(key) >= _SHORTEST_KEY:
             self._keys.add(key)
+
+    def without_keys(self, text: str) -> str:
+        for key in list(self._keys):
+            text = text.replace(key, "[key]")
+        return text
 
     def admit(self, recipient: Recipient) -> None:
         admit(recipient, self.private)
@@ -120,14 +145,15 @@ class Meter:
     def send(self, recipient: Recipient, what: str, text: str) -> None:
         self.admit(recipient)
         if self._run and recipient.outside:
-            for key in list(self._keys):
-                text = text.replace(key, "[key]")
+            text = self.without_keys(text)
             self._run.sent(
                 f"Sent to {recipient.host}: {what}", recipient=recipient.host, what=what, text=text
             )
 
-    def charge(self, recipient: Recipient, charge: Charge) -> None:
+    def charge(self, recipient: Recipient, charge: Charge, exchange: Exchange) -> None:
         self.allowance.charge(charge.dollars or 0.0)
+        if on_call := self.on_call:
+            on_call(Call(recipient.name, exchange, charge))
         if self._run:
             spending = Spending(
                 charge.searches,

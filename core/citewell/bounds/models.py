@@ -4,10 +4,11 @@ import json
 from bisect import bisect_right
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any, Protocol
 
-from citewell.bounds.meter import Charge, Meter, Permit
+from citewell.bounds.meter import Charge, Exchange, Meter, Permit
 from citewell.bounds.prices import Tariff
 from citewell.concurrency import Cancel
 from citewell.errors import ServiceError, Stopped
@@ -57,11 +58,9 @@ class BoundedChat:
             return Reply(**kept)
         call = _ChatCall(prompt, self._tariff, meter, on_text)
         least, most = call.worst(min(_SHORTEST_REPLY, prompt.max_tokens)), call.worst(prompt.max_tokens)
-        with meter.call(
-            recipient, "prompt", f"{prompt.system}\n\n{prompt.user}", cancel, least, most
-        ) as permit:
+        with meter.call(recipient, "prompt", call.text, cancel, least, most) as permit:
             reply = call.make(self._chat, permit)
-            meter.charge(recipient, call.charge_for(reply))
+            meter.charge(recipient, call.charge_for(reply), call.exchange(reply.text))
             meter.remember(recipient, request, asdict(reply))
         return reply
 
@@ -72,6 +71,7 @@ class _ChatCall:
     def __init__(
         self, prompt: Prompt, tariff: Tariff, meter: Meter, on_text: Callable[[str], None] | None
     ) -> None:
+        self.text = f"{prompt.system}\n\n{prompt.user}"
         self._prompt = prompt
         self._tariff = tariff
         self._meter = meter
@@ -84,12 +84,16 @@ class _ChatCall:
         self._written = ""
         self._wasted: Reply | None = None
         self._over = False
+        self._began = datetime.now(UTC)  # the current try
 
     def worst(self, cap: int) -> float:
         return self._tariff.dollars(self._most_read, cap) or 0.0
 
     def charge_for(self, reply: Reply) -> Charge:
         return _charge(self._tariff, reply, self._read, estimate_tokens(reply.text))
+
+    def exchange(self, answered: str, failure: str = "") -> Exchange:
+        return Exchange(self.text, self._tariff.model, answered, failure, self._began)
 
     def make(self, chat: ChatService, permit: Permit) -> Reply:
         wanted = self._prompt.max_tokens
@@ -104,9 +108,9 @@ class _ChatCall:
         except (Stopped, ServiceError) as error:
             self._over = True
             if _is_billable(error):
-                self._fail(self.charge_for(Reply(self._written, "")))
+                self._fail(self.charge_for(Reply(self._written, "")), self._written, str(error))
             elif not self._wasted:
-                self._fail(Charge(0.0))
+                self._fail(Charge(0.0), "", str(error))
             elif cap < wanted and (self._wasted.output_tokens or 0) >= cap:
                 raise self._meter.allowance.refusal(permit.share) from None
             raise
@@ -120,12 +124,15 @@ class _ChatCall:
         if self._over:  # the call was abandoned, and is charged
             return
         self._wasted, self._written = reply, ""
-        self._fail(self.charge_for(reply))
+        self._fail(self.charge_for(reply), reply.text, "The reply could not be used.")
         if may_retry and permit.dollars and self._meter.allowance.is_overdrawn(permit.share):
             raise self._meter.allowance.refusal(permit.share)
 
-    def _fail(self, charge: Charge) -> None:
-        self._meter.charge(self._tariff.recipient, replace(charge, failed=True))
+    def _fail(self, charge: Charge, answered: str, failure: str) -> None:
+        self._meter.charge(
+            self._tariff.recipient, replace(charge, failed=True), self.exchange(answered, failure)
+        )
+        self._began = datetime.now(UTC)
 
 
 class BoundedSystemOne:
@@ -151,13 +158,16 @@ class BoundedSystemOne:
         text = "\n".join(json.dumps(part, ensure_ascii=False) for part in request)
         read, worst = estimate_tokens(text), self._tariff.dollars(_most_tokens(text), _ANSWER_TOKENS) or 0.0
         with meter.call(recipient, "question and passage", text, cancel, worst, worst) as permit:
+            exchange = Exchange(text, self._tariff.model)
             try:
                 answer = ask(*request, permit.cancel)
             except (Stopped, ServiceError) as error:
                 lost = _charge(self._tariff, Answer({}, ""), read, 0) if _is_billable(error) else Charge(0.0)
-                meter.charge(recipient, replace(lost, failed=True))
+                meter.charge(recipient, replace(lost, failed=True), replace(exchange, failure=str(error)))
                 raise
-            meter.charge(recipient, _charge(self._tariff, answer, read, _ANSWER_TOKENS))
+            odds = ", ".join(f"{option}: {odds:.4f}" for option, odds in answer.probabilities.items())
+            charge = _charge(self._tariff, answer, read, _ANSWER_TOKENS)
+            meter.charge(recipient, charge, replace(exchange, answered=odds))
             meter.remember(recipient, request, asdict(answer))
         return answer
 

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 
 from pydantic import TypeAdapter
 
-from citewell.bounds.meter import Charge, Meter
+from citewell.bounds.meter import Charge, Exchange, Meter
 from citewell.bounds.privacy import Recipient
 from citewell.concurrency import Cancel
 from citewell.errors import BudgetSpentError, PrivateModeError, ServiceError, Stopped
@@ -40,12 +41,14 @@ class BoundedSearch:
         if (kept := meter.recall(recipient, request)) is not None:
             return _HITS.validate_python(kept)
         with meter.call(recipient, "search query", query, cancel, self._credit, self._credit) as permit:
+            exchange = Exchange(query)
             try:
                 hits = self._web.search(query, limit, permit.cancel)
             except (Stopped, ServiceError) as error:
-                self._charge_failure(error, self._credit)
+                self._charge_failure(error, self._credit, exchange)
                 raise
-            meter.charge(recipient, Charge(self._credit, searches=1))
+            found = "\n".join(hit.url for hit in hits)
+            meter.charge(recipient, Charge(self._credit, searches=1), replace(exchange, answered=found))
             meter.remember(recipient, request, _HITS.dump_python(hits, mode="json"))
         return hits
 
@@ -66,13 +69,16 @@ class BoundedSearch:
 
     def _bought(self, urls: list[str], cancel: Cancel) -> dict[str, str]:
         meter, recipient, worst = self._meter, self._recipient, self._price(len(urls))
-        with meter.call(recipient, "page addresses", "\n".join(urls), cancel, worst, worst) as permit:
+        exchange = Exchange("\n".join(urls))
+        with meter.call(recipient, "page addresses", exchange.asked, cancel, worst, worst) as permit:
             try:
                 texts = self._web.full_texts(urls, permit.cancel)
             except (Stopped, ServiceError) as error:
-                self._charge_failure(error, worst)
+                self._charge_failure(error, worst, exchange)
                 raise
-            meter.charge(recipient, Charge(self._price(len(texts))))
+            meter.charge(
+                recipient, Charge(self._price(len(texts))), replace(exchange, answered="\n".join(texts))
+            )
             for url, text in texts.items():
                 meter.remember(recipient, ["copy", url], text)
         return texts
@@ -80,9 +86,10 @@ class BoundedSearch:
     def _price(self, pages: int) -> float:
         return math.ceil(pages / _PAGES_A_CREDIT) * self._credit
 
-    def _charge_failure(self, error: Exception, dollars: float) -> None:
+    def _charge_failure(self, error: Exception, dollars: float, exchange: Exchange) -> None:
         billed = bool(dollars) and (error.billable if isinstance(error, ServiceError) else True)
-        self._meter.charge(self._recipient, Charge(dollars if billed else 0.0, estimated=billed, failed=True))
+        charge = Charge(dollars if billed else 0.0, estimated=billed, failed=True)
+        self._meter.charge(self._recipient, charge, replace(exchange, failure=str(error)))
 
 
 class BoundedFetcher(Fetcher):

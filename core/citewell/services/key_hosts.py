@@ -4,6 +4,7 @@ from collections import defaultdict
 from urllib.parse import urlsplit
 
 from citewell.services.chat_choices import escalation_choice, reviewer_choice, writer_choice
+from citewell.services.collectors import COLLECTORS
 from citewell.services.keys import SMTP_PASSWORD
 from citewell.services.presets import presets
 from citewell.settings import Settings
@@ -14,6 +15,9 @@ def moved_keys(saved: Settings, entered: Settings) -> dict[str, str]:
     known = _hosts(saved)
     for name, preset in presets().items():
         known[name].add(_server(preset.url))
+    for collector in COLLECTORS.values():
+        for name in collector.keys:
+            known[name].add(_server(collector.url))
     moved = {name: hosts - known[name] - {""} for name, hosts in _hosts(entered).items()}
     return {name: " and ".join(sorted(hosts)) for name, hosts in moved.items() if hosts}
 
@@ -32,6 +36,9 @@ def _hosts(settings: Settings) -> defaultdict[str, set[str]]:
         hosts["tavily"].add(_server(settings.search.url))
     if settings.digest.smtp_user:
         hosts[SMTP_PASSWORD].add(settings.digest.smtp_host.lower())
+    if collector := COLLECTORS.get(settings.tracing.provider):
+        for name in collector.keys:
+            hosts[name].add(_server(settings.tracing.url))
     return hosts
 
 

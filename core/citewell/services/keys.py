@@ -2,7 +2,9 @@
 
 import os
 import re
+from base64 import b64encode
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
 from citewell.errors import CitewellError, ServiceError
 
@@ -86,11 +88,22 @@ def check_sendable(key: str, service: str) -> None:
 
 
 def without_key(text: str, key: str) -> str:
-    """A server's words, less any that repeats the key or a telling part of it."""
-    size = min(len(key), _TELLING_CHARACTERS)
-    parts = {key[start : start + size] for start in range(len(key) - size + 1)} - {""}
+    """A server's words, less any that repeats a telling part of the key, or of the proxy's password."""
+    from citewell.network import proxy_secrets
+
+    parts = {part for secret in (key, *proxy_secrets()) for part in _telling_parts(secret)}
     words = text.encode(errors="replace").decode().split()  # half of a surrogate pair could not be stored
     return " ".join("[key]" if any(part in word for part in parts) else word for word in words)
+
+
+def _telling_parts(secret: str) -> set[str]:
+    """As it is, in an address, and in Base64, where what comes before it gives it one of three forms."""
+    plain = secret.encode(errors="replace")
+    forms = [secret, quote(plain, safe="")]
+    if len(secret) >= _TELLING_CHARACTERS:
+        forms += [b64encode(plain[skipped:]).decode() for skipped in range(3)]
+    size = min(len(secret), _TELLING_CHARACTERS)
+    return {form[start : start + size] for form in forms for start in range(len(form) - size + 1)} - {""}
 
 
 def _variable(service: str) -> str:
