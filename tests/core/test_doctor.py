@@ -113,7 +113,8 @@ def test_a_library_that_cannot_be_opened_points_to_restore_and_is_left_as_it_is(
 
 def test_a_library_that_opens_but_fails_its_checks_points_to_restore(doctor, home):
     with closing(sqlite3.connect(home / "library.sqlite")) as db, db:
-        db.execute("INSERT INTO pages (sha256, characters, text) VALUES (?, 8, 'Altered.')", ["0" * 64])
+        add = "INSERT INTO pages (sha256, characters, page_starts, text) VALUES (?, 8, '[]', 'Altered.')"
+        db.execute(add, ["0" * 64])
     code, _, said = doctor()
     assert (code, "hash" in said["library"], "citewell restore" in said["library"]) == (1, True, True)
 
