@@ -54,7 +54,7 @@ def expected_entry(element, base):
     if name(element) == "item" or any(child.get("type") == "html" for child in children("title")):
         title = html.unescape(re.sub(r"</?(b|i|em|strong|sub|sup|span|a)\b[^>]*>", "", title))
     links = [each.get("href") for each in children("link") if each.get("rel", "alternate") == "alternate"]
-    link = text("link") or next(filter(None, links), "") or text("guid")
+    link = text("origLink", "link") or next(filter(None, links), "") or text("guid")
     written = text("pubDate", "published", "issued", "date", "updated", "modified")
     return " ".join(title.split()), urljoin(base, link), moment(written)
 
