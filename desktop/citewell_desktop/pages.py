@@ -12,7 +12,7 @@ Page = TypeVar("Page", bound=QWidget)
 class Pages(QStackedWidget):
     def __init__(self) -> None:
         super().__init__()
-        self._places: dict[QWidget, Place | None] = {}
+        self._places: dict[QWidget | None, Place | None] = {}
         self.blank = self.add(QWidget())  # until the library has been read
         self.setMinimumWidth(440)
 
