@@ -19,12 +19,12 @@ from typing import Any
 PATIENCE_SECONDS = 240
 TRUE = "The Orlwick ferry carried 412,000 passengers in 2021"
 FALSE = "The Orlwick ferry was sold to a bank and no longer sails"
-PAGE = f"""<html lang="en"><title>Ferry figures</title><nav>Home | Subscribe</nav><article>
+PAGE = f"""<html lang="en"><title>Ferry figures</title><body><nav>Home | Subscribe</nav><article>
 <h1>Ferry figures</h1><p>Published on 3 March 2022.</p>
 <p>{TRUE}, the port authority said on Tuesday. That is more than in any earlier year.</p>
 <p>The ferry, which the council still owns, sails every hour between the harbour and the island.
 Its director told reporters that a second vessel may be ordered if the council agrees to pay for it.</p>
-<p>Call +44 20 7946 0958, or pay into GB82 WEST 1234 5698 7654 32.</p></article></html>"""
+<p>Call +44 20 7946 0958, or pay into GB82 WEST 1234 5698 7654 32.</p></article></body></html>"""
 FEED = """<rss version="2.0"><channel><title>Harbour news</title><item><title>Ferry figures</title>
 <link>{site}/page</link><description>The ferry had its best year.</description></item></channel></rss>"""
 SETTINGS = '[fetch]\nallow_hosts = ["127.0.0.1"]\narchive_url = "{site}"\n[radar]\nbuiltin = []\n'

@@ -16,6 +16,7 @@ check_the_source() {
     check "ruff format" -m ruff format --check
     check "mypy" -m mypy
     check "lint-imports" .venv/bin/lint-imports
+    check "the wheel" packaging/check_wheel.py
 }
 
 names_a_path() {
