@@ -28,6 +28,7 @@ class Commands:
         file.addSeparator()
         self.undo_delete = add_command(file, "&Restore the deleted report", "Ctrl+Shift+T")
         self.bin = add_command(file, "&Bin…")
+        self.back_up = add_command(file, "Back &up the library…")
         file.addSeparator()
         self.settings = add_command(file, "&Settings", "Ctrl+,")
         self.settings.setMenuRole(QAction.MenuRole.PreferencesRole)

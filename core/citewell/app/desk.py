@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from citewell.concurrency import Cancel
 from citewell.errors import CitewellError
+from citewell.export.files import replace_file
 from citewell.library.desk import DeskRecords, check_finished
 from citewell.library.failures import explained
 from citewell.library.library import Library
@@ -105,8 +106,8 @@ class Desk:
             raise CitewellError("Type your name to sign off.")
         name = " ".join(by.split())
         signed = self._records.sign_off(report_id, name)
-        with suppress(OSError):  # the sign-off stands; only the next one's default is lost
-            (self._home / _NAME_FILE).write_text(name, "utf-8")
+        with suppress(CitewellError):  # the sign-off stands; only the next one's default is lost
+            replace_file(self._home / _NAME_FILE, name.encode())
         return signed
 
     def rate(self, report_id: str, rating: int) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 
 from citewell.errors import CitewellError
 from citewell.library import emptying, reading, rechecks, writing
-from citewell.library.connections import Connections
+from citewell.library.connections import Connections, is_read_only
 from citewell.library.failures import explained
 from citewell.library.presence import Presence
 from citewell.library.run_locks import RunLocks
@@ -322,6 +322,8 @@ class Library:
 
     def _lock(self, report_id: str) -> None:
         with explained(self._path):
+            if is_read_only(self._path):
+                raise PermissionError("it is read-only")
             if not self._locks.acquire(report_id):
                 raise CitewellError(f"Report {report_id} is still running. Wait for it, or stop it first.")
 
