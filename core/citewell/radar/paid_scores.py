@@ -1,6 +1,6 @@
 """The scores that may cost money. However many stories there are, the calls are few."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from citewell.concurrency import Cancel, in_parallel
@@ -35,11 +35,12 @@ def _is_unsure(chance: float) -> bool:
 
 @dataclass
 class PaidScores:
-    """One round. `settled` grows as answers come, so that a stop loses none that was paid for."""
+    """One round. System One's scores go to `save` as they come, so that not even a kill loses them."""
 
     profile: Profile
     cancel: Cancel
     asked: Asked
+    save: Callable[[Mapping[str, Score]], None]
     settled: dict[str, Score] = field(default_factory=dict)  # by content hash
     problems: list[str] = field(default_factory=list)
 
@@ -73,12 +74,15 @@ class PaidScores:
             if len(errors) >= _FAILURES_BORNE:
                 return place, None
             try:
-                return place, chance_it_matters(
+                chance = chance_it_matters(
                     system_one, self.profile, each.matched, each.signs.entry, self.cancel
                 )
             except CitewellError as error:
                 errors.append(error)
                 return place, None
+            if not _is_unsure(chance):  # on this thread, so that its next call waits for the save
+                self.save({each.signs.entry.content_hash: _by_system_one(each, chance)})
+            return place, chance
 
         unsure, failed = [], []
         for place, chance in in_parallel(range(len(survivors)), ask, _AT_ONCE, self.cancel):
@@ -88,12 +92,7 @@ class PaidScores:
             elif _is_unsure(chance):
                 unsure.append(place)
             else:
-                self._keep(
-                    each,
-                    Score(
-                        chance, _why(each, chance), "Scored by the System One reviewer.", Method.SYSTEM_ONE
-                    ),
-                )
+                self._keep(each, _by_system_one(each, chance))
         if failed:
             self._failed(_REVIEWER, failed, str(errors[0]))
         return [survivors[place] for place in sorted(unsure)]
@@ -129,6 +128,10 @@ class PaidScores:
 
     def _keep(self, survivor: Survivor, score: Score) -> None:
         self.settled[survivor.signs.entry.content_hash] = score
+
+
+def _by_system_one(survivor: Survivor, chance: float) -> Score:
+    return Score(chance, _why(survivor, chance), "Scored by the System One reviewer.", Method.SYSTEM_ONE)
 
 
 def _why(survivor: Survivor, value: float) -> str:

@@ -118,7 +118,10 @@ class Ranking:
     ) -> dict[str, Score]:
         from citewell.radar.paid_scores import PaidScores, Survivor
 
-        paid = PaidScores(self.profile, cancel, self.asked, problems=problems)
+        def save(scores: Mapping[str, Score]) -> None:
+            self.cache.keep_scores(scores, self.profile.version)
+
+        paid = PaidScores(self.profile, cancel, self.asked, save, problems=problems)
         survivors = []
         for each, (signs, score) in zip(candidates, self._locally(candidates, problems, cancel), strict=True):
             score = self._unless_old(score, now - each.dated)
@@ -129,7 +132,7 @@ class Ranking:
         try:
             paid.settle(survivors, self.system_one, self.chat)
         finally:
-            self.cache.keep_scores(paid.settled, self.profile.version)
+            save(paid.settled)
         return paid.settled
 
     def _unless_old(self, score: Score, age: timedelta) -> Score:
