@@ -20,7 +20,7 @@ from citewell.library.library import Library
 from citewell.library.radar import RadarRecords
 from citewell.library.versions import FILE_NAME as LIBRARY
 from citewell.radar.outcome import has_failed
-from citewell.review.circuit import Circuits
+from citewell.review.remote.circuit import Circuits
 from citewell.services.keys import SLACK_WEBHOOK, Keys
 from citewell.settings import FILE_NAME, Settings, load_settings
 from citewell.wiring import Wiring

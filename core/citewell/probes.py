@@ -8,7 +8,7 @@ from citewell.concurrency import Cancel
 from citewell.errors import ServiceError
 from citewell.ports import Prompt
 from citewell.research.pairs import check_pairs
-from citewell.review.chat import ChatReviewer
+from citewell.review.remote.chat import ChatReviewer
 from citewell.review.reviewer import Reviewer
 from citewell.services.handover import hand_over
 from citewell.services.keys import SMTP_PASSWORD

@@ -26,15 +26,15 @@ from citewell.research.chat_writer import ChatWriter
 from citewell.research.pipeline import Team
 from citewell.research.quotes import QuotesWriter
 from citewell.research.request import Request
-from citewell.review.builtin import BuiltinReviewer
-from citewell.review.cache import CachedReviewer, VerdictStore
-from citewell.review.calibrated import CalibratedReviewer
-from citewell.review.chat import ChatReviewer
-from citewell.review.circuit import Circuits, GuardedChat, GuardedSystemOne
-from citewell.review.escalation import EscalatingReviewer
-from citewell.review.fallback import FallbackReviewer
+from citewell.review.local.builtin import BuiltinReviewer
+from citewell.review.remote.chat import ChatReviewer
+from citewell.review.remote.circuit import Circuits, GuardedChat, GuardedSystemOne
+from citewell.review.remote.systemone import SystemOneReviewer
 from citewell.review.reviewer import Reviewer
-from citewell.review.systemone import SystemOneReviewer
+from citewell.review.routing.cache import CachedReviewer, VerdictStore
+from citewell.review.routing.calibrated import CalibratedReviewer
+from citewell.review.routing.escalation import EscalatingReviewer
+from citewell.review.routing.fallback import FallbackReviewer
 from citewell.services import tavily
 from citewell.services.archive import Archive
 from citewell.services.archived_copies import ArchivedCopies

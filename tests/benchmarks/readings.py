@@ -11,10 +11,10 @@ from labelled import Row
 from citewell.ports import Relation
 from citewell.report.drafts import Claim
 from citewell.report.sources import Page, Source
-from citewell.review.findings import Findings, examine
-from citewell.review.passages import WORDS
+from citewell.review.checks.findings import Findings, examine
+from citewell.review.excerpts import WORDS
+from citewell.review.local.scorer import Comparison
 from citewell.review.reviewer import Evidence
-from citewell.review.scorer import Comparison
 from citewell.services.entailment import EntailmentModel
 from citewell.services.models import Models
 

@@ -21,7 +21,7 @@ from citewell.report.reports import ReportKind
 from citewell.report.sources import SourceState
 from citewell.research.request import Budget, Request
 from citewell.research.run import Run
-from citewell.review.circuit import Circuits
+from citewell.review.remote.circuit import Circuits
 from citewell.services.keys import Keys
 from citewell.settings import Price, load_settings, save_settings
 from citewell.wiring import Wiring

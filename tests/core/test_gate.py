@@ -2,16 +2,14 @@ import pytest
 
 from citewell.report.splitting import split_draft
 from citewell.report.verdicts import Status
-from citewell.review.gate import gate, gate_all
+from citewell.review.gate import gate_all
 
 STATED = 'Norvik called its 12% rise in May 2025 "a good first step" [1]. Talmar has 77 plants. '
 
 
 def verdict(sentence):
     claims = split_draft(STATED + sentence).claims
-    found = gate(claims[-1], range(1, 6), [claim for claim in claims if claim.sources])
-    assert gate_all(claims, range(1, 6)).get(claims[-1].id) == found
-    return found
+    return gate_all(claims, range(1, 6)).get(claims[-1].id)
 
 
 @pytest.mark.parametrize("sentence", ["Costs rose [1-5].", "Costs rose 90% [2] [speculation]."])

@@ -14,8 +14,8 @@ from citewell.report.drafts import Claim
 from citewell.report.sources import Page, Source
 from citewell.report.verdicts import Status, Verdict
 from citewell.research.pairs import check_pairs
-from citewell.review import cache
 from citewell.review.reviewer import Case, Evidence
+from citewell.review.routing import cache
 from citewell.services.chat_choices import escalation_choice, reviewer_choice
 from citewell.services.models import SPECS
 from citewell.settings import EscalationSettings, ReviewerSettings, Settings, WriterSettings

@@ -27,7 +27,7 @@ from citewell.report.reports import Report, RunState, Summary
 from citewell.report.sources import Page, Reading
 from citewell.report.spending import Sent, sent
 from citewell.report.verdicts import Verdict
-from citewell.review.circuit import Circuits
+from citewell.review.remote.circuit import Circuits
 from citewell.services.keys import Keys
 from citewell.services.models import Models, ModelSpec
 from citewell.services.presets import Preset, presets

@@ -1,6 +1,6 @@
 """Which services the settings choose, in a few words each."""
 
-from citewell.review.circuit import Circuits
+from citewell.review.remote.circuit import Circuits
 from citewell.services.chat_choices import escalation_choice, reviewer_choice
 from citewell.services.keys import Keys
 from citewell.services.presets import presets

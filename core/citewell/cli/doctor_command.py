@@ -5,7 +5,7 @@ from argparse import Namespace
 from citewell.cli.terminal import Exit, say, show, show_json
 from citewell.concurrency import Cancel
 from citewell.health import Health, Outcome
-from citewell.review.circuit import Circuits
+from citewell.review.remote.circuit import Circuits
 from citewell.services.keys import Keys
 from citewell.settings import home_folder
 

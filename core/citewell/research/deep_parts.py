@@ -11,8 +11,8 @@ from citewell.report.words import terms
 from citewell.research.extracts import Extract, items
 from citewell.research.picking import Quote
 from citewell.research.plans import QuestionKind
-from citewell.review.quantities.periods import Period, periods_in
-from citewell.review.quantities.wording import subject_terms
+from citewell.review.checks.quantities.periods import Period, periods_in
+from citewell.review.checks.quantities.wording import subject_terms
 
 RISK_QUERY = "risks, dependence, uncertainty and limitations"
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from citewell.report.sources import Page, Source
 from citewell.report.words import STOP_WORDS, terms
-from citewell.review.quantities.amounts import Amount, Bound
-from citewell.review.quantities.mentions import Mention, Role, sentence_mentions
-from citewell.review.quantities.periods import Period, periods_in
-from citewell.review.quantities.wording import FLOWS, MEASURES, subject_terms
+from citewell.review.checks.quantities.amounts import Amount, Bound
+from citewell.review.checks.quantities.mentions import Mention, Role
+from citewell.review.checks.quantities.periods import Period, periods_in
+from citewell.review.checks.quantities.sentences import sentence_mentions
+from citewell.review.checks.quantities.wording import FLOWS, MEASURES, subject_terms
 
 _SAYS = (
     r"(?:said|says?|reported|reports|shows?|showed|found|finds|estimates?|estimated|calculates?|believes?)"

@@ -19,8 +19,8 @@ from citewell.research.searches import listed, searches_of
 from citewell.research.source_set import SourceSet
 from citewell.review.borrowing import lenders
 from citewell.review.claims import Docket, including
-from citewell.review.fallback import fell_back
 from citewell.review.reviewer import Reviewer
+from citewell.review.routing.fallback import fell_back
 
 _QUESTIONS_AT_ONCE = 8
 

@@ -15,11 +15,11 @@ from citewell.report.sources import Page, Source
 from citewell.report.words import WORD
 from citewell.research.figures import StatedFigure, stated_figures
 from citewell.research.source_set import SourceSet
-from citewell.review.quantities.amounts import Amount
-from citewell.review.quantities.comparing import agrees
-from citewell.review.quantities.mentions import figures_in
-from citewell.review.quantities.units import same_currency
-from citewell.review.quantities.wording import subject_terms
+from citewell.review.checks.quantities.amounts import Amount
+from citewell.review.checks.quantities.comparing import agrees
+from citewell.review.checks.quantities.mentions import figures_in
+from citewell.review.checks.quantities.units import same_currency
+from citewell.review.checks.quantities.wording import subject_terms
 from citewell.sources.origins import reprints
 
 _SENTENCES_A_PAGE = 40

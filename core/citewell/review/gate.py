@@ -11,20 +11,13 @@ _ROUTE = "gate"
 _MOST_NAMED = 10
 
 
-def gate(claim: Claim, source_numbers: Collection[int], stated: Sequence[Claim]) -> Verdict | None:
-    """Uncited, inference, unreviewed (a lost citation), or None for a claim that goes on to the reviewer."""
-    return _judge(claim, source_numbers, lambda: _index(stated, source_numbers))
-
-
 def gate_all(draft_claims: Sequence[Claim], source_numbers: Collection[int]) -> dict[str, Verdict]:
-    """The verdicts of the claims that stop at the gate, by id."""
+    """By id, for the claims that stop here: uncited, inference, or unreviewed (a lost citation)."""
     numbers = frozenset(source_numbers)
-    stated = cache(lambda: _index(draft_claims, numbers))
+    stated = cache(
+        lambda: Stated(each for each in draft_claims if each.sources and not _missing(each, numbers))
+    )
     return {claim.id: verdict for claim in draft_claims if (verdict := _judge(claim, numbers, stated))}
-
-
-def _index(claims: Sequence[Claim], numbers: Collection[int]) -> Stated:
-    return Stated(claim for claim in claims if claim.sources and not _missing(claim, numbers))
 
 
 def _missing(claim: Claim, numbers: Collection[int]) -> list[int]:

@@ -5,16 +5,15 @@ A sentence that screening holds back is left out, so that no reviewer ever reads
 
 import math
 import re
-import threading
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 from citewell.report.sentences import sentence_spans
 from citewell.report.sources import Page
 from citewell.report.words import WORD, terms
+from citewell.review.page_memory import once_a_page
 from citewell.review.statements import labelled
 from citewell.screening import held_back
 
@@ -82,16 +81,7 @@ class PageIndex:
                     header, columns = position, _cells(plain)
 
 
-_indexes: WeakKeyDictionary[Page, PageIndex] = WeakKeyDictionary()
-_building = threading.Lock()
-
-
-def index_of(page: Page) -> PageIndex:
-    """Built once, and kept for as long as the page is."""
-    with _building:
-        if (index := _indexes.get(page)) is None:
-            index = _indexes[page] = PageIndex(page)
-        return index
+index_of = once_a_page(PageIndex)
 
 
 def _plain(text: str) -> str:

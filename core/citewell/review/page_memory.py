@@ -1,5 +1,6 @@
-"""Work that a check does once for a page, however many claims cite it."""
+"""Work that is done once for a page, however many claims cite it."""
 
+import threading
 from collections.abc import Callable
 from typing import TypeVar
 from weakref import WeakKeyDictionary
@@ -11,10 +12,12 @@ _Value = TypeVar("_Value")
 def once_a_page(build: Callable[[_Key], _Value]) -> Callable[[_Key], _Value]:
     """Keeps the result for as long as the page, or its index, is kept."""
     built: WeakKeyDictionary[_Key, _Value] = WeakKeyDictionary()
+    building = threading.Lock()
 
     def remembered(page: _Key) -> _Value:
-        if (value := built.get(page)) is None:
-            value = built[page] = build(page)
-        return value
+        with building:
+            if (value := built.get(page)) is None:
+                value = built[page] = build(page)
+            return value
 
     return remembered

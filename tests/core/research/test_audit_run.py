@@ -16,9 +16,9 @@ from citewell.report.drafts import Claim
 from citewell.report.sources import Page, Source
 from citewell.report.splitting import split_draft
 from citewell.review.borrowing import lenders
-from citewell.review.cache import CachedReviewer
-from citewell.review.findings import examine
+from citewell.review.checks.findings import examine
 from citewell.review.reviewer import Case, Evidence
+from citewell.review.routing.cache import CachedReviewer
 from servers import base
 from servers.pages import PageServer, article
 from world import BUYERS, PLANTS, REVENUE, cited, statuses

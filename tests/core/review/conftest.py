@@ -2,8 +2,8 @@ import pytest
 
 from citewell.report.drafts import Claim, Draft
 from citewell.report.sources import Page, Reading, SourceState
-from citewell.review.builtin import BuiltinReviewer
 from citewell.review.claims import review_claims
+from citewell.review.local.builtin import BuiltinReviewer
 from citewell.wiring import _local_models
 from servers.systemone import SystemOneServer
 

@@ -6,7 +6,7 @@ from citewell.concurrency import in_parallel
 from citewell.errors import Stopped
 from citewell.report.sources import Page, Passage, Reading, SourceState
 from citewell.report.verdicts import Status
-from citewell.review.builtin import BuiltinReviewer
+from citewell.review.local.builtin import BuiltinReviewer
 from citewell.services.cross_encoder import CrossEncoder
 from citewell.services.entailment import EntailmentModel
 from citewell.services.models import ENTAILMENT, RERANKER, Models

@@ -5,7 +5,7 @@ import pytest
 from citewell.report.drafts import Claim
 from citewell.report.sources import Page, Passage, Source, SourceState
 from citewell.report.verdicts import Status
-from citewell.review.chat import ChatReviewer
+from citewell.review.remote.chat import ChatReviewer
 from citewell.review.reviewer import Case, Evidence
 from citewell.services.chat import open_chat
 from servers.chat import FAULTS, ChatServer

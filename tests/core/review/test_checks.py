@@ -3,9 +3,9 @@ from hypothesis import strategies as st
 
 from citewell.report.drafts import Claim
 from citewell.report.sources import Page, Source
-from citewell.review.findings import examine
+from citewell.review.checks.findings import examine
+from citewell.review.excerpts import WORDS
 from citewell.review.page_index import index_of
-from citewell.review.passages import WORDS
 from citewell.review.reviewer import Evidence
 
 PIECES = st.lists(

@@ -7,12 +7,13 @@ from hypothesis import strategies as st
 
 from citewell.report.drafts import Claim
 from citewell.report.sources import Page, Source
-from citewell.review.hearsay import check_hearsay
-from citewell.review.languages import unread_language
-from citewell.review.names import check_names, check_roles
-from citewell.review.passages import choose_excerpt
-from citewell.review.quotations import check_quotations, locate
-from citewell.review.reversals import check_reversal
+from citewell.review.checks.hearsay import check_hearsay
+from citewell.review.checks.names import check_names
+from citewell.review.checks.quotations import check_quotations, locate
+from citewell.review.checks.reversals import check_reversal
+from citewell.review.checks.roles import check_roles
+from citewell.review.excerpts import choose_excerpt
+from citewell.review.local.languages import unread_language
 from citewell.review.reviewer import Evidence
 from citewell.review.statements import statement_of
 from citewell.screening import held_back

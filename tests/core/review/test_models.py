@@ -143,7 +143,7 @@ def test_a_named_folder_is_never_downloaded_into_and_damage_in_it_is_a_plain_err
 
 def test_asking_what_is_missing_imports_nothing_heavy():
     script = (
-        "import sys, citewell.review.builtin, citewell.services.entailment, citewell.services.reranker;"
+        "import sys, citewell.review.local.builtin, citewell.services.entailment, citewell.services.reranker;"
         "citewell.services.models.Models().missing();"
         "assert not {'numpy', 'onnxruntime', 'tokenizers', 'huggingface_hub'} & set(sys.modules)"
     )

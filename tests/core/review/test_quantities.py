@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from benchmarks.labelled import own_rows
 from citewell.report.drafts import Claim
 from citewell.report.sources import Page, Source
-from citewell.review.passages import choose_excerpt
-from citewell.review.quantities.check import check_figures, figures_in
+from citewell.review.checks.quantities.check import check_figures, figures_in
+from citewell.review.excerpts import choose_excerpt
 from citewell.review.reviewer import Evidence
 from citewell.review.statements import statement_of
 

@@ -7,10 +7,10 @@ from citewell.errors import ServiceError
 from citewell.report.drafts import Claim, Draft
 from citewell.report.sources import Page, Passage, Reading, SourceState
 from citewell.report.verdicts import Status
-from citewell.review.circuit import Circuit, GuardedSystemOne
 from citewell.review.claims import review_claims
-from citewell.review.fallback import FallbackReviewer
-from citewell.review.systemone import SystemOneReviewer
+from citewell.review.remote.circuit import Circuit, GuardedSystemOne
+from citewell.review.remote.systemone import SystemOneReviewer
+from citewell.review.routing.fallback import FallbackReviewer
 from citewell.services.systemone import SystemOneClient
 from servers.base import status
 from servers.systemone import FAULTS, SUPPORTS, too_long

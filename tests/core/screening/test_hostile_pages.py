@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from citewell.report.drafts import Claim
 from citewell.report.sentences import sentence_spans
 from citewell.report.sources import Page, Source
-from citewell.review.passages import choose_excerpt
-from citewell.review.quotations import check_quotations
+from citewell.review.checks.quotations import check_quotations
+from citewell.review.excerpts import choose_excerpt
 from citewell.review.reviewer import Evidence
 from citewell.screening import Kind, held_back, readable, readable_spans, safe_title, summary
 from world import BUYERS, PLANTS, REVENUE

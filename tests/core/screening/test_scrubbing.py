@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 
 from citewell.report.drafts import Claim
 from citewell.report.sources import Page, Source
-from citewell.review.chat_quotes import answers_with, quoted_passages
-from citewell.review.passages import choose_excerpt
-from citewell.review.quotations import check_quotations
+from citewell.review.checks.quotations import check_quotations
+from citewell.review.excerpts import choose_excerpt
+from citewell.review.remote.chat_quotes import answers_with, quoted_passages
 from citewell.review.reviewer import Evidence
 from citewell.screening import scrub
 

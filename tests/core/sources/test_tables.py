@@ -15,7 +15,7 @@ from pptx.enum.chart import XL_CHART_TYPE
 from citewell.concurrency import Cancel
 from citewell.report.drafts import Claim
 from citewell.report.sources import Source
-from citewell.review.findings import examine
+from citewell.review.checks.findings import examine
 from citewell.review.reviewer import Evidence
 from citewell.sources.formats import extract
 from citewell.sources.formats.cell_formats import displayed

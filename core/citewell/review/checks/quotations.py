@@ -10,9 +10,9 @@ from functools import lru_cache
 from citewell.report.drafts import Claim
 from citewell.report.sources import Page
 from citewell.report.words import WORD, terms
-from citewell.review.objections import Objection
+from citewell.review.checks.objections import Objection
+from citewell.review.excerpts import Excerpt
 from citewell.review.page_memory import once_a_page
-from citewell.review.passages import Excerpt
 from citewell.screening import private_details, readable, safe_title
 
 _QUOTED = re.compile(

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from citewell.review.quantities.amounts import Amount, Bound
-from citewell.review.quantities.attributing import (
+from citewell.review.checks.quantities.amounts import Amount, Bound
+from citewell.review.checks.quantities.attributing import (
     better_owner,
     fit,
     mismatch,
@@ -13,12 +13,12 @@ from citewell.review.quantities.attributing import (
     other_period,
     same_matter,
 )
-from citewell.review.quantities.comparing import agrees, alike
-from citewell.review.quantities.deriving import derive, earlier_level, signed
-from citewell.review.quantities.mentions import Mention, Role
-from citewell.review.quantities.periods import Period
-from citewell.review.quantities.swapping import other_side, other_thing
-from citewell.review.quantities.units import COUNT
+from citewell.review.checks.quantities.comparing import agrees, alike
+from citewell.review.checks.quantities.deriving import derive, earlier_level, signed
+from citewell.review.checks.quantities.mentions import Mention, Role
+from citewell.review.checks.quantities.periods import Period
+from citewell.review.checks.quantities.swapping import other_side, other_thing
+from citewell.review.checks.quantities.units import COUNT
 
 _WIDEST_SLIP = 2000
 _UPDATE = re.compile(r"\W*(?:update|correction)", re.IGNORECASE)

@@ -8,13 +8,14 @@ from citewell.report.drafts import Claim
 from citewell.report.sources import Passage
 from citewell.report.verdicts import Status, Verdict
 from citewell.report.words import terms
-from citewell.review.hearsay import check_hearsay
-from citewell.review.names import check_names, check_roles
-from citewell.review.objections import Objection
-from citewell.review.passages import Excerpt, choose_excerpt
-from citewell.review.quantities.check import FigureCheck, check_figures
-from citewell.review.quotations import check_quotations
-from citewell.review.reversals import check_reversal
+from citewell.review.checks.hearsay import check_hearsay
+from citewell.review.checks.names import check_names
+from citewell.review.checks.objections import Objection
+from citewell.review.checks.quantities.check import FigureCheck, check_figures
+from citewell.review.checks.quotations import check_quotations
+from citewell.review.checks.reversals import check_reversal
+from citewell.review.checks.roles import check_roles
+from citewell.review.excerpts import Excerpt, choose_excerpt
 from citewell.review.reviewer import Evidence
 from citewell.review.statements import statement_of
 

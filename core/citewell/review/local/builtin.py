@@ -8,13 +8,13 @@ from citewell.errors import ServiceError
 from citewell.ports import Entailment, Relevance
 from citewell.report.sources import Passage
 from citewell.report.verdicts import Coverage, Status, Verdict
-from citewell.review import local_verdicts
-from citewell.review.coverage import judge_coverage
-from citewell.review.findings import examine, noting_idle
+from citewell.review.checks.findings import examine, noting_idle
+from citewell.review.excerpts import FEWER_WORDS, WORDS
+from citewell.review.local import local_verdicts
+from citewell.review.local.coverage import judge_coverage
+from citewell.review.local.scorer import shipped_scorer
 from citewell.review.outcomes import NO_WORDS, failed, prevailing
-from citewell.review.passages import FEWER_WORDS, WORDS
 from citewell.review.reviewer import Case
-from citewell.review.scorer import shipped_scorer
 
 _AT_ONCE = 12  # claims: enough to keep every core busy, few enough that verdicts keep arriving
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import permutations
 
-from citewell.review.quantities.amounts import Amount, Bound
-from citewell.review.quantities.attributing import fit, other_measure, other_period
-from citewell.review.quantities.comparing import agrees
-from citewell.review.quantities.mentions import Mention, Role
-from citewell.review.quantities.periods import periods_in
-from citewell.review.quantities.units import COUNT, PERCENT, POINTS, TIMES, Unit
-from citewell.review.quantities.wording import FORECAST, MOVE, TOTAL
+from citewell.review.checks.quantities.amounts import Amount, Bound
+from citewell.review.checks.quantities.attributing import fit, other_measure, other_period
+from citewell.review.checks.quantities.comparing import agrees
+from citewell.review.checks.quantities.mentions import Mention, Role
+from citewell.review.checks.quantities.periods import periods_in
+from citewell.review.checks.quantities.units import COUNT, PERCENT, POINTS, TIMES, Unit
+from citewell.review.checks.quantities.wording import FORECAST, MOVE, TOTAL
 
 _MOST_OPERANDS = 16
 _TIE = 0.25

@@ -1,60 +1,30 @@
-"""A figure together with what its sentence or its table says about it."""
+"""The figures of a sentence, each with its subject, period and direction."""
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from enum import Enum, auto
+from dataclasses import replace
 from itertools import pairwise
 
-from citewell.review.quantities.amounts import Amount, amounts_in, cell_amount
-from citewell.review.quantities.periods import Period, periods_in
-from citewell.review.quantities.units import PERCENT, POINTS
-from citewell.review.quantities.wording import (
+from citewell.review.checks.quantities.amounts import Amount
+from citewell.review.checks.quantities.mentions import (
+    Figure,
+    Mention,
+    Role,
+    blanked,
+    figures_in,
+    joined_period,
+)
+from citewell.review.checks.quantities.periods import Period
+from citewell.review.checks.quantities.units import PERCENT, POINTS
+from citewell.review.checks.quantities.wording import (
     FORECAST,
     GAIN,
     LOSS,
     MEASURES,
     MOVE,
     direction_of,
-    name_terms,
     subject_terms,
 )
-
-Figure = Amount | Period
-
-
-class Role(Enum):
-    LEVEL = auto()
-    FROM = auto()  # what it was before, or is compared with
-    TO = auto()
-    BY = auto()  # the size of a change
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Mention:
-    figure: Figure
-    sentence: str
-    own: frozenset[str]  # the terms of its clause, or of its row and column
-    near: frozenset[str]  # those of the rest of its sentence, or of its table's caption
-    clause: tuple[str, ...] = ()  # its own terms in order
-    counted: str = ""  # "plant" in "14 plants"
-    period: Period | None = None
-    period_inferred: bool = False
-    role: Role = Role.LEVEL
-    direction: int = 0
-    negative: bool = False  # a minus sign, or a loss
-    forecast: str = ""  # the word that makes it one
-    column: int | None = None
-    # Only on a page:
-    background: frozenset[str] = frozenset()  # the terms of the headings and the sentence before
-    place: tuple[int, int] = (0, 0)  # which excerpt, and the sentence's position in it
-    table: int | None = None
-    proper: frozenset[str] = frozenset()  # the terms of the names in its sentence
-
-    @property
-    def names(self) -> frozenset[str]:
-        return name_terms(self.sentence) & self.own
-
 
 _BREAK = re.compile(
     r"[;()—]|, | – | (?=(?:and|but|while|whereas|although|versus|vs|against|compared|than|including|of which"
@@ -73,12 +43,6 @@ _NOT_COUNTED = re.compile(
 )
 
 
-def figures_in(text: str) -> list[Figure]:
-    periods = periods_in(text)
-    figures: list[Figure] = [*periods, *amounts_in(text, periods)]
-    return sorted(figures, key=lambda figure: figure.start)
-
-
 def sentence_mentions(text: str) -> list[Mention]:
     figures = figures_in(text)
     if not figures:
@@ -87,71 +51,10 @@ def sentence_mentions(text: str) -> list[Mention]:
     return [*sentence.amount_mentions(), *sentence.date_mentions()]
 
 
-def row_mentions(columns: Sequence[str], cells: Sequence[str], caption: str) -> list[Mention]:
-    """Each figure's range is within its cell."""
-    headers = [*columns, *[""] * len(cells)]
-    figures = [figures_in(cell) for cell in cells]
-    labels = [cell for at, cell in enumerate(cells) if not figures[at] or (not at and _words(cell))]
-    label = " ".join(labels)
-    row_periods = [each for found in figures for each in found if isinstance(each, Period)]
-    mentions = []
-    for column, (header, cell) in enumerate(zip(headers, cells, strict=False)):
-        described = f"{label}; {header}; {cell}"
-        own = tuple(_words(described))
-        periods = periods_in(header)[-1:] + row_periods[:1] + _sole(periods_in(caption))
-        forecast = FORECAST.search(f"{described}; {cells[0]}") or FORECAST.match(caption)
-        changes = re.search(r"(?i)\b(?:change|growth|increase|yoy|y/y)\b", f"{header} {label}")
-        for figure in figures[column]:
-            mention = Mention(
-                figure, described, frozenset(own), frozenset(_words(f"{caption}; {headers[0]}"))
-            )
-            mention = replace(mention, clause=own, column=column, forecast=forecast[0] if forecast else "")
-            if isinstance(figure, Amount):
-                amount = cell_amount(figure, cell, [header, label, headers[0], caption])
-                loss = LOSS.search(described) and not GAIN.search(described)
-                mention = replace(
-                    mention,
-                    figure=amount,
-                    period=_joined(periods),
-                    negative=amount.negative or bool(loss),
-                    role=Role.BY if changes else Role.LEVEL,
-                    direction=direction_of(MOVE.search(cell)) if not amount.negative else 0,
-                )
-            mentions.append(mention)
-    return mentions
-
-
-def _words(text: str) -> list[str]:
-    return subject_terms(_blanked(text, figures_in(text)))
-
-
-def _blanked(text: str, figures: Sequence[Figure]) -> str:
-    letters = list(text)
-    for figure in figures:
-        letters[figure.start : figure.end] = "\0" * (figure.end - figure.start)
-    return "".join(letters)
-
-
-def _sole(periods: Sequence[Period]) -> list[Period]:
-    return list(periods) if len(periods) == 1 else []
-
-
-def _joined(periods: Sequence[Period]) -> Period | None:
-    """The first, with its year or its months from another if it has none."""
-    if not periods:
-        return None
-    first = periods[0]
-    for other in periods[1:]:
-        if bool(first.years) != bool(other.years) and bool(first.months) != bool(other.months):
-            dated, part = (first, other) if first.years else (other, first)
-            return replace(part, years=dated.years, text=f"{part.text} {dated.text}")
-    return first
-
-
 class _Sentence:
     def __init__(self, text: str, figures: Sequence[Figure]) -> None:
         self._text = text
-        self._blank = _blanked(text, figures)
+        self._blank = blanked(text, figures)
         self._amounts = [figure for figure in figures if isinstance(figure, Amount)]
         self._periods = [figure for figure in figures if isinstance(figure, Period)]
         self._terms = frozenset(subject_terms(self._blank))
@@ -264,7 +167,7 @@ class _Sentence:
         following = [each for each in free if figure.end <= each.start < edge]
         preceding = [each for each in free if start <= each.start < figure.start and not self._follows(each)]
         if mention.role is Role.FROM:
-            return replace(mention, period=_joined(following))
+            return replace(mention, period=joined_period(following))
         spans = re.search(r"between \0+ and \0+|\0 (?:to|through) \0|\0[–-]\0", self._blank[start:end])
         if spans and "respectively" not in self._text:
             ends = [each for each in self._periods if each.start < start + spans.end() <= each.end]
@@ -273,7 +176,7 @@ class _Sentence:
         if following:  # a quarter that is named in an earlier clause is not of this year
             opening = max(at for at in self._breaks if at <= figure.start)
             preceding = [each for each in preceding if each.start >= opening or not following[0].years]
-        return replace(mention, period=_joined(following + preceding[::-1]))
+        return replace(mention, period=joined_period(following + preceding[::-1]))
 
     def _follows(self, period: Period) -> bool:
         """Whether it dates the amount just before it."""

@@ -7,9 +7,9 @@ from citewell.concurrency import Cancel
 from citewell.report.sources import Passage
 from citewell.report.verdicts import Coverage, Status, Verdict
 from citewell.review.calibration import RAW_SCORE, Calibration
-from citewell.review.findings import examine
+from citewell.review.checks.findings import examine
+from citewell.review.excerpts import FEWER_WORDS, WORDS
 from citewell.review.outcomes import stands
-from citewell.review.passages import FEWER_WORDS, WORDS
 from citewell.review.reviewer import Case, Reviewer
 
 _RAISED = "The passage supports the claim, once the score is calibrated to your decisions."

@@ -16,10 +16,10 @@ from citewell.errors import MalformedReplyError, PromptTooLongError, ServiceErro
 from citewell.ports import ChatModel, Prompt, estimate_tokens
 from citewell.report.sources import Page, Passage
 from citewell.report.verdicts import Coverage, Status, Verdict
-from citewell.review.chat_quotes import answers_with, quoted_passages
-from citewell.review.findings import Findings, examine
+from citewell.review.checks.findings import Findings, examine
+from citewell.review.excerpts import FEWER_WORDS, WORDS
 from citewell.review.outcomes import NO_WORDS, failed
-from citewell.review.passages import FEWER_WORDS, WORDS
+from citewell.review.remote.chat_quotes import answers_with, quoted_passages
 from citewell.review.reviewer import Case
 from citewell.screening import readable
 

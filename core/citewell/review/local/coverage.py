@@ -14,8 +14,8 @@ from citewell.ports import Relevance
 from citewell.report.names import names_in
 from citewell.report.sources import Passage
 from citewell.report.words import WORD, term_of, terms
-from citewell.review.quantities.amounts import Amount
-from citewell.review.quantities.check import figures_in
+from citewell.review.checks.quantities.amounts import Amount
+from citewell.review.checks.quantities.check import figures_in
 
 _ASKING = frozenset(
     terms(

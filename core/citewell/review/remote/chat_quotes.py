@@ -5,8 +5,8 @@ from itertools import product
 
 from citewell.report.sources import Page, Passage
 from citewell.report.words import WORD, terms
-from citewell.review.passages import Excerpt
-from citewell.review.quotations import locate
+from citewell.review.checks.quotations import locate
+from citewell.review.excerpts import Excerpt
 from citewell.screening import scrub
 
 _FEWEST_WORDS = 4  # unless it is a whole sentence

@@ -7,7 +7,7 @@ from datetime import date
 
 from dateutil.parser import parserinfo
 
-from citewell.review.quantities.units import POWERS, any_of
+from citewell.review.checks.quantities.units import POWERS, any_of
 
 _CALENDAR = parserinfo()
 _MONTH = rf"(?:{any_of(name for names in _CALENDAR.MONTHS for name in names)})\b"

@@ -1,20 +1,20 @@
-"""Names that no cited page has, and names that have changed places."""
+"""Names that no cited page has."""
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from citewell.report.drafts import Claim
 from citewell.report.words import STOP_WORDS, term_of, terms
-from citewell.review.objections import Objection
+from citewell.review.checks.objections import Objection
+from citewell.review.excerpts import Excerpt
 from citewell.review.page_index import PageIndex
 from citewell.review.page_memory import once_a_page
-from citewell.review.passages import Excerpt
 
 _CAPITAL = r"[A-ZÀ-ÖØ-ÞĆČĐİŁŚŞŠŹŻŽ]"
 _NAME_WORD = rf"(?:(?:[A-Z]\.){{2,}}|{_CAPITAL}[\w\u0300-\u036f]*)"
-_NAME = re.compile(rf"(?<!\w){_NAME_WORD}(?:[ -]{_NAME_WORD})*")
+NAME = re.compile(rf"(?<!\w){_NAME_WORD}(?:[ -]{_NAME_WORD})*")
 _LONG_NAME = re.compile(
     rf"(?<!\w){_NAME_WORD}(?:(?:[ -]|,? (?:of|and|for|on|the|&)(?: the)? ){_NAME_WORD}){{1,9}}"
 )
@@ -58,17 +58,6 @@ _ENDING = re.compile(r"(?:ians?|eans?|ans?|ese|ish|ic|ia|ey|en|um|[aeiony])$")
 _UNNAMED = re.compile(r"\b(?:he|she|his|her|it|its|they|their|we|our|the (?:company|firm|group))\b", re.I)
 _FORMULA = re.compile(r"[A-Z][²³]|(?=.*[a-z])(?:[A-Z][a-z]?\d?){2,}")  # as in "TiO2"
 _SHORT_PAGE = 250  # words; a passage cut from a longer text may have left its subject's name behind
-_ONE_WAY = (
-    "acquired bought purchased sued owns supplies defeated beat replaced succeeded overtook fined paid hired"
-    " founded accused outsold absorbed acquisition purchase takeover subsidiary"
-)
-_ROLE_KIN = dict.fromkeys(terms("acquired acquisition bought buy purchased takeover"), "buy")
-_ROLE = re.compile(
-    rf"(?P<first>{_NAME.pattern})(?:['’]s)?,? (?P<helpers>(?:(?:has|had|have|is|was|were|been|will|be"
-    rf"|agreed|to|a"
-    r"|the|later|also|then|\w+ly) ){0,4})(?P<verb>[a-z]+) (?P<link>by |of )?(?:the |its rival |rival )?"
-    rf"(?P<second>{_NAME.pattern})"
-)
 
 
 @dataclass(frozen=True)
@@ -84,7 +73,7 @@ class _Names:
 def check_names(claim: Claim, statement: str, excerpts: Sequence[Excerpt]) -> list[Objection]:
     if not excerpts:
         return []
-    missing = [name for name in _NAME.finditer(claim.text) if _is_missing(name, claim, excerpts)]
+    missing = [name for name in NAME.finditer(claim.text) if _is_missing(name, claim, excerpts)]
     if not missing:
         return []
     if not _names_subject(claim, missing, excerpts) and all(
@@ -94,38 +83,6 @@ def check_names(claim: Claim, statement: str, excerpts: Sequence[Excerpt]) -> li
     spans = tuple((name.start() + _article(name[0]), name.end()) for name in missing)
     listed = ", ".join(dict.fromkeys(f"“{claim.text[start:end]}”" for start, end in spans))
     return [Objection("names", f"No cited page names {listed}.", words=spans)]
-
-
-def check_roles(claim: Claim, statement: str, excerpts: Sequence[Excerpt]) -> list[Objection]:
-    """Objects when a page has the same two names the other way round, and none has them this way."""
-    for match, action, doer, object_ in _roles(claim.text):
-        swapped = None
-        for excerpt in excerpts:
-            both = _holders(excerpt.index, doer) & _holders(excerpt.index, object_)
-            for position in sorted(both):
-                for _, theirs, first, second in _roles(excerpt.index.sentences[position].text):
-                    if theirs == action and first & doer and second & object_:
-                        return []
-                    if theirs == action and first & object_ and second & doer:
-                        swapped = swapped or excerpt.passage(position)
-        if swapped:
-            reason = f"The page has these names the other way round: “{swapped.text}”"
-            return [Objection("names", reason, (match.span("first"), match.span("second")), (swapped,))]
-    return []
-
-
-def _roles(text: str) -> Iterator[tuple[re.Match[str], str, set[str], set[str]]]:
-    one_way = set(terms(_ONE_WAY)) | _ROLE_KIN.keys()
-    for match in _ROLE.finditer(text):
-        if (verb := term_of(match["verb"])) in one_way:
-            first, second = set(terms(match["first"])), set(terms(match["second"]))
-            if match["link"] == "by ":
-                first, second = second, first
-            yield match, _ROLE_KIN.get(verb, verb), first - second, second - first
-
-
-def _holders(index: PageIndex, name: set[str]) -> set[int]:
-    return {position for term in name for position in index.holders(term)}
 
 
 def _is_missing(name: re.Match[str], claim: Claim, excerpts: Sequence[Excerpt]) -> bool:
@@ -215,7 +172,7 @@ def _has_other_form(excerpt: Excerpt, name: re.Match[str], text: str) -> bool:
 
 def _has_rival(excerpt: Excerpt, words: Sequence[str], absent: Sequence[str]) -> bool:
     """Whether the passage has another word in place of the absent one, rather than a short form."""
-    for theirs in _NAME.findall(excerpt.text):
+    for theirs in NAME.findall(excerpt.text):
         others = re.split("[ -]", theirs[_article(theirs) :])
         own = words[-len(others) :]
         if len(others) == len(own) > 1:
@@ -230,7 +187,7 @@ def _has_rival(excerpt: Excerpt, words: Sequence[str], absent: Sequence[str]) ->
 
 def _names_subject(claim: Claim, missing: Sequence[re.Match[str]], excerpts: Sequence[Excerpt]) -> bool:
     """Whether a page has the name that opens the claim, so that its "it" cannot stand for a missing one."""
-    subject = _NAME.match(claim.text)
+    subject = NAME.match(claim.text)
     if not subject or missing[0].start() == 0:
         return False
     words = {_folded(word) for word in subject[0].split() if _is_telling(word)}
@@ -253,7 +210,7 @@ def _names_of(index: PageIndex) -> _Names:
 
 def _names_in(text: str) -> _Names:
     written, certain = set(), set()
-    for name in _NAME.finditer(text):
+    for name in NAME.finditer(text):
         words = re.split("[ -]", name[0])
         written.update(words)
         before = text[max(0, name.start() - 2) : name.start()]

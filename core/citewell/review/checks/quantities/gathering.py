@@ -8,12 +8,14 @@ from heapq import nlargest
 from weakref import WeakKeyDictionary
 
 from citewell.report.words import terms
+from citewell.review.checks.quantities.amounts import Amount
+from citewell.review.checks.quantities.mentions import Mention, Role
+from citewell.review.checks.quantities.periods import periods_in
+from citewell.review.checks.quantities.sentences import sentence_mentions
+from citewell.review.checks.quantities.tables import row_mentions
+from citewell.review.checks.quantities.wording import name_terms, subject_terms
+from citewell.review.excerpts import Excerpt
 from citewell.review.page_index import PageIndex
-from citewell.review.passages import Excerpt
-from citewell.review.quantities.amounts import Amount
-from citewell.review.quantities.mentions import Mention, Role, row_mentions, sentence_mentions
-from citewell.review.quantities.periods import periods_in
-from citewell.review.quantities.wording import name_terms, subject_terms
 from citewell.review.statements import leans_back
 
 _SHORT_PAGE = 30  # sentences; all of them are read

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from citewell.report.words import WORD, term_of, terms
-from citewell.review.passages import Excerpt
+from citewell.review.excerpts import Excerpt
 
 _KIN_LETTERS = 5  # "Australia" and "Australian" have different stems
 

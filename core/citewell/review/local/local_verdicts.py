@@ -7,11 +7,11 @@ from itertools import groupby
 from citewell.ports import Relation
 from citewell.report.verdicts import Status, Verdict
 from citewell.report.words import WORD, term_of
-from citewell.review.findings import Findings
-from citewell.review.languages import unread_language
+from citewell.review.checks.findings import Findings
+from citewell.review.local.languages import unread_language
+from citewell.review.local.overlap import Word
+from citewell.review.local.scorer import Comparison, Scorer
 from citewell.review.outcomes import NO_WORDS, by_support
-from citewell.review.overlap import Word
-from citewell.review.scorer import Comparison, Scorer
 
 NAME = "builtin"
 _BINDING_A_QUOTE = ("reversal", "hearsay")  # the page's own sentence cannot misstate its figures or names

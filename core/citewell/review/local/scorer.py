@@ -10,8 +10,8 @@ from importlib.resources import files
 from typing import TYPE_CHECKING
 
 from citewell.ports import Relation
-from citewell.review.findings import Findings
-from citewell.review.overlap import Word, compare_words, overlap_features
+from citewell.review.checks.findings import Findings
+from citewell.review.local.overlap import Word, compare_words, overlap_features
 
 if TYPE_CHECKING:
     from numpy import float32

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from citewell.review.quantities.amounts import Amount
-from citewell.review.quantities.mentions import Mention, Role
-from citewell.review.quantities.periods import Period
-from citewell.review.quantities.units import COUNT, PERCENT, POINTS, TIMES
-from citewell.review.quantities.wording import (
+from citewell.review.checks.quantities.amounts import Amount
+from citewell.review.checks.quantities.mentions import Mention, Role
+from citewell.review.checks.quantities.periods import Period
+from citewell.review.checks.quantities.units import COUNT, PERCENT, POINTS, TIMES
+from citewell.review.checks.quantities.wording import (
     ADJUSTED,
     ALTERNATIVES,
     FLOWS,

@@ -6,8 +6,8 @@ from dataclasses import replace
 from citewell.concurrency import Cancel
 from citewell.report.sources import Passage
 from citewell.report.verdicts import ESCALATION_FAILED, Coverage, Status, Verdict
-from citewell.review.findings import examine
-from citewell.review.passages import WORDS
+from citewell.review.checks.findings import examine
+from citewell.review.excerpts import WORDS
 from citewell.review.reviewer import Case, Reviewer
 
 _CHECKS = ("figures", "names", "quotation", "reversal", "hearsay")

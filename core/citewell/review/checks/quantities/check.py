@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from citewell.report.drafts import Claim
 from citewell.report.sentences import sentence_spans
 from citewell.report.sources import Passage
-from citewell.review.objections import Objection
-from citewell.review.passages import Excerpt
-from citewell.review.quantities.amounts import Amount
-from citewell.review.quantities.gathering import gather
-from citewell.review.quantities.judging import Judgement, judge_amount, judge_date
-from citewell.review.quantities.mentions import Figure, Mention, figures_in, row_mentions, sentence_mentions
-from citewell.review.quantities.periods import Period, month_names, named_by_weekday, periods_in
+from citewell.review.checks.objections import Objection
+from citewell.review.checks.quantities.amounts import Amount
+from citewell.review.checks.quantities.gathering import gather
+from citewell.review.checks.quantities.judging import Judgement, judge_amount, judge_date
+from citewell.review.checks.quantities.mentions import Figure, Mention, figures_in
+from citewell.review.checks.quantities.periods import Period, month_names, named_by_weekday, periods_in
+from citewell.review.checks.quantities.sentences import sentence_mentions
+from citewell.review.checks.quantities.tables import row_mentions
+from citewell.review.excerpts import Excerpt
 from citewell.review.statements import labelled
 
 __all__ = ["FigureCheck", "check_figures", "figures_in"]

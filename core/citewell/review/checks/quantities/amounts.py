@@ -8,9 +8,9 @@ from enum import Enum, auto
 
 from text_to_num import text2num
 
-from citewell.review.quantities import units
-from citewell.review.quantities.periods import Period
-from citewell.review.quantities.units import COUNT, PERCENT, TIMES, Unit, any_of
+from citewell.review.checks.quantities import units
+from citewell.review.checks.quantities.periods import Period
+from citewell.review.checks.quantities.units import COUNT, PERCENT, TIMES, Unit, any_of
 
 
 class Bound(Enum):
@@ -279,29 +279,3 @@ def _as_range(low: Amount, high: Amount, text: str) -> list[Amount]:
     if moves or changes or low.unit != high.unit or low.value >= high.value:
         return [low, high]
     return [replace(low, range_end=-1), replace(high, range_end=1)]
-
-
-def cell_amount(amount: Amount, cell: str, labels: Sequence[str]) -> Amount:
-    """With the sign that its brackets give it, and the unit and scale of the nearest label that has one."""
-    if re.fullmatch(rf"\s*\({re.escape(amount.text)}\)%?\s*", cell):
-        amount = replace(amount, negative=True, text=f"-{amount.text}")
-    unit, spelling, power = amount.unit, "", amount.power
-    for label in labels:
-        named, name = units.label_unit(label)
-        if unit == COUNT and named != COUNT:
-            unit, spelling = named, name
-        if not power and unit not in (PERCENT, units.POINTS) and named.dimension in ("", unit.dimension):
-            power = units.label_power(label)
-        # A count, or a sum for each share, is not in the millions of the table around it.
-        if (
-            re.search(r"(?i)\bper share|\bEPS\b|employees|headcount|staff|number of", label)
-            and "except" not in label
-        ):
-            break
-    text = amount.text
-    if power != amount.power:
-        text += next((f" {word}" for word, each in units.POWERS.items() if each == power), f" × 10^{power}")
-    if spelling:
-        symbol = unit.dimension == "money" and not spelling[-1].isalpha()
-        text = spelling + text if symbol else f"{text}{'' if spelling == '%' else ' '}{spelling}"
-    return replace(amount, text=text, unit=unit, power=power)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from citewell.review.quantities.amounts import Amount
-from citewell.review.quantities.mentions import Mention, Role
-from citewell.review.quantities.units import COUNT, PERCENT, POINTS
-from citewell.review.quantities.wording import ANYTHING, MEASURES, TOTAL, name_terms, subject_terms
+from citewell.review.checks.quantities.amounts import Amount
+from citewell.review.checks.quantities.mentions import Mention, Role
+from citewell.review.checks.quantities.units import COUNT, PERCENT, POINTS
+from citewell.review.checks.quantities.wording import ANYTHING, MEASURES, TOTAL, name_terms, subject_terms
 
 _NUMBERED = re.compile(r"\b([A-Z][a-z]+|version) (\d{1,3})\b(?![.,]\d|%)")
 _PLURAL = re.compile(r"(?: (?!of )[a-z-]+)?? (?:[a-z]{3,}s|staff)\b")

@@ -7,9 +7,9 @@ from citewell.errors import PromptTooLongError, ServiceError
 from citewell.ports import Answer, SystemOne
 from citewell.report.sources import Passage
 from citewell.report.verdicts import Coverage, Status, Verdict
-from citewell.review.findings import examine
+from citewell.review.checks.findings import examine
+from citewell.review.excerpts import FEWER_WORDS, WORDS
 from citewell.review.outcomes import NO_WORDS, by_support, failed, stands
-from citewell.review.passages import FEWER_WORDS, WORDS
 from citewell.review.reviewer import Case
 
 _AT_ONCE = 8

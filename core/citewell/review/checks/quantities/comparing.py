@@ -3,8 +3,8 @@
 from dataclasses import replace
 from decimal import Decimal
 
-from citewell.review.quantities.amounts import Amount, Bound
-from citewell.review.quantities.units import COUNT, PERCENT, POINTS, TIMES, same_currency
+from citewell.review.checks.quantities.amounts import Amount, Bound
+from citewell.review.checks.quantities.units import COUNT, PERCENT, POINTS, TIMES, same_currency
 
 _LOWER = (Bound.ABOVE, Bound.AT_LEAST)
 _UPPER = (Bound.BELOW, Bound.AT_MOST)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from citewell.report.drafts import Claim
 from citewell.report.words import terms
-from citewell.review.objections import Objection
-from citewell.review.passages import Excerpt
+from citewell.review.checks.objections import Objection
+from citewell.review.excerpts import Excerpt
 
 _TALK = (
     r"rumou?rs?|myths?|misconceptions?|hoax(?:es)?|speculation|allegations?|accusations?|gossip|fallacy"

@@ -1,0 +1,1 @@
+"""The built-in reviewer, which runs on this computer."""

@@ -1,0 +1,1 @@
+"""The reviewers that ask a server: System One, or a chat model."""

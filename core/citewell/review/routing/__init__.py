@@ -1,0 +1,1 @@
+"""Reviewers around other reviewers: the cache, fallback, escalation and calibration."""
