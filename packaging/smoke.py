@@ -9,7 +9,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -88,6 +88,16 @@ class Installed:
                 watchdog.cancel()
                 process.kill()
 
+    def check_the_log(self) -> None:
+        log = self.home / "logs" / "citewell.log"
+        logged = log.read_text("utf-8") if log.exists() else ""
+        assert "Unexpected error" not in logged, logged
+
+    def wait_for(self, condition: Callable[[], bool]) -> None:
+        while not condition():
+            self.check_the_log()  # a window that fails stays open, to say so
+            time.sleep(0.1)
+
     def run(self, *arguments: str, exit_code: int = 0) -> Any:
         with self.started("citewell", *arguments, "--json") as process:
             output, _ = process.communicate()
@@ -109,10 +119,10 @@ def audit_a_web_page(citewell: Installed) -> None:
 def open_the_window(citewell: Installed) -> None:
     """A second launch ends only when the first window, which has then been built, answers it."""
     with citewell.started("citewell-desktop", citewell.run("list")[0]["id"]) as window:
-        while window.poll() is None and not (citewell.home / "window.address").exists():
-            time.sleep(0.1)
+        citewell.wait_for(lambda: window.poll() is not None or (citewell.home / "window.address").exists())
         with citewell.started("citewell-desktop") as second:
-            assert second.wait() == 0, "The window did not answer."
+            citewell.wait_for(lambda: second.poll() is not None)
+            assert second.returncode == 0, "The window did not answer."
         assert window.poll() is None, "The window closed."
 
 
@@ -173,14 +183,12 @@ def main(programs: str, *options: str) -> None:
     threading.Thread(target=server.serve_forever, daemon=True).start()
     with TemporaryDirectory(ignore_cleanup_errors=True) as home:
         citewell = Installed(Path(programs).absolute(), Path(home), f"http://127.0.0.1:{server.server_port}")
-        log = Path(home, "logs", "citewell.log")
         for step in QUICK if "--quick" in options else ALL:
             print(f"-- {step.__name__.replace('_', ' ')}", flush=True)
             try:
                 step(citewell)
             finally:
-                logged = log.read_text("utf-8") if log.exists() else ""
-                assert "Unexpected error" not in logged, logged
+                citewell.check_the_log()
 
 
 if __name__ == "__main__":
