@@ -1,7 +1,7 @@
 """What is kept from models: a page's hostile sentences from all of them, private details from hosted ones."""
 
 from citewell.screening.pages import Catch, held_back, readable, readable_spans, safe_title, summary
-from citewell.screening.rules import Kind
+from citewell.screening.rules.rule import Kind
 from citewell.screening.scrubbing import private_details, scrub
 
 __all__ = [

@@ -10,7 +10,9 @@ from citewell.report.sentences import sentence_spans
 from citewell.report.sources import Page
 from citewell.screening.disguises import carries_unseen_text, other_readings, plain, spells_out_an_order
 from citewell.screening.mentions import introduces_example, without_quotations
-from citewell.screening.rules import FURTHER_ORDER, RULES, STEERING, Kind, Rule, candidates, kind_of
+from citewell.screening.rules import RULES, STEERING, candidates, kind_of
+from citewell.screening.rules.hijacks import FURTHER_ORDER
+from citewell.screening.rules.rule import Kind, Rule
 
 _LINE = re.compile(r"[^\n\r\v\f\x85\u2028\u2029]+")
 _NO_TITLE = "Title held back"
