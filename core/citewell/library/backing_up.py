@@ -13,7 +13,7 @@ from citewell.library.copying import write_backup
 from citewell.library.failures import explained, is_damage
 from citewell.library.integrity import problems_in
 from citewell.library.presence import LOCK_NAME
-from citewell.library.versions import FILE_NAME, size_of, tables, usable_version
+from citewell.library.versions import FILE_NAME, refuse_if_gone, size_of, tables, usable_version
 
 _OWN_FILES = (LOCK_NAME, "library.lock", "own-index.sqlite", "window.json", *carried_files.NAMES)
 
@@ -23,6 +23,7 @@ def back_up(home: Path, file: Path, cancel: Cancel) -> list[str]:
     path = home / FILE_NAME
     nothing = CitewellError(f"There is no library in {home} to back up. Check CITEWELL_HOME.")
     with explained(path):
+        refuse_if_gone(path)
         if not path.exists():
             raise nothing
         with closing(connect_to_read(path)) as db:
