@@ -1,33 +1,15 @@
 """The draft while the writer is still at it. Nothing here has been reviewed, so nothing has a colour."""
 
-import re
 from concurrent.futures import Future
 from functools import partial
 
+from citewell.report.preview import draft_html
 from PySide6.QtWidgets import QWidget
 
 from citewell_desktop.documents import Browser
 from citewell_desktop.jobs import Jobs, Latest
 from citewell_desktop.theme import colour, reading_font
 from citewell_desktop.widgets import column, label
-
-_TAGS = {"p", "br", "h1", "h2", "h3", "h4", "ul", "ol", "li", "strong", "em", "code", "pre", "blockquote"}
-_TABLE_TAGS = {"table", "thead", "tbody", "tr", "th", "td"}
-_SHOWN_CHARACTERS = 60_000  # the whole text is laid out again at each update
-
-
-def draft_html(draft: str) -> str:
-    """With no attribute, link or image left, the text can neither colour itself nor load anything."""
-    import markdown
-    import nh3
-
-    converter = markdown.Markdown(extensions=["tables", "fenced_code"])
-    converter.preprocessors.deregister("html_block")
-    converter.parser.blockprocessors.deregister("reference")  # or "[1][2]" could become a link
-    converter.inlinePatterns.deregister("html")
-    # Models often leave out the blank line that a list needs before it.
-    spaced = re.sub(r"(?m)(?<=:)\n(?=[-*] |1\. )", "\n\n", draft[-_SHOWN_CHARACTERS:])
-    return nh3.clean(converter.convert(spaced), tags=_TAGS | _TABLE_TAGS, attributes={"*": set()})
 
 
 class ArrivingDraft(QWidget):

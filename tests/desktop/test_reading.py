@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from citewell.report.preview import draft_html
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QImage, QTextDocument
 from PySide6.QtWidgets import QLabel, QMessageBox, QTextBrowser
@@ -17,7 +18,6 @@ from citewell.report.sources import Page, Passage, Reading, SourceState
 from citewell.report.splitting import split_draft
 from citewell.report.verdicts import Status, Verdict
 from citewell_desktop import listing
-from citewell_desktop.arriving_draft import draft_html
 from citewell_desktop.statuses import LOOKS
 from citewell_desktop.theme import colour
 
