@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QMainWindow, QWidget
 
 from citewell.app import App
 from citewell.errors import CitewellError
+from citewell.library.failures import is_corrupt
 from citewell.settings import Settings
 from citewell_desktop.error_dialog import show_error
 from citewell_desktop.jobs import Jobs, Latest
@@ -23,6 +24,7 @@ class StatusLine(QObject):
     def __init__(self, app: App, jobs: Jobs, notice: QWidget, window: QMainWindow) -> None:
         super().__init__(window)
         self._app, self._jobs, self._window = app, jobs, window
+        self._is_damaged = False
         self.services = OneLine("muted")
         self.private = label("Private mode: nothing leaves this computer", "strong", wrap=False)
         bar = window.statusBar()
@@ -54,13 +56,14 @@ class StatusLine(QObject):
         if isinstance(error, CitewellError):
             self.services.setText(str(error))
             set_state(self.services, "trouble", True)
+            self._is_damaged |= is_corrupt(error.__cause__)
         else:
             show_error(error, self._window)
 
     def _show_services(self, outcome: Future[dict[str, str]]) -> None:
         if error := outcome.exception():
             self.show_trouble(error)
-        else:
+        elif not self._is_damaged:  # that does not pass, so its message stays
             self.services.setText(
                 dotted(*(f"{part}: {service}" for part, service in outcome.result().items()))
             )
