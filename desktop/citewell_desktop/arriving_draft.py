@@ -3,9 +3,9 @@
 from concurrent.futures import Future
 from functools import partial
 
-from citewell.report.preview import draft_html
 from PySide6.QtWidgets import QWidget
 
+from citewell.report.preview import draft_html
 from citewell_desktop.documents import Browser
 from citewell_desktop.jobs import Jobs, Latest
 from citewell_desktop.theme import colour, reading_font

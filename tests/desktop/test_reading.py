@@ -7,12 +7,12 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from citewell.report.preview import draft_html
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QImage, QTextDocument
 from PySide6.QtWidgets import QLabel, QMessageBox, QTextBrowser
 
 from citewell.library.library import Library
+from citewell.report.preview import draft_html
 from citewell.report.reports import Repair, ReportKind, RunState
 from citewell.report.sources import Page, Passage, Reading, SourceState
 from citewell.report.splitting import split_draft
