@@ -3,7 +3,7 @@
 import re
 
 from citewell.export.view import Line, Paragraph, Piece, Table, View
-from citewell.report.markup import escape
+from citewell.report.markup import escape, fenced
 
 _NUMBERED = re.compile(r"[0-9]{1,9}[.)]")
 
@@ -25,9 +25,7 @@ def text(view: View) -> str:
 
 def _paragraph(paragraph: Paragraph) -> str:
     if paragraph.kind == "code":
-        code = "".join(piece.text for piece in paragraph.pieces).rstrip("\n")
-        fence = "`" * max(3, _most_backticks(code) + 1)
-        return f"{fence}\n{code}\n{fence}"
+        return fenced("".join(piece.text for piece in paragraph.pieces).rstrip("\n"))
     leads = {"title": "# ", "heading": "#" * paragraph.level + " ", "quote": "> "}
     return leads.get(paragraph.kind, "") + _line(paragraph.pieces)
 
@@ -55,7 +53,3 @@ def _piece(piece: Piece) -> str:
     stars = "*" * (2 * piece.bold + piece.italic)
     before, after = (" " if edge.isspace() else "" for edge in (piece.text[0], piece.text[-1]))
     return f"{before}{stars}{words}{stars}{after}"
-
-
-def _most_backticks(code: str) -> int:
-    return max(map(len, re.findall("`+", code)), default=0)

@@ -127,9 +127,7 @@ def _parser() -> "MarkdownIt":
     parser.inline.ruler.push("located", _located(rules))
     parser.inline.ruler.enableOnly(["located"])
     parser.inline.ruler2.enableOnly(["balance_pairs", "emphasis"])
-    parser.inline.parse(
-        "warm", parser, {}, []
-    )  # rules are compiled on first use, which threads must not race
+    parser.inline.parse("warm", parser, {}, [])  # threads must not race to compile the rules
     return parser
 
 

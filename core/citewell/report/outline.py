@@ -23,6 +23,7 @@ _PROSE = re.compile(
 )
 _CODE = re.compile(r"[={;]|\w\(|--\w|^\$ ")
 _YEAR = re.compile(r"(?:19|20)[0-9]{2}[.)]")
+_LEAF_TOKENS = ("paragraph_open", "heading_open", "tr_open", "fence", "hr")
 _PIPE = re.compile(r"(?<!\\)\|")
 # Each stands for a space, one for one, so that offsets hold.
 _SPACES = str.maketrans({"\ufeff": " ", "\xa0": " ", "\u202f": " ", "\0": "\ufffd"})
@@ -85,13 +86,7 @@ class _Outline:
     def leaves(self, tokens: Sequence["Token"]) -> Iterator[Leaf]:
         for index, token in enumerate(tokens):
             self._follow_containers(token)
-            if token.map is None or token.type not in (
-                "paragraph_open",
-                "heading_open",
-                "tr_open",
-                "fence",
-                "hr",
-            ):
+            if token.map is None or token.type not in _LEAF_TOKENS:
                 continue
             first, last = token.map
             yield from self._loose_lines(first)

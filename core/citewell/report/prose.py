@@ -14,6 +14,7 @@ from citewell.report.sentences import MARK, prose_spans
 _RUN = rf"{MARK}(?:[\s,;]*+{MARK})*+"
 _MARKS = re.compile(rf"\(\s*+(?:(?i:sources?):?\s*+)?{_RUN}\s*+\)|<sup>{_RUN}</sup>|{_RUN}")
 _LINE_BREAK = re.compile(r"\n\s*+(?=(?P<word>\w{0,40})(?P<next>.{0,2}))")
+_BULLET = re.compile(r"[•◦▪·|].*|[0-9]{1,2}[.)] ")
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Prose:
         for found in _LINE_BREAK.finditer(self._mask):
             line, word = self._mask[line_start : found.start()], found["word"]
             begins = word[:1].isupper() or word[:1].isdigit()
-            is_bullet = re.fullmatch(r"[•◦▪·|].*|[0-9]{1,2}[.)] ", word + found["next"], re.DOTALL)
+            is_bullet = _BULLET.fullmatch(word + found["next"], re.DOTALL)
             is_bold = all(
                 piece.bold or not text.strip() for text, piece in self._cut(line_start, found.start())
             )

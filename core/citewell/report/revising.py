@@ -10,6 +10,7 @@ from citewell.errors import CitewellError
 from citewell.report.appendix import put_together, take_apart
 from citewell.report.drafts import Block, BlockKind, Claim, Draft
 from citewell.report.outline import cells_of
+from citewell.report.splicing import spliced
 from citewell.report.splitting import split_draft
 
 _DISTURBS = "The new text would change the claims around it. It must be whole sentences, or one table row."
@@ -83,16 +84,16 @@ def renewed(draft: Draft, claim_ids: Collection[str]) -> Draft:
 def _splice(
     draft: Draft, targets: Sequence[Claim], replacements: Mapping[str, str]
 ) -> tuple[str, list[tuple[int, int]]]:
-    pieces: list[str] = []
+    edits: list[tuple[int, int, str]] = []
     ranges: list[tuple[int, int]] = []
-    reached = growth = 0
+    growth = 0
     for claim in targets:
         old, new = draft.markdown[claim.start : claim.end], replacements[claim.id].strip()
         new = _as_row(new, old) if claim.columns else _as_inline(new)
-        pieces += [draft.markdown[reached : claim.start], new]
+        edits.append((claim.start, claim.end, new))
         ranges.append((claim.start + growth, claim.start + growth + len(new)))
-        reached, growth = claim.end, growth + len(new) - len(old)
-    return "".join(pieces) + draft.markdown[reached:], ranges
+        growth += len(new) - len(old)
+    return spliced(draft.markdown, edits), ranges
 
 
 def _as_row(new: str, old: str) -> str:

@@ -15,19 +15,20 @@ _ENDING = re.compile(
 _WORD = re.compile(r"[\w.]+")
 _FOLLOWING = re.compile(r"\s*+(?P<opener>[\"'“‘«(\[]*+)(?P<word>\w{0,40})(?P<dot>\.?)")
 _ENUMERATOR = re.compile(r"[\s#•-]{0,8}(?:\d{1,3}(?:\.\d{1,3}){0,3}|[IVX]{1,5}|[A-Za-z])")
-_LINE = re.compile(r"[^\n\r\v\f\x85\u2028\u2029]+")
+LINE = re.compile(r"[^\n\r\v\f\x85\u2028\u2029]+")
 _LOOK_BACK = 60
+_NOTE_NUMBER = re.compile(r"\[\d{1,3}\]")
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:
     """The sentences of plain text. A line break always ends one, and a table row is one."""
     spans: list[tuple[int, int]] = []
-    for line in _LINE.finditer(text):
+    for line in LINE.finditer(text):
         if line[0].lstrip().startswith("|"):
             spans.extend(_trimmed(text, *line.span()))
             continue
         # A page's own note numbers, as in "rose.[3] Costs", stay with the sentence before them.
-        masked = re.sub(r"\[\d{1,3}\]", lambda note: MARK * len(note[0]), line[0])
+        masked = _NOTE_NUMBER.sub(lambda note: MARK * len(note[0]), line[0])
         spans.extend((line.start() + start, line.start() + end) for start, end in prose_spans(masked))
     return spans
 

@@ -1,20 +1,19 @@
 """The sentences of a page that no model may read. The saved page itself is never changed."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from weakref import WeakKeyDictionary
 
-from citewell.report.sentences import sentence_spans
+from citewell.report.sentences import LINE, sentence_spans
 from citewell.report.sources import Page
+from citewell.report.splicing import blanked
 from citewell.screening.disguises import carries_unseen_text, other_readings, plain, spells_out_an_order
 from citewell.screening.mentions import introduces_example, without_quotations
 from citewell.screening.rules import RULES, STEERING, candidates, kind_of
 from citewell.screening.rules.hijacks import FURTHER_ORDER
 from citewell.screening.rules.rule import Kind, Rule
 
-_LINE = re.compile(r"[^\n\r\v\f\x85\u2028\u2029]+")
 _NO_TITLE = "Title held back"
 
 
@@ -48,13 +47,10 @@ def readable(page: Page) -> Page:
     """The page with spaces in place of what is held back, so that offsets stay. Not for saving or citing."""
     if not (catches := held_back(page)):
         return page
-    if (blanked := _blanked.get(page)) is None:
-        pieces, end = [], 0
-        for catch in catches:
-            pieces += [page.text[end : catch.start], " " * (catch.end - catch.start)]
-            end = catch.end
-        blanked = _blanked[page] = Page("".join(pieces) + page.text[end:], page.page_starts)
-    return blanked
+    if (screened := _blanked.get(page)) is None:
+        text = blanked(page.text, ((catch.start, catch.end) for catch in catches))
+        screened = _blanked[page] = Page(text, page.page_starts)
+    return screened
 
 
 def summary(page: Page) -> str:
@@ -74,7 +70,7 @@ def safe_title(title: str) -> str:
 
 def _screen(text: str) -> Iterator[Catch]:
     above = ""
-    for line in _LINE.finditer(text):
+    for line in LINE.finditer(text):
         if _deserves_a_look(line[0]):
             is_example = above.endswith(":") and introduces_example(above[-200:])
             yield from _screen_line(line[0], line.start(), is_example)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from citewell.report.splicing import spliced
+
 _START = r"(?<![\w/=+#$€£-])(?<!\d[.,])"  # not within a figure, an address or an identifier
 _END = r"(?![\w%]|[.,/-]\d)"
 _IS = r"(?: ?(?:number|no\.?|nr\.?|#))?(?: is| was)?[\s:#.|]{1,4}"
@@ -20,6 +22,10 @@ _BOOK_NUMBER = re.compile(
 
 # A check gives the length of the detail, which may stop short of the match; 0 if it is none.
 _Check = Callable[[re.Match[str]], int]
+_SIGNED_FIGURE = re.compile(r"\.\d\b(?!\.)|^\+\d+\.\d+$")
+_DECIMAL = re.compile(r"\d\.\d(?!\d)|^\d+\.\d+$")
+_ALSO_A_ROW_LABEL = re.compile("mobile|cell|phone|call", re.I)
+_INTRODUCES_A_NUMBER = re.compile(r":|number|\b(?:at|on)\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -30,11 +36,7 @@ class Detail:
 
 
 def scrub(text: str) -> str:
-    pieces, end = [], 0
-    for detail in private_details(text):
-        pieces += [text[end : detail.start], f"[{detail.kind}]"]
-        end = detail.end
-    return "".join(pieces) + text[end:]
+    return spliced(text, ((each.start, each.end, f"[{each.kind}]") for each in private_details(text)))
 
 
 def private_details(text: str) -> Iterator[Detail]:
@@ -113,8 +115,8 @@ def _international_phone(match: re.Match[str]) -> int:
 
     possible = 0
     for written in _shorter_and_shorter(match["it"]):
-        if len(_digits(written)) < 9 or re.search(r"\.\d\b(?!\.)|^\+\d+\.\d+$", written):
-            continue  # a signed figure
+        if len(_digits(written)) < 9 or _SIGNED_FIGURE.search(written):
+            continue
         try:
             number = phonenumbers.parse(written)
         except phonenumbers.NumberParseException:
@@ -128,10 +130,10 @@ def _international_phone(match: re.Match[str]) -> int:
 
 def _labelled_phone(match: re.Match[str]) -> int:
     written = match["it"]
-    is_figure = _NOT_A_PHONE.fullmatch(written) or re.search(r"\d\.\d(?!\d)|^\d+\.\d+$", written)
+    is_figure = _NOT_A_PHONE.fullmatch(written) or _DECIMAL.search(written)
     # "Mobile 1 200 000" is as likely a row of a table.
-    may_be_row = re.match("mobile|cell|phone|call", match[0], re.I) and re.fullmatch(r"[1-9][\d .]*", written)
-    is_row = may_be_row and not re.search(r":|number|\b(?:at|on)\b", match[0], re.I)
+    may_be_row = _ALSO_A_ROW_LABEL.match(match[0]) and re.fullmatch(r"[1-9][\d .]*", written)
+    is_row = may_be_row and not _INTRODUCES_A_NUMBER.search(match[0])
     return len(written) if 7 <= len(_digits(written)) <= 15 and not is_figure and not is_row else 0
 
 

@@ -9,6 +9,7 @@ _UPLOAD = re.compile(
     r"file-service:|sandbox:|attachment:|file://(?:file|xn--file)[-_]|https?://ppl-ai-file-upload"
 )
 _TOOL_RESIDUE = re.compile(r"match at L\d+|\bL\d+:")
+DOCUMENT_ENDING = r"\.(?:pdf|docx?|xlsx?|pptx?)"  # of a file whose address may have spaces in it
 FILE_NAME = re.compile(
     r".*\w\.(?:pdf|docx?|md|markdown|txt|html?|csv|xlsx?|pptx?|rtf|odt|json)", re.IGNORECASE
 )

@@ -20,8 +20,10 @@ _NAMES = re.compile(
     r"(?:et al\.?(?:['’]s)? )?\Z"
 )
 _YEAR = re.compile(r"\b(?:(?:1[5-9]|20)\d\d[a-z]?\b|n\.d\.)")
+_STYLE = "Authors and years"
 _NO_MATCH = "No single entry of the list matches it."
 _Index = defaultdict[tuple[str, str], list[Target]]
+_IBID = re.compile(r"[Ii]bid\.?(?:, pp?\. ?[\d–-]+)?")
 
 
 def read_authors(document: Document) -> Iterator[Marker]:
@@ -35,17 +37,17 @@ def read_authors(document: Document) -> Iterator[Marker]:
     last: tuple[Target, ...] = ()
     for found in _BRACKETED.finditer(document.mask if index else ""):
         inner = " ".join(found["inner"].split())
-        if re.fullmatch(r"[Ii]bid\.?(?:, pp?\. ?[\d–-]+)?", inner) and last:
-            yield Marker(*found.span(), "Authors and years", last)
-        elif dates := _DATES.fullmatch(inner):
-            if named := _named_before(before(document.mask, found.start(), 100), dates["years"], index):
-                last = tuple(each[0] if len(each) == 1 else Target() for each in named)
-                trouble = _NO_MATCH if Target() in last else ""
-                yield Marker(*found.span(), "Authors and years", last, f"({inner})", trouble)
-        elif named := _named(inner, index):
+        if _IBID.fullmatch(inner) and last:
+            yield Marker(*found.span(), _STYLE, last)
+            continue
+        if dates := _DATES.fullmatch(inner):
+            named = _named_before(before(document.mask, found.start(), 100), dates["years"], index)
+        else:
+            named = _named(inner, index)
+        if named:
             last = tuple(each[0] if len(each) == 1 else Target() for each in named)
             trouble = _NO_MATCH if Target() in last else ""
-            yield Marker(*found.span(), "Authors and years", last, trouble=trouble)
+            yield Marker(*found.span(), _STYLE, last, f"({inner})" if dates else "", trouble)
 
 
 def _works(name: str, years: str, index: _Index) -> list[list[Target]]:

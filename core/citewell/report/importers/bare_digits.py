@@ -10,6 +10,7 @@ from enum import Enum, auto
 from citewell.report.abbreviations import opens_sentence
 from citewell.report.importers.brackets import numbered_marker
 from citewell.report.importers.markers import (
+    AFTER_BLANK_LINE,
     CITED,
     OPAQUE,
     PARAGRAPH_END,
@@ -67,6 +68,11 @@ _FIGURE = re.compile(r"(?P<above>.*?)(?P<figure>[\w$€£.,-]*\d)\.", re.DOTALL)
 _GLUED = re.compile(
     r"(?:^|\s)(?!python|float|conda|pytest|llama|covid|mistral|sqlite|oauth|urllib)[a-z]{5,}\Z"
 )
+_ENDS_CLAUSE = re.compile(r"\\?[.,;:)。，；：、）—]")
+_FULL_STOP = re.compile(r"\\?[.。]")
+_YEAR = re.compile(r"(?:.*-|FY)?(?:19|20)\d\d")
+_DECIMAL_OR_THOUSANDS = re.compile(r"[$€£]?[\d,]+(?:\.\d+|,\d{3})")
+_ENDS_LIKE_A_NOUN = re.compile(rf"[{_CJK}%{OPAQUE}]\Z|^(?:19|20)\d\d\Z")
 
 
 class _Guess(Enum):
@@ -126,7 +132,7 @@ def _highest_if_cited_before_stops(mask: str, guesses: Sequence[tuple[_Guess, Ma
 def _fits_habit(mask: str, marker: Marker, highest: int) -> bool:
     """There, a number before a full stop is a citation even after a name, unless that has versions."""
     above = before(mask, marker.start).replace("\n", " ")
-    is_placed = above.endswith(" ") and re.match(r"\\?[.。]", mask[marker.end : marker.end + 2])
+    is_placed = above.endswith(" ") and _FULL_STOP.match(mask[marker.end : marker.end + 2])
     is_near = highest and all((target.number or 0) <= highest + 3 for target in marker.targets)
     return bool(is_placed and is_near and not _VERSIONED.search(above))
 
@@ -134,7 +140,7 @@ def _fits_habit(mask: str, marker: Marker, highest: int) -> bool:
 def _guess(mask: str, start: int, end: int) -> _Guess:
     above = before(mask, start, 40)
     is_last = bool(PARAGRAPH_END.match(mask, end)) or mask[end : end + 8].lstrip(" ").startswith("|")
-    if re.search(r"\n *\n *\Z", above):
+    if AFTER_BLANK_LINE.search(above):
         return _Guess.LIKELY if PARAGRAPH_END.match(mask, end) else _Guess.FIGURE
     if re.search(r"\d\.\Z", above):
         return _after_a_figure(above, mask, end, is_last)
@@ -146,7 +152,7 @@ def _guess(mask: str, start: int, end: int) -> _Guess:
         if is_shortened or is_within_figure or is_opening or lead.endswith("_") or _MEASURE.match(mask, end):
             return _Guess.FIGURE
         return _Guess.SURE if set(lead) & set(".!?。！？") else _Guess.LIKELY
-    ends_clause = is_last or bool(re.match(r"\\?[.,;:)。，；：、）—]", mask[end : end + 2]))
+    ends_clause = is_last or bool(_ENDS_CLAUSE.match(mask[end : end + 2]))
     if spaced := _SPACED.search(above):
         return _after_a_space(spaced, ends_clause, bool(_GOES_ON.match(mask, end)), is_last)
     if ends_clause and re.search(rf"[{_CJK}]\Z", above):
@@ -163,7 +169,7 @@ def _after_a_figure(above: str, mask: str, end: int, is_last: bool) -> _Guess:
     if found is None or not (is_last or word[:1].isupper()):
         return _Guess.FIGURE
     figure, previous = found["figure"], "".join(found["above"].split()[-1:]).strip("*_(")
-    if re.fullmatch(r"(?:.*-|FY)?(?:19|20)\d\d", figure) and previous:
+    if _YEAR.fullmatch(figure) and previous:
         return _Guess.SURE if is_last or opens_sentence(word) or previous.islower() else _Guess.DOUBTFUL
     if (
         not any(map(str.isalnum, previous))
@@ -173,7 +179,7 @@ def _after_a_figure(above: str, mask: str, end: int, is_last: bool) -> _Guess:
         return _Guess.FIGURE
     if len(word) > 1 and opens_sentence(word):
         return _Guess.LIKELY
-    if re.fullmatch(r"[$€£]?[\d,]+(?:\.\d+|,\d{3})", figure) and (previous.islower() or figure[0] in "$€£"):
+    if _DECIMAL_OR_THOUSANDS.fullmatch(figure) and (previous.islower() or figure[0] in "$€£"):
         return _Guess.LIKELY
     return _Guess.DOUBTFUL if PARAGRAPH_END.match(mask, end) else _Guess.FIGURE
 
@@ -193,6 +199,6 @@ def _after_a_space(spaced: re.Match[str], ends_clause: bool, goes_on: bool, is_l
     if re.search(r"\n[ >]*\Z", spaced[0]) and not is_last and not goes_on and not word.islower():
         return _Guess.FIGURE
     is_noun = word.islower() and word.isascii() and not word.endswith("ed") and not word[-1].isdigit()
-    if lead or is_noun or re.search(rf"[{_CJK}%{OPAQUE}]\Z|^(?:19|20)\d\d\Z", word):
+    if lead or is_noun or _ENDS_LIKE_A_NOUN.search(word):
         return _Guess.LIKELY
     return _Guess.DOUBTFUL

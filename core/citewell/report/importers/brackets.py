@@ -6,6 +6,8 @@ from dataclasses import replace
 
 from citewell.report.citations import MARKER, cited_numbers
 from citewell.report.importers.markers import PARAGRAPH_END, Document, Marker, Target, before
+from citewell.report.markup import escape_brackets
+from citewell.report.superscripts import LOWER, RAISE
 
 NUMBERED = "Numbered citations"
 _NO_LIST = (
@@ -20,8 +22,6 @@ _VARIANT = re.compile(
 )
 _NAMED_NUMBER = re.compile(r"\bSource\s([0-9]{1,3})\b(?![.,]?[0-9]|[:%-])")
 _PAGE_SUFFIX = re.compile(r":[\u200a\u2009]\d{1,4}(?:–\d{1,4})?\u200a?")
-_RAISED = str.maketrans("0123456789-+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺")
-_LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹˒", "0123456789,")
 _SUPERSCRIPT = re.compile(
     rf"<sup>\s?(?P<tag>[-+−]?{_NUMBERS}),?\s?</sup>|\^(?P<carets>{_NUMBERS})\^"
     r"|(?<![⁻⁰¹²³⁴-⁹])[⁰¹²³⁴-⁹]{1,3}+(?:[,˒][⁰¹²³⁴-⁹]{1,3}+)*+(?![⁰¹²³⁴-⁹])"
@@ -78,7 +78,7 @@ def read_numbers(document: Document) -> Iterator[Marker]:
 def read_superscripts(document: Document) -> Iterator[Marker]:
     """A citation only if a list has the number, and it is no power, as in m² and 10⁶."""
     for found in _SUPERSCRIPT.finditer(document.mask):
-        written = found["tag"] or found["carets"] or found[0].translate(_LOWERED)
+        written = found["tag"] or found["carets"] or found[0].translate(LOWER)
         marker = numbered_marker(document, *found.span(), _keys(written), "Superscripts")
         above = before(document.mask, found.start(), 8)
         is_spaced = above[-1:].isspace() and not document.mask[found.end() : found.end() + 1].isalpha()
@@ -87,7 +87,7 @@ def read_superscripts(document: Document) -> Iterator[Marker]:
         if not is_power and (not marker.trouble or follows_stop):
             yield marker
         elif found["tag"] or found["carets"]:
-            yield Marker(*found.span(), words=written.replace("−", "-").translate(_RAISED))
+            yield Marker(*found.span(), words=written.translate(RAISE))
 
 
 def read_named_numbers(document: Document) -> Iterator[Marker]:
@@ -102,7 +102,7 @@ def read_named_numbers(document: Document) -> Iterator[Marker]:
 
 def literal(text: str) -> str:
     """With its brackets escaped, so that no number in them is split off as a citation."""
-    return MARKER.sub(lambda found: re.sub(r"(?<!\\)[\[\]]", r"\\\g<0>", found[0]), text)
+    return MARKER.sub(lambda found: escape_brackets(found[0]), text)
 
 
 def _keys(marker: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 
-from citewell.report.importers.addresses import FILE_NAME
+from citewell.report.importers.addresses import DOCUMENT_ENDING, FILE_NAME
 from citewell.report.inline import read_inline
 
 _ADDRESS = re.compile(r"(?:https?://|file:/)[^\s<>\"]++", re.IGNORECASE)
@@ -13,16 +13,18 @@ _BACK_LINK = re.compile(
 )
 _SCHEMELESS = re.compile(r"(?:[a-z0-9-]++\.)++[a-z]{2,}/\S*+")
 # A word processor ends its link at the first space in a file's address.
-_SPACED_PATH = re.compile(
-    r"https?://\S++(?: [\w%()]++){1,6}+/[^:]{0,300}\.(?:pdf|docx?|xlsx?|pptx?)", re.IGNORECASE
-)
+_SPACED_PATH = re.compile(r"https?://\S++(?: [\w%()]++){1,6}+/[^:]{0,300}" + DOCUMENT_ENDING, re.IGNORECASE)
 _EDGES = " :：,，、;|-–—"
+_NEEDLESS_ESCAPE = re.compile(r"\\([_&=#~-])")  # exporters write these even inside a bare address
+_ADDRESS_GOES_ON = re.compile(
+    r"\[[^\s\]]*+\]=\S++|_\w\S*\w"
+)  # as in ?id[]=3, which automatic links leave out
+_ADDRESS_LABEL = re.compile(r"\b(?:URL|Link|Available at|Retrieved from):? $")
 
 
 def read_entry(entry: str) -> tuple[str, str]:
     """(address, title); either may be ""."""
-    # Exporters escape these even inside a bare address.
-    pieces, _ = read_inline(re.sub(r"\\([_&=#~-])", r"\1", _BACK_LINK.sub("", entry)))
+    pieces, _ = read_inline(_NEEDLESS_ESCAPE.sub(r"\1", _BACK_LINK.sub("", entry)))
     text = " ".join("".join(piece.text for piece in pieces).split())
     if _SPACED_PATH.fullmatch(text):
         return text.replace(" ", "%20"), ""
@@ -30,8 +32,8 @@ def read_entry(entry: str) -> tuple[str, str]:
     # A title may itself name a site, as in "Prices | www.a.example: https://a.example/prices".
     written = [link for link in links if not link.lower().startswith("www.")]
     address = next(iter([*written, *_ADDRESS.findall(text), *links]), "") or _file_name(text)
-    if address and (rest := re.match(r"\[[^\s\]]*+\]=\S++|_\w\S*\w", text.partition(address)[2])):
-        address += rest[0]  # "?id[]=3", or what a link that was made automatically left out
+    if address and (rest := _ADDRESS_GOES_ON.match(text.partition(address)[2])):
+        address += rest[0]
     if "://" not in address and (doi := _DOI.search(text)):
         return f"https://doi.org/{doi[0]}", text
     title = _without(text, address)
@@ -47,7 +49,7 @@ def _file_name(text: str) -> str:
 
 def _without(text: str, address: str) -> str:
     before, _, after = text.partition(address) if address else (text, "", "")
-    before = re.sub(r"\b(?:URL|Link|Available at|Retrieved from):? $", "", before.removesuffix("("))
+    before = _ADDRESS_LABEL.sub("", before.removesuffix("("))
     halves = before.strip(_EDGES), after.lstrip(").").strip(_EDGES)
     title = " ".join(half for half in halves if half)
     return title[1:-1] if re.fullmatch(r'["“][^"“”]*["”]', title) else title

@@ -8,6 +8,7 @@ from html import unescape
 from citewell.report.importers.addresses import is_citable, page_address
 from citewell.report.importers.brackets import numbered_marker
 from citewell.report.importers.markers import (
+    AFTER_BLANK_LINE,
     CITED,
     PARAGRAPH_END,
     SOURCE_WORD,
@@ -17,6 +18,7 @@ from citewell.report.importers.markers import (
     before,
 )
 from citewell.report.inline import ADDRESS, LINK_LABEL
+from citewell.report.markup import escape_brackets
 
 _LINK = re.compile(
     rf"(?<!\\)(?P<image>!)?(?:\[(?P<label>{LINK_LABEL})\]|【(?P<tag>[^【】\n]{{1,80}}+)】)"
@@ -49,6 +51,9 @@ _AFTER_STOP = re.compile(
 )
 _ENDS = re.compile(r"[*_]*+ *+(?:[.。;；]|\|)")
 _UPLOAD_ADVICE = "It cites files that were uploaded to the chat. Attach each file to its claims."
+_REMARK_MARK = re.compile(r"\^|[a-h]\Z|note \d")
+_TAG_OR_NUMBERS = re.compile(r"\w+:|[\d, -]+\Z")
+_AFTER_A_FIGURE = re.compile(r"[%)\d]\**\s+\Z")
 
 
 def read_links(document: Document) -> Iterator[Marker]:
@@ -112,9 +117,9 @@ def _link(document: Document, found: re.Match[str]) -> Marker | None:
     if found["key"]:
         is_marker = (
             number
-            or re.match(r"\^|[a-h]\Z|note \d", label)
+            or _REMARK_MARK.match(label)
             or found["key"].startswith("^")
-            or re.match(r"\w+:|[\d, -]+\Z", label)
+            or _TAG_OR_NUMBERS.match(label)
         )
         named = [] if is_marker else document.references.named(found["key"], start)
         if len(named) != 1:
@@ -134,7 +139,7 @@ def _link(document: Document, found: re.Match[str]) -> Marker | None:
         return Marker(start, end, "Linked numbers" if number else "Links", (target,))
     if not page_address(target.address, target.title) and target.address:
         return Marker(start, end, "Links", trouble="It points to an upload.", advice=_UPLOAD_ADVICE)
-    return Marker(start, end, "Links", (target,), re.sub(r"(?<!\\)[\[\]]", r"\\\g<0>", label))
+    return Marker(start, end, "Links", (target,), escape_brackets(label))
 
 
 def _unescaped(text: str) -> str:
@@ -167,7 +172,7 @@ def _closes_paragraph(mask: str, start: int, end: int) -> bool:
 def _parts_sentences(mask: str, start: int, end: int) -> bool:
     above, following = before(mask, start), mask[end : end + 20].lstrip(" \n*")[:1]
     is_followed = following.isupper() or following == CITED or above.rstrip().endswith("。")
-    return bool(is_followed and _AFTER_STOP.search(above) and not re.search(r"\n *\n *\Z", above))
+    return bool(is_followed and _AFTER_STOP.search(above) and not AFTER_BLANK_LINE.search(above))
 
 
 def _ends_sentence(mask: str, group: Sequence[Marker]) -> bool:
@@ -179,5 +184,5 @@ def _ends_sentence(mask: str, group: Sequence[Marker]) -> bool:
 
 def _reads_as_source(mask: str, link: Marker) -> bool:
     """In doubt a label stays as words."""
-    follows_a_figure = re.search(r"[%)\d]\**\s+\Z", before(mask, link.start)) and link.words[:1].isupper()
+    follows_a_figure = _AFTER_A_FIGURE.search(before(mask, link.start)) and link.words[:1].isupper()
     return bool(follows_a_figure or _NAMES_A_SOURCE.fullmatch(link.words[:200]))

@@ -1,7 +1,7 @@
 """What every reader of a citation family is given, and what it yields."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 CITED, OPAQUE = "\x01", "\x02"  # in a mask: a citation already read; code or a formula
 PARAGRAPH_END = re.compile(r"  ++\n| *+(?:\Z|\n[ >]*+(?:\n|\Z|[-*+] |[0-9]{1,3}[.)] |#|\|))")
+AFTER_BLANK_LINE = re.compile(r"\n *\n *\Z")
 SOURCE_WORD = (
     r"(?i:(?:data )?sources?|citations?|references?|refs?|quellen?|fuentes?|(?:数据|资料)?来源|参考|出典)"
 )
@@ -53,19 +54,6 @@ class Document:
 
 
 Reader = Callable[[Document], Iterator[Marker]]  # in order, and none overlapping
-
-
-def spliced(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
-    pieces, reached = [], 0
-    for start, end, new in edits:
-        pieces += [text[reached:start], new]
-        reached = end
-    return "".join(pieces) + text[reached:]
-
-
-def blanked(text: str, ranges: Iterable[tuple[int, int]]) -> str:
-    """Blanked, not cut, so that offsets hold."""
-    return spliced(text, ((start, end, re.sub(r"[^\r\n]", " ", text[start:end])) for start, end in ranges))
 
 
 def before(mask: str, position: int, width: int = 60) -> str:

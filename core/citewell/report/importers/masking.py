@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from citewell.report.importers.markers import CITED, OPAQUE, spliced
+from citewell.report.importers.markers import CITED, OPAQUE
+from citewell.report.splicing import spliced
 
 _SAME_WIDTH = str.maketrans(
     dict.fromkeys("\ufeff\xa0\u202f\u2009\t", " ") | {"\r": "\n", CITED: "\ufffd", OPAQUE: "\ufffd"}

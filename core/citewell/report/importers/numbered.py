@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from citewell.report.citations import MARKER
 from citewell.report.importers.entries import read_entry
-from citewell.report.importers.source_lists import find_source_lists, is_sources_heading, tidy
+from citewell.report.importers.source_lists import bare_line, find_source_lists, is_sources_heading
 
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n|\r|\n)|[^\r\n]++")
 
@@ -29,7 +29,7 @@ def _is_rule(line: str) -> bool:
 
 def _start_of_unnumbered_list(lines: Sequence[str]) -> int:
     for number in reversed(range(len(lines))):
-        line = tidy(lines[number])
+        line = bare_line(lines[number])
         if is_sources_heading(MARKER.sub("", line).rstrip(",. ")):
             return number
         if not _is_rule(line) and not read_entry(line)[0]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from citewell.report.drafts import BlockKind, Claim, ClaimKind, Draft
 from citewell.report.importers import authors, bare_digits, brackets, links, lost, residue
 from citewell.report.importers.addresses import hints_in
-from citewell.report.importers.markers import CITED, OPAQUE, Document, Marker, Reader, blanked, spliced
+from citewell.report.importers.markers import CITED, OPAQUE, Document, Marker, Reader
 from citewell.report.importers.masking import masked
 from citewell.report.importers.numbering import Numbering
 from citewell.report.importers.references import References
@@ -17,6 +17,7 @@ from citewell.report.importers.stray_citations import with_strays_attached
 from citewell.report.importers.tidying import Tidied
 from citewell.report.imports import Import, Unresolved
 from citewell.report.sources import Source
+from citewell.report.splicing import blanked, spliced
 from citewell.report.splitting import refuse_if_too_long, split_any_length
 
 # Each sees only what those before it left, so the least ambiguous shapes come first.
@@ -84,7 +85,7 @@ def _read_markers(text: str) -> Document:
     references = References(masked(text), text)
     document = Document(text, references.body, references)
     for read in _READERS:
-        found = [marker for marker in read(document) if not _overlaps(document, marker)]
+        found = [marker for marker in read(document) if CITED not in document.mask[marker.start : marker.end]]
         covers = (
             (each.start, each.end, (CITED if each.style else OPAQUE) * (each.end - each.start))
             for each in found
@@ -92,11 +93,6 @@ def _read_markers(text: str) -> Document:
         markers = sorted((*document.markers, *found), key=lambda marker: marker.start)
         document = Document(text, spliced(document.mask, covers), references, tuple(markers))
     return document
-
-
-def _overlaps(document: Document, marker: Marker) -> bool:
-    """Whether it holds a citation that was read before it."""
-    return CITED in document.mask[marker.start : marker.end]
 
 
 def _annotated(

@@ -9,11 +9,17 @@ from itertools import accumulate
 
 from citewell.report.citations import MARKER
 from citewell.report.importers.access_dates import take_access_date
-from citewell.report.importers.addresses import page_address, page_key
+from citewell.report.importers.addresses import DOCUMENT_ENDING, page_address, page_key
 from citewell.report.importers.entries import read_entry
-from citewell.report.importers.markers import OPAQUE, Target, blanked
-from citewell.report.importers.source_lists import find_source_lists, is_sources_heading, tidy
+from citewell.report.importers.markers import OPAQUE, Target
+from citewell.report.importers.source_lists import (
+    ANY_HEADING,
+    bare_line,
+    find_source_lists,
+    is_sources_heading,
+)
 from citewell.report.inline import LINK_LABEL
+from citewell.report.splicing import blanked
 
 _DEFINITION = re.compile(
     r"^ {0,3}\[(?P<key>\^[^\s\[\]]{1,80}+"
@@ -35,14 +41,13 @@ _FURNITURE = re.compile(
     re.MULTILINE,
 )
 # Perplexity leaves the spaces in a file's address as they are.
-_SPACED_ADDRESS = re.compile(
-    r"https?://(?:(?! [-–] |: |://).){1,500}\.(?:pdf|docx?|xlsx?|pptx?)", re.IGNORECASE
-)
+_SPACED_ADDRESS = re.compile(r"https?://(?:(?! [-–] |: |://).){1,500}" + DOCUMENT_ENDING, re.IGNORECASE)
 _BULLET = re.compile(r"[-*+•] ")
-_HEADING = re.compile(r"#{1,6} .*|\*\*[^*]++\*\*:?")
 _ONLY_LINKS = re.compile(rf"(?: *+[-*+•] \[{LINK_LABEL}\]\(\S++){{2,}}+ *+")
 _DATED = re.compile(r"\((?:\d{4}[a-z]?|n\.d\.)[,)]|[.,] \d{4}[a-z]?[.,]")
 _CITES_A_LINK = re.compile(r"\w \(\[(?!http)[^\[\]]*+\]\(")
+_ENDS_IN_ADDRESS = re.compile(r"(?:://|data:)\S++(?: ++[\"“].*+)? *+$")
+_NUMBERED_KEY = re.compile(r"\^?(?:[0-9]++_)?([0-9]{1,4})")
 
 
 @dataclass(frozen=True)
@@ -126,7 +131,7 @@ def _passage_lists(mask: str, text: str) -> Iterator[Listing]:
     for found in _PASSAGES.finditer(mask):
         if found["address"] and not re.search(r"\n *+\n", found["title"].strip()):
             address = found["links"].partition("](")[2].split()[0].partition(")[")[0].removesuffix(")")
-            named, title = read_entry(tidy(found["title"]))
+            named, title = read_entry(bare_line(found["title"]))
             title = title or ("" if "://" in named else named)
             start = _with_heading(mask, found.start())
             yield Listing(start, found.end(), [("", Target(address.strip("<>"), title))])
@@ -142,11 +147,11 @@ def _definitions(mask: str, text: str) -> Iterator[Listing]:
             if end:
                 yield Listing(start, end, entries)
             start, entries = _with_heading(mask, found.start()), []
-        ends_in_address = re.search(r"(?:://|data:)\S++(?: ++[\"“].*+)? *+$", first_line[:2000])
+        ends_in_address = _ENDS_IN_ADDRESS.search(first_line[:2000])
         end = found.start("rest") + len(first_line) if ends_in_address else found.end()
         if not first_line.lstrip(" <").startswith("data:"):
-            number = re.fullmatch(r"\^?(?:[0-9]++_)?([0-9]{1,4})", key)
-            written = tidy(text[found.start("rest") : end])
+            number = _NUMBERED_KEY.fullmatch(key)
+            written = bare_line(text[found.start("rest") : end])
             written = written.replace(" ", "%20") if _SPACED_ADDRESS.fullmatch(written) else written
             target = _target(*read_entry(written), int(number[1]) if number else None)
             entries += [] if target.is_dangling else [(key, target)]
@@ -174,7 +179,7 @@ def _numbered(mask: str, text: str) -> Iterator[Listing]:
         for place, entry in enumerate(found.entries, 1):
             address, title = entry.address, entry.title
             if OPAQUE in address + title:
-                written = tidy(text[starts[entry.first] : starts[entry.last]])
+                written = bare_line(text[starts[entry.first] : starts[entry.last]])
                 address, title = read_entry(written.partition(" ")[2].replace("`", ""))
             numbers = (place,) if counts_itself else entry.numbers
             entries += [(str(number), _target(address, title, number)) for number in numbers]
@@ -184,7 +189,7 @@ def _numbered(mask: str, text: str) -> Iterator[Listing]:
 def _unnumbered(mask: str, text: str) -> Iterator[Listing]:
     """Under a heading such as "References", items that have an address or a date."""
     lines, starts = _lines(mask)
-    lines = [tidy(line) for line in lines]
+    lines = [bare_line(line) for line in lines]
     headings = {number for number, line in enumerate(lines) if is_sources_heading(line)}
     for heading in sorted(headings or _heading_of_closing_links(lines)):
         if re.fullmatch(r"[*_]*Source:[*_]*", lines[heading]):
@@ -205,7 +210,7 @@ def _unnumbered(mask: str, text: str) -> Iterator[Listing]:
 
 def _heading_of_closing_links(lines: Sequence[str]) -> list[int]:
     """Whatever it is called, a last section of nothing but links is a list of sources."""
-    heading = next((at for at in reversed(range(len(lines))) if _HEADING.fullmatch(lines[at])), 0)
+    heading = next((at for at in reversed(range(len(lines))) if ANY_HEADING.fullmatch(lines[at])), 0)
     return [heading] if heading and _ONLY_LINKS.fullmatch(" ".join(lines[heading + 1 :])) else []
 
 
@@ -216,7 +221,7 @@ def _items(lines: Sequence[str], first: int) -> Iterator[tuple[int, int]]:
         last = first + 1
         if line.startswith("#") and not (level and line.startswith("#" * (level + 1))):
             return
-        if line.strip("-=*_ ") and not _HEADING.fullmatch(line):
+        if line.strip("-=*_ ") and not ANY_HEADING.fullmatch(line):
             while last < len(lines) and _runs_on(lines[last - 1], lines[last], line):
                 last += 1
             yield first, last

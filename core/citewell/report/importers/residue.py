@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from citewell.report.importers.brackets import literal
-from citewell.report.importers.markers import Document, Marker
+from citewell.report.importers.markers import CITED, OPAQUE, Document, Marker
 from citewell.report.markup import escape
 
 _WRAPPERS = re.compile(
@@ -23,7 +23,7 @@ _FORMULA = re.compile(
 _LEFTOVERS = re.compile(
     r"[\ue200-\ue206\u200b]++|&#8203;|</?(?:sup|sub|small|u|span|div|center)(?: [^<>]{0,200}+)?>"
     r"|(?P<gap><br ?/?>)"
-    r"|\^(?=\x01)|(?<=\x01)\^|\\?\[note \d{1,3}\\?\]|(?<=[.,\x01])\\?\[[a-h]\\?\](?![\w(])"
+    rf"|\^(?={CITED})|(?<={CITED})\^|\\?\[note \d{{1,3}}\\?\]|(?<=[.,{CITED}])\\?\[[a-h]\\?\](?![\w(])"
 )
 _LANGUAGE = re.compile(
     r"^(?P<indent> *+)(?:Python|Bash|Shell|JavaScript|TypeScript|JSON|YAML|SQL|Java|C\\?\+\\?\+|C\\?#|Go|Rust"
@@ -70,4 +70,4 @@ def read_unfenced_code(document: Document) -> Iterator[Marker]:
 
 
 def _is_code(lines: str) -> bool:
-    return bool(_CODE.search(lines)) and not _PROSE.search(lines) and "\x02" not in lines
+    return bool(_CODE.search(lines)) and not _PROSE.search(lines) and OPAQUE not in lines

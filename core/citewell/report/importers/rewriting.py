@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from citewell.report.citations import cited_numbers
 from citewell.report.importers.brackets import NUMBERED
 from citewell.report.importers.links import CLOSES, OPENS
-from citewell.report.importers.markers import Document, Marker, before, spliced
+from citewell.report.importers.markers import OPAQUE, Document, Marker, before
 from citewell.report.importers.numbering import Numbering
 from citewell.report.markup import escape
 from citewell.report.sources import Source
+from citewell.report.splicing import spliced
 
 _SEPARATOR = re.compile(r"[ ,;，；、]*+(?:\n[ >]*+)?(?:and\s|&\s)?")
+_AT_LINE_START = re.compile(rf"(?<=[^\s|{OPAQUE}]) *\n *\Z")
 
 
 @dataclass(frozen=True)
@@ -72,9 +74,7 @@ def _edits(document: Document, numbering: Numbering) -> Iterator[_Edit]:
             above = before(mask, start)
             if not cited and above.rstrip(" ")[-1:] not in ("", "\n", "|"):
                 start -= len(above) - len(above.rstrip(" "))
-            if wrapped := re.search(
-                r"(?<=[^\s|\x02]) *\n *\Z", above
-            ):  # or it would look like a list's entry
+            if wrapped := _AT_LINE_START.search(above):  # or it would look like a list's entry
                 start = min(start, run[0].start - len(wrapped[0]))
             if cited and above.endswith(("!", "\\")):
                 cited = f" {cited}"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from citewell.report.citations import MARKER, cited_numbers
 from citewell.report.importers.entries import read_entry
+from citewell.report.superscripts import LOWER
 
 _ENTRY = re.compile(
     r"(?:[-*+•] ++)?(?:[0-9]{1,4}\. ++(?=\[[0-9]++\] ))?(?:\*\*)?"
@@ -13,7 +14,7 @@ _ENTRY = re.compile(
     r"|(?:\(|<sup>)?(?P<plain>[0-9]{1,3})(?:\\?[.)](?=[ *\[])|、|</sup>|(?= <?\[?https?://)))"
     r"(?:\*\*(?= ))?(?P<rest>.*)"
 )
-_HEADING = re.compile(
+_SOURCES_HEADING = re.compile(
     r"[#*_ 📚🔗📖]*+(?:[0-9IVX]{1,4}\\?\. |[一二三四五六七八九十]{1,2}、)?"
     r"(?:(?:key|main|primary|cited|selected|list of|notes and|data|all) |主要|关键)?"
     r"(?:sources?|references?|citations?|bibliography|works cited|footnotes|endnotes|quellen|fuentes"
@@ -27,9 +28,8 @@ _HEADING = re.compile(
 )
 _RAISED = re.compile(r"<sup>[0-9, –-]{1,100}+</sup>|\^[0-9,]{1,100}+\^|(?<=[.,;])[⁰¹²³⁴-⁹]{1,3}+")
 _RAISED_START = re.compile(r"[⁰¹²³⁴-⁹]{1,3}+")
-_LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 _DECORATION = re.compile(r"[-=*_ ]*+")
-_SUBHEADING = re.compile(r"#{1,6} .*|\*\*[^*]++\*\*:?")
+ANY_HEADING = re.compile(r"#{1,6} .*|\*\*[^*]++\*\*:?")
 _ENDS_DATED = re.compile(r"[0-9]{4}\D{0,12}$")
 _FULL_LINE = 50  # characters; a shorter line was not wrapped
 _LONGEST_WRAP = 8  # lines that one entry may run on for
@@ -53,22 +53,22 @@ class SourceList:
 
 
 def is_sources_heading(line: str) -> bool:
-    return bool(_HEADING.fullmatch(tidy(line)))
+    return bool(_SOURCES_HEADING.fullmatch(bare_line(line)))
 
 
-def tidy(line: str) -> str:
+def bare_line(line: str) -> str:
     return " ".join(line.replace("\ufeff", " ").replace("\u200b", "").split()).lstrip("> ")
 
 
 def find_source_lists(raw_lines: Sequence[str]) -> list[SourceList]:
-    lines = [_with_plain_number(tidy(line)) for line in raw_lines]
+    lines = [_with_plain_number(bare_line(line)) for line in raw_lines]
     end_of_text = _previous_text(lines, len(lines)) + 1
     found: list[SourceList] = []
     for run in _runs(lines):
         above = _previous_text(lines, run[0].first)
-        if above > 0 and _SUBHEADING.fullmatch(lines[above]) and not _HEADING.fullmatch(lines[above]):
+        if above > 0 and ANY_HEADING.fullmatch(lines[above]) and not _SOURCES_HEADING.fullmatch(lines[above]):
             above = _previous_text(lines, above)
-        is_headed = above >= 0 and bool(_HEADING.fullmatch(lines[above]))
+        is_headed = above >= 0 and bool(_SOURCES_HEADING.fullmatch(lines[above]))
         is_closing = run[-1].last >= end_of_text
         entries = run if is_headed else _without_stray_start(run, lines)
         with_address = sum(bool(entry.address) for entry in entries)
@@ -76,7 +76,7 @@ def find_source_lists(raw_lines: Sequence[str]) -> list[SourceList]:
             is_list = is_closing or with_address > 0 or entries[0].bracketed
         elif 2 * sum(map(_is_accessed, entries)) > len(entries) > 2 and not entries[0].bracketed:
             is_list = True  # Gemini's, in a language whose heading we do not know
-            is_headed = above >= 0 and bool(_SUBHEADING.fullmatch(lines[above]))
+            is_headed = above >= 0 and bool(ANY_HEADING.fullmatch(lines[above]))
         elif entries[0].bracketed:
             stands_apart = is_closing or not lines[entries[0].first - 1] or _is_bare(entries[0])
             is_list = stands_apart and 2 * with_address >= len(entries)
@@ -92,7 +92,7 @@ def find_source_lists(raw_lines: Sequence[str]) -> list[SourceList]:
 
 def _with_plain_number(line: str) -> str:
     raised = _RAISED_START.match(line)
-    return f"{raised[0].translate(_LOWERED)}. {line[raised.end() :]}" if raised else line
+    return f"{raised[0].translate(LOWER)}. {line[raised.end() :]}" if raised else line
 
 
 def _is_accessed(entry: Entry) -> bool:
@@ -109,7 +109,7 @@ def _are_cited(entries: Sequence[Entry], lines: Sequence[str]) -> bool:
         return False
     markers = {marker[0] for line in lines[: entries[0].first] for marker in MARKER.finditer(line)}
     raised = (marker[0] for line in lines[: entries[0].first] for marker in _RAISED.finditer(line))
-    markers |= {marker.translate(_LOWERED) for marker in raised}
+    markers |= {marker.translate(LOWER) for marker in raised}
     listed = {number for entry in entries for number in entry.numbers}
     return any(listed.intersection(cited_numbers(marker)) for marker in markers)
 
@@ -136,7 +136,7 @@ def _runs(lines: Sequence[str]) -> Iterator[list[Entry]]:
         entry = None if in_code else _entry_at(lines, number)
         if entry is None:
             is_gap = _DECORATION.fullmatch(line) or (
-                _SUBHEADING.fullmatch(line) and not _HEADING.fullmatch(line)
+                ANY_HEADING.fullmatch(line) and not _SOURCES_HEADING.fullmatch(line)
             )
             ends_run = not is_gap
         else:
@@ -154,7 +154,7 @@ def _runs(lines: Sequence[str]) -> Iterator[list[Entry]]:
 def _starts_again(previous: Entry, entry: Entry, lines: Sequence[str]) -> bool:
     if entry.bracketed != previous.bracketed:
         return True
-    if any(map(_SUBHEADING.fullmatch, lines[previous.last : entry.first])) and not entry.address:
+    if any(map(ANY_HEADING.fullmatch, lines[previous.last : entry.first])) and not entry.address:
         return True
     return not entry.bracketed and entry.numbers < previous.numbers and entry.first > previous.last
 
@@ -170,7 +170,7 @@ def _entry_at(lines: Sequence[str], first: int) -> Entry | None:
     last, (address, title) = first + 1, read_entry(start["rest"])
     wrapped: list[str] = []
     for line in lines[last : last + _LONGEST_WRAP + 1]:
-        if _DECORATION.fullmatch(line) or _SUBHEADING.fullmatch(line):
+        if _DECORATION.fullmatch(line) or ANY_HEADING.fullmatch(line):
             break
         meets_next_entry = bool(_ENTRY.fullmatch(line))
         if not meets_next_entry:

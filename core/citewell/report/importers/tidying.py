@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 from citewell.report.assertions import is_title
-from citewell.report.importers.markers import spliced
+from citewell.report.importers.markers import OPAQUE
 from citewell.report.importers.masking import masked
 from citewell.report.importers.source_lists import is_sources_heading
 from citewell.report.importers.wrapping import soft_breaks
+from citewell.report.splicing import spliced
 
 _Edits = Iterator[tuple[int, int, str]]
 
@@ -24,7 +25,7 @@ _FRONT_MATTER = re.compile(
 _FIRST_LINE = re.compile(r"\s*+(?P<line>[^\W\d][^\n\[\]<>|*]*+)\n(?P<gap> *+\n)?\s*+(?P<next>[^\s=])")
 _OPEN_ENDED = re.compile(
     r"^(?![ >]*+[#|])(?P<line>.{40,}+)(?:(?<=[a-z,])|(?<=[a-z,] ))"
-    r"(?P<gap>\n *+\n *+)(?=[\w\\@$\x02])(?!\d++\\?[.)] )",
+    rf"(?P<gap>\n *+\n *+)(?=[\w\\@${OPAQUE}])(?!\d++\\?[.)] )",
     re.MULTILINE,
 )
 _CITES_BY_DIGITS = re.compile(r"[a-z)\"”]\.\d{1,3} [A-Z]")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from citewell.report.importers.addresses import DOCUMENT_ENDING
 from citewell.report.importers.markers import OPAQUE
 
 _WIDTHS = range(50, 133)
@@ -12,7 +13,7 @@ _NO_PROSE = re.compile(rf"#{{1,6}} |[|<]|```|~~~|[-=*_ ]++\Z|{OPAQUE}++\Z|.* \| 
 _OWN_LINE = re.compile(r"[-*+•◦▪·] |\\?[\[【［]{1,2}\^?\d|\[[^\[\]]*+\]:|[⁰¹²³⁴-⁹]|URL:|\S*://|\(\d++\) ")
 _ITEM = re.compile(r"(?P<number>\d{1,3})\\?(?P<mark>[.)])(?: |\Z)")
 _CLOSED = re.compile(r"(?:[.!?。！？][\"”’)*_]*+(?: ?\[\^?[\d_, ]++\])*+|\\)\Z")
-_ADDRESS_END = re.compile(r"[^:]*\.(?:pdf|docx?|xlsx?|pptx?)", re.IGNORECASE)
+_ADDRESS_END = re.compile(rf"[^:]*{DOCUMENT_ENDING}", re.IGNORECASE)
 _LONGEST_ADDRESS = 4  # further lines
 
 

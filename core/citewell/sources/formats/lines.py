@@ -4,11 +4,12 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from citewell.report.superscripts import RAISE
+
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff\ufffe\uffff\ud800-\udfff\U000e0000-\U000e007f]"
 )
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
-_RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 
 
 def tidy(text: str) -> str:
@@ -34,7 +35,7 @@ def superscript(before: str, raised: str) -> str:
         return f"^{text}"
     if re.search(r"[.,;:!?”\"%]$", before):
         return ""  # a footnote's mark
-    return text.translate(_RAISED)
+    return text.translate(RAISE)
 
 
 def first_heading(lines: Iterable[str]) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 from citewell.errors import CitewellError
 from citewell.report.markup import escape
 from citewell.report.sentences import sentence_spans
+from citewell.report.splicing import spliced
 from citewell.sources.report_files.spans import check_text_size, is_web_address, link
 
 _Json = dict[str, Any]
@@ -217,6 +218,4 @@ def _marked_by_sentence(text: str, cited: list[_Cited], notes: _Footnotes) -> st
                 and text[start] != "#"
             ):
                 marks.setdefault(start + len(text[start:end].rstrip("| ")), {})[mark] = None
-    places = sorted(marks)
-    pieces = [text[start:end] + "".join(marks[end]) for start, end in zip([0, *places], places, strict=False)]
-    return "".join(pieces) + text[max(places, default=0) :]
+    return spliced(text, ((place, place, "".join(marks[place])) for place in sorted(marks)))

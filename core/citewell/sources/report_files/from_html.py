@@ -5,6 +5,7 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from citewell.errors import CitewellError
+from citewell.report.markup import fenced
 from citewell.sources.formats.elements import Element, parse
 from citewell.sources.report_files.html_notes import Notes, is_wiki_link
 from citewell.sources.report_files.spans import (
@@ -182,9 +183,7 @@ class _Writer:
             if text := self._line(element):
                 self._add(f"{'#' * int(element.tag[1])} {text}")
         elif element.tag == "pre":
-            code = element.text_content().strip("\n")
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
-            self._add(f"{fence}\n{code}\n{fence}")
+            self._add(fenced(element.text_content().strip("\n")))
         elif element.tag in ("ol", "ul"):
             self._numbers.append(_count(element.get("start"), 1) if element.tag == "ol" else 0)
             self._children(element, style)
