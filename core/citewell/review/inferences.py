@@ -68,14 +68,16 @@ class Stated:
                 return f"the figure or date {written}"
         for index, word in enumerate(_WORD.findall(text)):
             if word != word.lower() and word != "I" and word not in self._words:
-                is_ordinary = index == 0 and word.istitle() and self._is_ordinary(word)
-                if not is_ordinary:
+                opens = index == 0 and word.istitle()
+                if not (opens and (is_ordinary(word) or term_of(word) in self._terms)):
                     return f"the name or date {word}"
         return ""
 
-    def _is_ordinary(self, word: str) -> bool:
-        term = term_of(word)
-        return not term or opens_sentence(word) or term in _ORDINARY_TERMS or term in self._terms
+
+def is_ordinary(first_word: str) -> bool:
+    """Whether it is known to be no name."""
+    term = term_of(first_word)
+    return not term or opens_sentence(first_word) or term in _ORDINARY_TERMS
 
 
 def _figures(text: str) -> Iterator[tuple[str, tuple[str, str, str]]]:

@@ -114,6 +114,28 @@ def test_a_short_passage_may_leave_its_subject_unnamed_but_not_name_a_rival():
     assert objections(claim, "In 2020 Norvik opened its foundry.")
 
 
+@pytest.mark.parametrize("subject", ["Kestrel Marine", "Kestrel", "Kestrel Holdings", "Kestrel's owner"])
+@pytest.mark.parametrize(
+    "page",
+    [
+        "Norvik opened a yard.",
+        "Norvik Marine opened a yard.",
+        "Norvik has opened a marine yard.",
+        "Norvik makes marine pumps. It opened a yard.",
+    ],
+)
+def test_a_name_is_missed_even_where_it_opens_the_sentence(subject, page):
+    [objection] = objections(f"{subject} opened a yard.", page)
+    assert (objection.route, objection.words[0][0]) == ("names", 0)
+
+
+@pytest.mark.parametrize(
+    "opening", ["Norvik", "Norvik Marine", "Shipbuilder Norvik", "Today Norvik", "Management", "Workers"]
+)
+def test_a_first_word_is_not_taken_for_a_missing_name_by_its_capital_alone(opening):
+    assert not objections(f"{opening} opened a yard.", "Norvik opened a yard.")
+
+
 def test_a_short_page_that_names_the_subject_must_have_the_other_names_too():
     page = "Talmar makes valves. It opened a foundry in 2020."
     assert [each.route for each in objections("Talmar opened a foundry in Velmora.", page)] == ["names"]

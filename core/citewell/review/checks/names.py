@@ -9,6 +9,7 @@ from citewell.report.drafts import Claim
 from citewell.report.words import STOP_WORDS, term_of, terms
 from citewell.review.checks.objections import Objection
 from citewell.review.excerpts import Excerpt
+from citewell.review.inferences import is_ordinary
 from citewell.review.page_index import PageIndex
 from citewell.review.page_memory import once_a_page
 
@@ -55,8 +56,15 @@ _SAME_PLACE = [
     )
 ]
 _ENDING = re.compile(r"(?:ians?|eans?|ans?|ese|ish|ic|ia|ey|en|um|[aeiony])$")
+_NO_NAME_ENDING = re.compile(r"(?:s|ing|ly|ed)$")
 _UNNAMED = re.compile(r"\b(?:he|she|his|her|it|its|they|their|we|our|the (?:company|firm|group))\b", re.I)
 _FORMULA = re.compile(r"[A-Z][²³]|(?=.*[a-z])(?:[A-Z][a-z]?\d?){2,}")  # as in "TiO2"
+# What follows a sentence's first word only if that is a name: 's, a firm's suffix, or what firms do.
+_AFTER_A_NAME = re.compile(
+    r"['’]s | (?:Inc|Ltd|Corp|Corporation|Group|Holdings|GmbH|plc|(?:(?:has|had|also) )?(?:opened|acquired"
+    r"|bought|announced|launched|founded|hired|appointed|signed|sued|unveiled|employs|owns|operates"
+    r"|makes|sells))\b"
+)
 _SHORT_PAGE = 250  # words; a passage cut from a longer text may have left its subject's name behind
 
 
@@ -76,8 +84,9 @@ def check_names(claim: Claim, statement: str, excerpts: Sequence[Excerpt]) -> li
     missing = [name for name in NAME.finditer(claim.text) if _is_missing(name, claim, excerpts)]
     if not missing:
         return []
-    if not _names_subject(claim, missing, excerpts) and all(
-        _leaves_unnamed(each, statement) for each in excerpts
+    is_subject = missing[0].start() == 0
+    if (is_subject or not _names_subject(claim, excerpts)) and all(
+        _leaves_unnamed(each, statement, is_subject) for each in excerpts
     ):
         return []
     spans = tuple((name.start() + _article(name[0]), name.end()) for name in missing)
@@ -95,7 +104,12 @@ def _is_missing(name: re.Match[str], claim: Claim, excerpts: Sequence[Excerpt]) 
     absent = [word for word in telling if not any(_has(each, word) for each in excerpts)]
     if not absent or any(_has_other_form(each, name, claim.text) for each in excerpts):
         return False
-    return absent == telling or any(_has_rival(each, words, absent) for each in excerpts)
+    if absent == telling or any(_has_rival(each, words, absent) for each in excerpts):
+        return True
+    # "Marine pumps" on the page is no short form of "Kestrel Marine".
+    written = {word for each in excerpts for word in _names_of(each.index).words}
+    opens = not name.start() and absent[0] == _acting_name(claim.text)
+    return opens and written.isdisjoint(map(_folded, telling))
 
 
 def _is_gloss(name: re.Match[str], text: str) -> bool:
@@ -119,8 +133,10 @@ def _opens_with_name(name: re.Match[str], claim: Claim, excerpts: Sequence[Excer
     first = re.split("[ -]", name[0])[0]
     if not first[1:].islower() or _folded(first) in _names_in(f"{claim.lead_in}\n{claim.text}").certain:
         return True
+    if _acting_name(claim.text[name.start() :]) and not any(_has(each, first) for each in excerpts):
+        return True
     following = re.match(r"(?:['’]s)? (\w+)", claim.text[name.start() + len(first) :])
-    if not following or re.search(r"(?:s|ing|ly|ed)$", first) or not term_of(first):
+    if not following or _NO_NAME_ENDING.search(first) or not term_of(first):
         return False
     # The page has a name in the very same place.
     slot = re.compile(rf"({_NAME_WORD})(?:['’]s)? {re.escape(following[1])}\b")
@@ -131,6 +147,17 @@ def _opens_with_name(name: re.Match[str], claim: Claim, excerpts: Sequence[Excer
         for position in each.positions[:1]
         for rival in slot.findall(each.index.sentences[position].text)
     )
+
+
+def _acting_name(sentence: str) -> str:
+    """Its first word, if what follows shows that to be a name's."""
+    if not (name := NAME.match(sentence)):
+        return ""
+    first, *rest = name[0].split(" ")
+    if not first.isalpha() or is_ordinary(first) or not _is_telling(first) or _NO_NAME_ENDING.search(first):
+        return ""
+    is_longer_name = bool(rest) and rest[0].istitle() and _is_telling(rest[0])
+    return first if is_longer_name or _AFTER_A_NAME.match(sentence, len(first)) else ""
 
 
 def _has(excerpt: Excerpt, word: str) -> bool:
@@ -179,27 +206,32 @@ def _has_rival(excerpt: Excerpt, words: Sequence[str], absent: Sequence[str]) ->
             changed = [(a, b) for a, b in zip(own, others, strict=True) if _folded(a) != _folded(b)]
             if len(changed) == 1 and changed[0][0] in absent:
                 mine, other = changed[0]
-                is_name = _is_telling(other) and _folded(other) in _names_of(excerpt.index).certain
+                is_certain = _folded(other) in _names_of(excerpt.index).certain
+                is_name = (is_certain and _is_telling(other)) or other == _acting_name(theirs)
                 if is_name and mine[0] != other[0] and other not in words:
                     return True
     return False
 
 
-def _names_subject(claim: Claim, missing: Sequence[re.Match[str]], excerpts: Sequence[Excerpt]) -> bool:
+def _names_subject(claim: Claim, excerpts: Sequence[Excerpt]) -> bool:
     """Whether a page has the name that opens the claim, so that its "it" cannot stand for a missing one."""
     subject = NAME.match(claim.text)
-    if not subject or missing[0].start() == 0:
+    if not subject:
         return False
     words = {_folded(word) for word in subject[0].split() if _is_telling(word)}
     return bool(words) and any(words <= _names_of(each.index).words for each in excerpts)
 
 
-def _leaves_unnamed(excerpt: Excerpt, statement: str) -> bool:
+def _leaves_unnamed(excerpt: Excerpt, statement: str, is_subject: bool) -> bool:
     sentences = excerpt.index.sentences
     if len(sentences) > _SHORT_PAGE or sum(sentence.words for sentence in sentences) > _SHORT_PAGE:
         return False
     closest = sentences[excerpt.positions[0]].text
-    rivals = _names_in(closest).certain - _names_in(statement).words
+    rivals = set(_names_in(closest).certain)
+    if is_subject:  # the page's "it" stands for a subject that it has already named
+        earlier = (each.text for each in sentences[: excerpt.positions[0] + 1])
+        rivals.update(_folded(name) for text in earlier if (name := _acting_name(text)))
+    rivals -= _names_in(statement).words
     return bool(_UNNAMED.search(closest)) and not any(_is_telling(word) for word in rivals)
 
 
