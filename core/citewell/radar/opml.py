@@ -76,7 +76,7 @@ def _outlines(path: Path) -> list[tuple[dict[str, str], bool]]:
 
 
 def _text(path: Path) -> str:
-    from citewell.sources.formats import decode
+    from citewell.sources.formats.decoding import decode
 
     try:
         with path.open("rb") as file:

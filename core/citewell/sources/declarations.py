@@ -9,10 +9,11 @@ import lxml.etree
 import lxml.html
 
 from citewell.sources.addresses import identity
-from citewell.sources.formats import decode
-from citewell.sources.limits import is_pdf, is_zip
+from citewell.sources.formats.decoding import decode
 from citewell.sources.links import arxiv_pdf
 from citewell.sources.outcomes import Unreadable
+from citewell.sources.readability import MARKED_AS_PAID
+from citewell.sources.signatures import is_pdf, is_zip
 
 _LONGEST_WAIT = 10  # seconds. A later refresh is a reload or a time-out, not a move
 _WORTH_PARSING = re.compile(rb"refresh|citation_|eprints\.|dc\.identifier|isAccessibleForFree", re.I)
@@ -27,10 +28,10 @@ _FULL_TEXT_FIELDS = (
 _FULL_TEXT_LABEL = re.compile(
     r"((view|read|download|get|free|the) )*(full[ -]?text|full (article|paper)|pdf)( \(?(pdf|html)\)?)?", re.I
 )
-_PAID = re.compile(r'"isAccessibleForFree"\s*:\s*"?false', re.I)
 _PAID_CLASS = re.compile(r'"cssSelector"\s*:\s*"\.([\w-]+)"')
 _WORD_COUNT = re.compile(r'"wordCount"\s*:\s*"?(\d{1,7})')
 _ABSTRACT = "//*[contains(translate(concat(@class, @id, self::meta/@name), 'A', 'a'), 'abstract')]"
+_DOI = re.compile(r"\b10\.\d{4,9}/")
 
 
 @dataclass(frozen=True)
@@ -67,12 +68,12 @@ def declarations(body: bytes, url: str, content_type: str) -> Declarations:
         declared = [arxiv]
     title = meta.get("citation_title") or meta.get("dc.title", "")
     has_doi = "citation_doi" in meta or any(
-        re.search(r"\b10\.\d{4,9}/", tag.get("content", ""))
+        _DOI.search(tag.get("content", ""))
         for tag in root.xpath("//meta[translate(@name, 'DCI', 'dci')='dc.identifier']")
     )
     is_paper = bool(declared or has_doi or meta.keys() & {"citation_title", "citation_journal_title"})
     data = " ".join(root.xpath("//script[@type='application/ld+json']/text()"))
-    paid = bool(_PAID.search(data))
+    paid = bool(MARKED_AS_PAID.search(data))
     return Declarations(
         moved_to=_refresh(root.xpath("//meta[@http-equiv][not(ancestor::noscript)]"), base, url),
         moved_without_script=_refresh(root.xpath("//noscript//meta[@http-equiv]"), base, url),

@@ -14,9 +14,10 @@ from citewell.loopback import is_loopback
 from citewell.network import certificates, proxy_for
 from citewell.report.sources import Obstacle, SourceState
 from citewell.sources.guard import checked_addresses
-from citewell.sources.limits import HEAD_BYTES, MEGABYTE, check_size
+from citewell.sources.limits import MEGABYTE, check_size
 from citewell.sources.links import unwrapped, why_not_found
 from citewell.sources.outcomes import Unreadable
+from citewell.sources.signatures import HEAD_BYTES
 
 _REDIRECTS = 10
 _LOADING_CERTIFICATES = threading.Lock()  # or each of many first downloads would load them itself

@@ -13,9 +13,9 @@ from citewell.concurrency import Cancel, in_parallel, interruptibly, raise_if_st
 from citewell.report.sources import Obstacle, Reading, SourceState
 from citewell.sources.addresses import identity
 from citewell.sources.formats import extract
-from citewell.sources.limits import is_pdf
 from citewell.sources.links import as_address
 from citewell.sources.outcomes import Document, Unreadable
+from citewell.sources.signatures import is_pdf
 
 if TYPE_CHECKING:
     from httpx import Cookies

@@ -2,6 +2,7 @@
 
 from citewell.report.sources import SourceState
 from citewell.sources.outcomes import Unreadable
+from citewell.sources.signatures import is_pdf, is_zip
 
 MEGABYTE = 1_000_000
 PAGE_BYTES = 20 * MEGABYTE
@@ -9,18 +10,6 @@ PDF_BYTES = 100 * MEGABYTE
 PDF_PAGES = 1_000
 OFFICE_BYTES = 100 * MEGABYTE  # as stored, and again for its text once unpacked
 TABLE_CELLS = 1_000_000
-HEAD_BYTES = 1024  # enough of a file to tell its type
-
-
-def is_pdf(head: bytes) -> bool:
-    # Some servers put a warning before the signature. Text that only mentions it has no objects after it.
-    return head[:HEAD_BYTES].lstrip().startswith(b"%PDF-") or (
-        b"\n%PDF-" in head[:HEAD_BYTES] and b" 0 obj" in head[:HEAD_BYTES]
-    )
-
-
-def is_zip(head: bytes) -> bool:
-    return head.startswith(b"PK\x03\x04")
 
 
 def check_size(head: bytes, size: int) -> None:

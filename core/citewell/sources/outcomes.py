@@ -1,5 +1,6 @@
 """What a reader hands back: a document, or the reason why there is none."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -40,3 +41,24 @@ class Unreadable(CitewellError):
         return Reading(
             url, title, self.state, str(self), fetched_at=datetime.now(UTC), obstacle=self.obstacle
         )
+
+
+def unknown_type() -> Unreadable:
+    reason = (
+        "It is not a type that Citewell reads. Save it as PDF, Word (.docx), Excel (.xlsx), "
+        "PowerPoint (.pptx), CSV, HTML, Markdown or UTF-8 text."
+    )
+    return Unreadable(SourceState.REFUSED, reason)
+
+
+def no_text() -> Unreadable:
+    return Unreadable(SourceState.EMPTY, "It has no text.")
+
+
+def has_password() -> Unreadable:
+    return Unreadable(SourceState.REFUSED, "It has a password. Save a copy with no password.")
+
+
+def listed(items: Sequence[object], most: int = 10) -> str:
+    """For a reason that names sheets, slides or pages."""
+    return ", ".join(map(str, items[:most])) + (" and more" if len(items) > most else "")

@@ -8,12 +8,12 @@ from pathlib import Path
 from citewell.concurrency import Cancel, interruptibly, raise_if_stopped
 from citewell.errors import CitewellError
 from citewell.report.sources import Reading, SourceState
-from citewell.sources.formats import SUFFIXES, decode_own, extract, unknown_type
-from citewell.sources.limits import HEAD_BYTES, MEGABYTE, check_size, is_pdf, is_zip
-from citewell.sources.outcomes import Unreadable
+from citewell.sources.formats import SUFFIXES, extract
+from citewell.sources.limits import check_size
+from citewell.sources.outcomes import Unreadable, unknown_type
+from citewell.sources.signatures import HEAD_BYTES
 
 _QUICK_BYTES = 20_000  # a thread of its own would cost such a file more than reading it
-_NOT_TEXT = "It is not a text file. Save it as Markdown first."
 
 
 def read_file(path: Path) -> Reading:
@@ -63,47 +63,22 @@ def find_documents(paths: Sequence[Path]) -> list[Path]:
     return found
 
 
-def read_text_file(path: Path, limit_bytes: int) -> str:
-    """The text of a Markdown report, with "\\n" for every line end."""
-    try:
-        with _regular(path.expanduser()).open("rb") as file:
-            content = file.read(limit_bytes + 1)
-        if is_pdf(content) or is_zip(content):
-            raise Unreadable(SourceState.REFUSED, _NOT_TEXT)
-        if len(content) > limit_bytes:
-            limit = f"{limit_bytes / MEGABYTE:.2g} MB"
-            raise Unreadable(SourceState.REFUSED, f"It is past the limit of {limit}. Split it into parts.")
-        try:
-            return decode_own(content)
-        except Unreadable as failure:
-            if str(failure) != str(unknown_type()):  # that advice names types that a report cannot have
-                raise
-            raise Unreadable(SourceState.REFUSED, _NOT_TEXT) from None
-    except OSError as error:
-        raise CitewellError(f"{path} could not be read. {_not_opened(error)}") from error
-    except Unreadable as error:
-        raise CitewellError(f"{path} could not be read. {error}") from error
-
-
 def _read(path: Path, cancel: Cancel) -> Reading:
     url = address_of(path)
     try:
-        with _regular(path).open("rb") as file:
+        size = path.stat().st_size
+        if not path.is_file():  # opening a pipe would wait for ever
+            raise Unreadable(SourceState.REFUSED, "It is not a file, or is a folder that cannot be read.")
+        with path.open("rb") as file:
             head = file.read(HEAD_BYTES)
-            check_size(head, os.fstat(file.fileno()).st_size)
+            check_size(head, size)
             content = head + file.read()
         return extract(content, url, "", cancel).as_reading(url, name_of(path))
     except OSError as error:
-        return _not_opened(error).as_reading(url, name_of(path))
+        reason = f"{error.strerror}. Check the path, and that you may open it."
+        return Unreadable(SourceState.DEAD, reason).as_reading(url, name_of(path))
     except Unreadable as failure:
         return failure.as_reading(url, name_of(path))
-
-
-def _regular(path: Path) -> Path:
-    if not path.is_file():  # opening a pipe would wait for ever
-        path.stat()
-        raise Unreadable(SourceState.REFUSED, "It is not a file, or is a folder that cannot be read.")
-    return path
 
 
 def _is_small(path: Path) -> bool:
@@ -111,10 +86,6 @@ def _is_small(path: Path) -> bool:
         return path.suffix.lower() in (".md", ".txt") and path.stat().st_size < _QUICK_BYTES
     except OSError:
         return True
-
-
-def _not_opened(error: OSError) -> Unreadable:
-    return Unreadable(SourceState.DEAD, f"{error.strerror}. Check the path, and that you may open it.")
 
 
 def address_of(path: Path) -> str:

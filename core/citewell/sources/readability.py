@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from citewell.report.sources import Obstacle, SourceState
 from citewell.report.words import STOP_WORDS
-from citewell.sources.outcomes import Document, Unreadable
+from citewell.sources.outcomes import Document, Unreadable, no_text
 
 _WALL_CHARACTERS = 2_000  # a longer text has more to it than a notice
 _TEASER_CHARACTERS = 3_000
@@ -54,24 +54,28 @@ _PAYWALL = re.compile(
     r"|suscríbete para seguir leyendo|exclusivo para (suscriptores|assinantes)|riservato agli abbonati",
     re.I | re.M,
 )
+MARKED_AS_PAID = re.compile(r'"isAccessibleForFree"\s*:\s*"?false', re.I)
 _SUBSCRIBER_BOX = re.compile(r"already a subscriber\?", re.I)  # under whole articles too
 _GONE_TITLE = re.compile(r"((oops|sorry|error|404)\W+)*page not found\W*(404\W*)?( [|–—-] .*)?", re.I)
+_NOT_FOUND = "The site says that the page was not found."
+NEEDS_JAVASCRIPT = "The page shows its text only with JavaScript."
 _NOTICES = (
     (_CHALLENGE, SourceState.BLOCKED, "The site showed a check for robots in place of the page."),
-    (_GONE, SourceState.DEAD, "The site says that the page was not found."),
+    (_GONE, SourceState.DEAD, _NOT_FOUND),
     (_LOGIN, SourceState.BLOCKED, "The site asks for a login or a subscription in place of the page."),
-    (_SCRIPT, SourceState.EMPTY, "The page shows its text only with JavaScript."),
+    (_SCRIPT, SourceState.EMPTY, NEEDS_JAVASCRIPT),
 )
 _QUOTED = re.compile(r'["“][^"“”\n]{1,200}["”]')
 _SENTENCE_END = re.compile(r"[.!?](?:\s|$)|[。！？।؟]")
 _GARBLED = re.compile("\ufffd|Ã[\u00a0-\u00bf]|â€")
+_TO_THE_VISITOR = re.compile(r"\b(you|your|please|try)\b")  # as the rest of a notice is
 
 
 def require_text(document: Document) -> Document:
     """The checks for any document, the analyst's own too."""
     text = document.page.text
     if not re.search(r"\w", text):
-        raise Unreadable(SourceState.EMPTY, "It has no text.")
+        raise no_text()
     if _is_word_list(text):
         raise Unreadable(SourceState.EMPTY, "It is a list of words, with no statements in it.")
     garbled = len(_GARBLED.findall(text)) / len(text)
@@ -88,7 +92,7 @@ def screen_web_page(document: Document, *, gated: bool = False) -> Document:
     if len(text) < _WALL_CHARACTERS:
         _refuse_notice(document.title, text)
     if _GONE_TITLE.fullmatch(document.title):  # however many other stories it offers
-        raise Unreadable(SourceState.DEAD, "The site says that the page was not found.")
+        raise Unreadable(SourceState.DEAD, _NOT_FOUND)
     ending = text[-600:]
     if len(text) < _TEASER_CHARACTERS:
         cut = gated or mentions_paywall(ending)
@@ -115,8 +119,7 @@ def _refuse_notice(title: str, text: str) -> None:
     for notice, state, reason in _NOTICES:
         said = sum(len(s) for s in sentences if notice.search(s))
         titled = (match := notice.search(title.lower())) and len(match[0]) > len(title) / 2
-        # What a notice says besides is addressed to the visitor.
-        rest = sum(len(s) for s in statements if not re.search(r"\b(you|your|please|try)\b", s))
+        rest = sum(len(s) for s in statements if not _TO_THE_VISITOR.search(s))
         if (titled and rest < 400) or (said and rest < min(said / 2, 100)):
             paid = notice is _LOGIN and re.search("subscri", f"{title} {text}", re.I)
             raise Unreadable(state, reason, Obstacle.PAYWALL if paid else Obstacle.NONE)

@@ -1,7 +1,8 @@
 import pytest
 
 from citewell.errors import CitewellError, Stopped
-from citewell.sources.own_documents import find_documents, read_documents, read_file, read_text_file
+from citewell.sources.own_documents import find_documents, read_documents, read_file
+from citewell.sources.report_files import read_report_file
 from servers.pages import article, pdf
 
 FACT = "Norvik’s canteen sold £4,200 of coffee in 2025."
@@ -51,12 +52,12 @@ def test_stop_ends_the_walk(tmp_path, cancel):
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_encodings_and_line_ends_read_alike(tmp_path, encoding, line_end):
+def test_encodings_and_line_ends_read_alike(tmp_path, cancel, encoding, line_end):
     text = f"# Coffee\n\n{FACT}\n"
     path = tmp_path / "a.md"
     path.write_bytes(text.replace("\n", line_end).encode(encoding))
     assert (read_file(path).title, read_file(path).page.text) == ("Coffee", f"# Coffee\n{FACT}")
-    assert read_text_file(path, 1000) == text
+    assert read_report_file(path, cancel).text == text
 
 
 @pytest.mark.parametrize("name", ["a.txt", "a.md", "a.csv", "a.html"])
@@ -64,12 +65,12 @@ def test_encodings_and_line_ends_read_alike(tmp_path, encoding, line_end):
     ("text", "encoding"),
     [("Plzeň,4", "cp1250"), ("東京,12", "shift_jis"), ("Москва,12", "koi8-r"), (FACT, "cp1252")],
 )
-def test_a_legacy_encoding_is_refused_and_never_guessed(tmp_path, name, text, encoding):
+def test_a_legacy_encoding_is_refused_and_never_guessed(tmp_path, cancel, name, text, encoding):
     (path := tmp_path / name).write_bytes(text.encode(encoding))
     assert read_file(path).state == "refused"
     assert "older text encoding" in read_file(path).reason
-    with pytest.raises(CitewellError, match="Save it as UTF-8"):
-        read_text_file(path, 1000)
+    with pytest.raises(CitewellError, match=r"older text encoding.*UTF-8 text"):
+        read_report_file(path, cancel)
 
 
 def test_a_saved_page_is_read_in_the_encoding_that_it_names(tmp_path):
@@ -81,17 +82,6 @@ def test_a_saved_page_is_read_in_the_encoding_that_it_names(tmp_path):
 def test_an_own_note_is_never_taken_for_a_wall(tmp_path):
     (tmp_path / "a.txt").write_text("Sign in to the portal.")
     assert read_file(tmp_path / "a.txt").state == "read"
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [(b"a" * 2_000_001, "2 MB"), (pdf([FACT]), "Markdown"), (bytes(99), "Markdown first")],
-    ids=["large", "pdf", "binary"],
-)
-def test_a_report_that_is_not_usable_text_names_the_cause(tmp_path, content, cause):
-    (tmp_path / "a.md").write_bytes(content)
-    with pytest.raises(CitewellError, match=cause):
-        read_text_file(tmp_path / "a.md", 2_000_000)
 
 
 @pytest.mark.parametrize("suffix", [".pdf", ".docx"])

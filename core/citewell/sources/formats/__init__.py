@@ -5,11 +5,12 @@ from pathlib import PurePosixPath
 
 from citewell.concurrency import Cancel
 from citewell.report.sources import SourceState
-from citewell.sources.limits import is_pdf, is_zip
-from citewell.sources.outcomes import Document, Unreadable
+from citewell.sources.formats.decoding import decode, decode_own, names_its_encoding
+from citewell.sources.outcomes import Document, Unreadable, has_password
 from citewell.sources.readability import require_text, screen_web_page
+from citewell.sources.signatures import OLD_OFFICE, RICH_TEXT, is_locked_office, is_pdf, is_zip
 
-_HTML_SUFFIXES = (".html", ".htm", ".xhtml")
+HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 _MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mdx")
 _TABLE_SUFFIXES = (".csv", ".tsv")
 _BINARY_SUFFIXES = (".pdf", ".docx", ".xlsx", ".xlsm", ".pptx")
@@ -21,19 +22,12 @@ SUFFIXES = frozenset(
         *_BINARY_SUFFIXES,
         *_OLD_SUFFIXES,
         *_TABLE_SUFFIXES,
-        *_HTML_SUFFIXES,
+        *HTML_SUFFIXES,
         *_MARKDOWN_SUFFIXES,
     }
 )
 
-# Never contacted. Like a browser, w3lib weighs its guess by the country domain; unweighted, "£5" is "Ł5".
-_WESTERN = "https://example.uk/"
-_LEGACY_ENCODING = (
-    "It is in an older text encoding, not UTF-8, so its letters and currency signs could be misread. "
-    'Save it as UTF-8 (in Excel, as "CSV UTF-8" or .xlsx).'
-)
-_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
-_CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
+_OLD_FORMAT = "It is an old Office file (.doc, .xls, .ppt, .rtf). Save it as .docx, .xlsx or .pptx."
 _HTML_DOCUMENT = re.compile(r"\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<(!doctype html|html|head|body)\b", re.I)
 _HTML_TAG = re.compile(r"<(html|head|body|title|div|p|h1|table|article|br|script)[\s/>]", re.I)
 
@@ -46,52 +40,17 @@ def extract(content: bytes, url: str, content_type: str, cancel: Cancel) -> Docu
         return require_text(read_pdf(content, cancel))
     if is_zip(content):
         return require_text(_extract_office(content, cancel))
-    if content.startswith((_OLD_OFFICE, b"{\\rtf")):
-        raise _old_or_locked(content)
+    if is_locked_office(content):
+        raise has_password()
+    if content.startswith((OLD_OFFICE, RICH_TEXT)):
+        raise Unreadable(SourceState.REFUSED, _OLD_FORMAT)
     try:
-        guessable = not url.startswith("file:") or _names_its_encoding(content)
+        guessable = not url.startswith("file:") or names_its_encoding(content)
         text = decode(content, content_type) if guessable else decode_own(content)
     except Unreadable:
         _refuse_if_misnamed(url)
         raise
     return _extract_text(text, url, content_type.lower())
-
-
-def decode(content: bytes, content_type: str) -> str:
-    from w3lib.encoding import html_to_unicode
-
-    return _as_text(html_to_unicode(content_type, content, url=_WESTERN)[1])
-
-
-def decode_own(content: bytes) -> str:
-    """A file's text. No guess is safe: the bytes of "Plzeň" in one code page are "Plzeò" in another."""
-    from w3lib.encoding import read_bom
-
-    try:
-        return _as_text(content.decode(read_bom(content)[0] or "utf-8").removeprefix("\ufeff"))
-    except UnicodeDecodeError:
-        _as_text(content.decode("latin-1"))  # what is no text at all needs other advice
-        raise Unreadable(SourceState.REFUSED, _LEGACY_ENCODING) from None
-
-
-def _names_its_encoding(content: bytes) -> bool:
-    from w3lib.encoding import html_body_declared_encoding
-
-    return content.lstrip().startswith(b"<") and bool(html_body_declared_encoding(content))
-
-
-def _as_text(text: str) -> str:
-    if len(_CONTROL.findall(text, 0, 100_000)) > 1 + min(len(text), 100_000) / 100:
-        raise unknown_type()
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def unknown_type() -> Unreadable:
-    reason = (
-        "It is not a type that Citewell reads. Save it as PDF, Word (.docx), Excel (.xlsx), "
-        "PowerPoint (.pptx), CSV, HTML, Markdown or UTF-8 text."
-    )
-    return Unreadable(SourceState.REFUSED, reason)
 
 
 def _extract_office(content: bytes, cancel: Cancel) -> Document:
@@ -111,13 +70,6 @@ def _extract_office(content: bytes, cancel: Cancel) -> Document:
     from citewell.sources.formats.word import read_word
 
     return read_word(content)
-
-
-def _old_or_locked(content: bytes) -> Unreadable:
-    if "EncryptedPackage".encode("utf-16-le") in content:
-        return Unreadable(SourceState.REFUSED, "It has a password. Save a copy with no password.")
-    reason = "It is an old Office file (.doc, .xls, .ppt, .rtf). Save it as .docx, .xlsx or .pptx."
-    return Unreadable(SourceState.REFUSED, reason)
 
 
 def _suffix(url: str) -> str:
@@ -140,7 +92,7 @@ def _extract_text(text: str, url: str, content_type: str) -> Document:
     suffix = _suffix(url)
     markdown = suffix in _MARKDOWN_SUFFIXES or "markdown" in content_type
     tagged = bool(_HTML_TAG.search(text))
-    said_html = "html" in content_type or suffix in _HTML_SUFFIXES
+    said_html = "html" in content_type or suffix in HTML_SUFFIXES
     if _HTML_DOCUMENT.match(text) or (tagged and (said_html or (not markdown and text.lstrip()[0] == "<"))):
         return read_html(text, own=own)
     _refuse_if_misnamed(url)

@@ -7,8 +7,8 @@ import lxml.etree
 import lxml.html
 
 from citewell.report.sources import SourceState
-from citewell.sources.formats.lines import superscript, table_row, tidy
-from citewell.sources.outcomes import Unreadable
+from citewell.sources.formats.lines import superscript, table_row, tidy, unmarked
+from citewell.sources.outcomes import Unreadable, no_text
 
 Element: TypeAlias = lxml.html.HtmlElement
 
@@ -28,17 +28,18 @@ _CSS_COMMENT = re.compile(r"/\*.*?(\*/|\Z)", re.S)
 _CSS_NAME = re.compile(r"\.([\w-]+)")
 _CSS_SHOWN = re.compile(r"display\s*:(?!\s*none)|visibility\s*:(?!\s*hidden)", re.I)
 _CSS_HIDDEN = re.compile(r"(?<![\w-])(display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
+_CLOSING_TAG_OR_CONTROL = re.compile(r"</(body|html)\s*>|[\x00-\x08\x0b\x0c\x0e-\x1f]", re.I)
 
 
 def parse(markup: str) -> Element:
     """The document, without what a reader would not see."""
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     # A browser shows what follows a stray closing tag; the parser would drop it.
-    content = re.sub(r"</(body|html)\s*>|[\x00-\x08\x0b\x0c\x0e-\x1f]", " ", markup, flags=re.I)
+    content = _CLOSING_TAG_OR_CONTROL.sub(" ", markup)
     try:
         root = lxml.html.document_fromstring(content.encode(errors="replace"), parser, ensure_head_body=True)
     except lxml.etree.ParserError:
-        raise Unreadable(SourceState.EMPTY, "It has no text.") from None
+        raise no_text() from None
     try:
         _drop_hidden_classes(root)
         _drop_unseen(root.body)
@@ -172,7 +173,7 @@ def _data_row(row: Element) -> str:
     cells = []
     for cell in row.iterchildren("td", "th", "cell"):
         lines = lines_of(cell)
-        text = " ".join(line.removeprefix("# ").removeprefix("- ") for line in lines)
+        text = " ".join(map(unmarked, lines))
         if len(lines) > 2 and len(text) > 600:
             return ""
         span = cell.get("colspan", "")

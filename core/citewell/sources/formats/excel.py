@@ -17,9 +17,9 @@ from citewell.sources.formats.cell_formats import displayed
 from citewell.sources.formats.grid import Merge, grid_lines
 from citewell.sources.formats.lines import tidy
 from citewell.sources.formats.notation import Cells, in_one_notation
-from citewell.sources.formats.office import damage_named, listed, unpacked
+from citewell.sources.formats.office import damage_named, unpacked
 from citewell.sources.limits import check_table_size
-from citewell.sources.outcomes import Document, Unreadable
+from citewell.sources.outcomes import Document, Unreadable, listed
 
 _UNNAMED = re.compile(r"(Sheet|Tabelle|Feuil|Hoja|Foglio|Blad|Planilha|Ark) ?\d*")
 

@@ -10,11 +10,16 @@ from citewell.report.sources import Page, SourceState
 from citewell.sources.formats.elements import Element, lines_of, parse
 from citewell.sources.formats.lines import first_heading, tidy, titled
 from citewell.sources.formats.main_text import drop_notices, with_omissions
-from citewell.sources.outcomes import Document, Unreadable
-from citewell.sources.readability import mentions_paywall, require_text, screen_web_page
+from citewell.sources.outcomes import Document, Unreadable, no_text
+from citewell.sources.readability import (
+    MARKED_AS_PAID,
+    NEEDS_JAVASCRIPT,
+    mentions_paywall,
+    require_text,
+    screen_web_page,
+)
 
 _SHORT_PAGE = 1_000  # characters. On less, trafilatura runs blocks together or drops them
-_PAID = re.compile(r'"isAccessibleForFree"\s*:\s*"?false', re.I)
 _FURNITURE = ".//nav | .//footer | .//aside | .//button | .//select | .//label | .//iframe | .//noscript"
 
 
@@ -29,7 +34,7 @@ def read_html(markup: str, *, own: bool) -> Document:
     title = main_title or title
     document = Document(Page("\n".join(titled(title, lines))), title, published=published)
     if not own:
-        gated = bool(_PAID.search(markup)) or mentions_paywall(_text_after(lines, visible))
+        gated = bool(MARKED_AS_PAID.search(markup)) or mentions_paywall(_text_after(lines, visible))
         document = screen_web_page(document, gated=gated)
     _refuse_shell(root, [line for line in lines if line.removeprefix("# ") != title])
     return require_text(document)
@@ -86,6 +91,6 @@ def _refuse_shell(root: Element, lines: list[str]) -> None:
     if root.xpath("//input[@type='password']") and length < 300 and not says_something:
         raise Unreadable(SourceState.BLOCKED, "The site asks for a login in place of the page.")
     if root.xpath("//script | //noscript") and length < 80 and not says_something:
-        raise Unreadable(SourceState.EMPTY, "The page shows its text only with JavaScript.")
+        raise Unreadable(SourceState.EMPTY, NEEDS_JAVASCRIPT)
     if not lines and root.find(".//h1") is None:
-        raise Unreadable(SourceState.EMPTY, "It has no text.")
+        raise no_text()

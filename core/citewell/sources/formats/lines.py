@@ -47,3 +47,7 @@ def titled(title: str, lines: list[str]) -> list[str]:
     if not title or any(line.removeprefix("# ") == title for line in lines[:5]):
         return lines
     return [f"# {title}", *lines]
+
+
+def unmarked(line: str) -> str:
+    return line.removeprefix("# ").removeprefix("- ")

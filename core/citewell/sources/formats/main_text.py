@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from itertools import groupby
 
 from citewell.sources.formats.elements import Element, lines_of
+from citewell.sources.formats.lines import unmarked
 
 _NOTE = 400  # characters. A longer block is content, whatever its class says
 _PROSE = 60  # a shorter line is as likely a label or a date
@@ -40,7 +41,7 @@ def with_omissions(body: Element, kept: list[str]) -> list[str]:
     """
     places: dict[str, list[int]] = {}
     for index, line in enumerate(kept):
-        places.setdefault(_bare(line), []).append(index)
+        places.setdefault(unmarked(line), []).append(index)
     additions: dict[int, list[str]] = {}
     waiting: list[str] = []
     last = -1
@@ -48,7 +49,7 @@ def with_omissions(body: Element, kept: list[str]) -> list[str]:
         if omitted:
             waiting.append(line)
             continue
-        found = places.get(_bare(line), [])
+        found = places.get(unmarked(line), [])
         if not found or found[-1] <= last:
             continue
         place = found[bisect_right(found, last)]
@@ -67,7 +68,7 @@ def _marked(lines: list[str], kept: Collection[str]) -> Iterator[tuple[str, bool
     heading = ""
     for is_table, group in groupby(lines, _is_row):
         for block in [list(group)] if is_table else ([line] for line in group):
-            text = _bare(block[0])
+            text = unmarked(block[0])
             if is_table:
                 omitted = sum(row not in kept for row in block) > len(block) / 2 and len(block) > 1
             else:
@@ -85,7 +86,7 @@ def _from_headline(body: Element, kept: Collection[str]) -> list[str]:
     headlines = {line for headline in body.iter("h1") for line in lines_of(headline)}
     _clear_furniture(body, largest=max(sum(map(len, kept)) // 2, _LEAD))
     lines = lines_of(body)
-    paragraphs = (i for i, line in enumerate(lines) if len(line) >= _PROSE and _bare(line) in kept)
+    paragraphs = (i for i, line in enumerate(lines) if len(line) >= _PROSE and unmarked(line) in kept)
     first = next((i for i in paragraphs if lines[i] not in headlines), len(lines))
     return lines[next((i + 1 for i in reversed(range(first)) if lines[i] in headlines), first) :]
 
@@ -130,10 +131,6 @@ def _is_pointer(paragraph: Element) -> bool:
 def _edges(text: str) -> tuple[str, str]:
     """By these a line is known again where trafilatura has split it or joined it to another."""
     return text[:_EDGE], text[-_EDGE:]
-
-
-def _bare(line: str) -> str:
-    return line.removeprefix("# ").removeprefix("- ")
 
 
 def _name(element: Element) -> str:

@@ -1,4 +1,4 @@
-"""What Excel and PowerPoint files share: a zip archive of XML parts."""
+"""What Word, Excel and PowerPoint files share: a zip archive of XML parts."""
 
 import io
 import zipfile
@@ -41,7 +41,3 @@ def damage_named(program: str) -> Iterator[None]:
     except Exception as error:  # the libraries have no error of their own for a malformed part
         reason = f"The file is damaged or cut off. Save it again from {program}."
         raise Unreadable(SourceState.EMPTY, reason) from error
-
-
-def listed(names: list[str]) -> str:
-    return ", ".join(names[:10]) + (" and more" if len(names) > 10 else "")

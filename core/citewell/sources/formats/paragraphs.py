@@ -43,7 +43,7 @@ def line_end(line: str, following: str, keeps_hyphen: KeepsHyphen) -> str:
 
 def runs_on(line: str, following: str) -> bool:
     """Whether the words alone show that a sentence crosses this line break."""
-    if _ENDS_SENTENCE.search(line[-8:]) or _stays_apart(line, following):
+    if _ends_sentence(line) or _stays_apart(line, following):
         return False
     return following[0].islower() or bool(_ENDS_OPEN.search(line[-8:]))
 
@@ -51,7 +51,7 @@ def runs_on(line: str, following: str) -> bool:
 def _line(raw: str) -> str:
     raw = raw.strip()
     cells = _GAP.split(raw)
-    if len(cells) > 2 and not _ENDS_SENTENCE.search(raw[-8:]) and len(raw.split()) <= 4 * len(cells):
+    if len(cells) > 2 and not _ends_sentence(raw) and len(raw.split()) <= 4 * len(cells):
         columns = "\t" in raw or any(re.fullmatch(_FIGURE, cell) for cell in cells)  # or else justified prose
         if columns:
             return table_row(raw.split("\t") if "\t" in raw else cells)
@@ -81,20 +81,20 @@ def _wraps(lines: list[str], index: int) -> bool:
         return needed >= width * 0.4
     if index > 1 and _FIELD.match(line) and _FIELD.match(lines[index - 2]):
         return False
-    mid_sentence = line[0].islower() and not _ENDS_SENTENCE.search(line[-8:])
+    mid_sentence = line[0].islower() and not _ends_sentence(line)
     return needed >= width * (0.6 if mid_sentence else 0.85)
 
 
 def _borders_a_heading(lines: list[str], index: int) -> bool:
     """A heading may follow a full line, or fill one itself."""
     line, following = lines[index - 1], lines[index]
-    if not _ENDS_SENTENCE.search(line[-8:]):
+    if not _ends_sentence(line):
         opener = following.partition(" ")[0].rstrip(",")
         opens_sentence = (
             len(opener) > 1 and opener.istitle() and opener.lower() in STOP_WORDS - {"may", "will"}
         )
         return opens_sentence and not runs_on(line, following)
-    if following[0].islower() or _ENDS_SENTENCE.search(following[-8:]):
+    if following[0].islower() or _ends_sentence(following):
         return False
     return index + 1 == len(lines) or not _wraps(lines, index + 1)
 
@@ -111,7 +111,7 @@ def _stays_apart(line: str, following: str) -> bool:
 
 
 def _is_row(line: str) -> bool:
-    if not _COLUMNS.search(line) or _ENDS_SENTENCE.search(line[-8:]):
+    if not _COLUMNS.search(line) or _ends_sentence(line):
         return False
     return "|" in line or sum(word.islower() for word in line.split()) < 5
 
@@ -120,5 +120,9 @@ def _is_prose(run: list[str]) -> bool:
     """Lines of like length may also be a list, or one sentence each."""
     if any(runs_on(line, following) for line, following in pairwise(run)):
         return True
-    ends = [bool(_ENDS_SENTENCE.search(line[-8:])) for line in run]
+    ends = [_ends_sentence(line) for line in run]
     return ends[-1] and not all(ends) and not all(re.search(r"\d\W?$", line[-3:]) for line in run[:2])
+
+
+def _ends_sentence(line: str) -> bool:
+    return bool(_ENDS_SENTENCE.search(line[-8:]))

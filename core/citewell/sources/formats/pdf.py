@@ -17,7 +17,7 @@ from citewell.report.sources import Page, SourceState
 from citewell.sources.formats.lines import tidy
 from citewell.sources.formats.paragraphs import KeepsHyphen, line_end, runs_on, unwrap
 from citewell.sources.limits import PDF_PAGES, past_limit
-from citewell.sources.outcomes import Document, Unreadable
+from citewell.sources.outcomes import Document, Unreadable, listed
 
 # pypdf logs every oddity of every font. What matters of it reaches the analyst as a reason.
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)
@@ -27,6 +27,8 @@ _DRAWING_BYTES = 5_000  # a page with no text and more instructions than this sh
 _PLACEHOLDER_TITLE = re.compile(r"untitled|microsoft \w+ -|.*\.\w{3,4}$|powerpoint presentation", re.I)
 _PAGE_NUMBER = re.compile(r"^(\d{1,4})(?!\S)|(?<!\S)(\d{1,4})(?: (?:of|/) \d+)?$")
 _PREFIXES = frozenset({"non", "self", "well", "cross", "half", "anti"})
+_GLYPH_CODE = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
+_BROKEN_WORD = re.compile(r"\b\w+[-‐\xad] ?\n\w+")
 
 
 @contextmanager
@@ -61,7 +63,7 @@ def read_pdf(content: bytes, cancel: Cancel) -> Document:
     if not title or _PLACEHOLDER_TITLE.match(title):
         opening = page.text.partition("\n")[0]
         title = opening if 8 < len(opening) < 120 and not opening.endswith(".") else ""
-    return Document(page, title, missing_pages(unread, len(texts)), original=content)
+    return Document(page, title, _missing_pages(unread, len(texts)), original=content)
 
 
 def page_text(page: pypdf.PageObject, cancel: Cancel) -> str | None:
@@ -100,15 +102,14 @@ def _with_exponents(page: pypdf.PageObject) -> str:
 
 def is_glyph_codes(text: str) -> bool:
     """A font with no table of characters gives control codes or private ones."""
-    return len(re.findall("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]", text)) > len(text) / 4
+    return len(_GLYPH_CODE.findall(text)) > len(text) / 4
 
 
-def missing_pages(unread: list[int], count: int) -> str:
+def _missing_pages(unread: list[int], count: int) -> str:
     if not unread:
         return ""
-    listed = ", ".join(map(str, unread[:10])) + (" and more" if len(unread) > 10 else "")
-    pages = "pages" if len(unread) > 1 else "page"
-    return f"No text could be read on {len(unread)} of {count} pages, scanned or damaged: {pages} {listed}."
+    which = f"pages {listed(unread)}" if len(unread) > 1 else f"page {unread[0]}"
+    return f"No text could be read on {len(unread)} of {count} pages, scanned or damaged: {which}."
 
 
 def _join(texts: list[str]) -> Page:
@@ -132,7 +133,7 @@ def hyphen_judge(texts: list[str]) -> KeepsHyphen:
 
 
 def _whole_words(text: str) -> list[str]:
-    return re.findall(r"\w+(?:-\w+)*", tidy(re.sub(r"\b\w+[-‐\xad] ?\n\w+", " ", text)).lower())
+    return re.findall(r"\w+(?:-\w+)*", tidy(_BROKEN_WORD.sub(" ", text)).lower())
 
 
 def _keeps_hyphen(vocabulary: set[str], left: str, right: str) -> bool:

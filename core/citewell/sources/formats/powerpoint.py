@@ -16,9 +16,9 @@ from citewell.sources.formats.cell_formats import displayed
 from citewell.sources.formats.grid import Merge, grid_lines
 from citewell.sources.formats.lines import first_heading, superscript, table_row, tidy
 from citewell.sources.formats.notation import Cells, in_one_notation
-from citewell.sources.formats.office import damage_named, listed, unpacked
+from citewell.sources.formats.office import damage_named, unpacked
 from citewell.sources.limits import PDF_PAGES, check_table_size, past_limit
-from citewell.sources.outcomes import Document
+from citewell.sources.outcomes import Document, listed
 
 _MARGINS = (PP_PLACEHOLDER.SLIDE_NUMBER, PP_PLACEHOLDER.DATE, PP_PLACEHOLDER.FOOTER)
 
@@ -33,7 +33,7 @@ def read_powerpoint(content: bytes, cancel: Cancel) -> Document:
         for number, slide in enumerate(slides, 1):
             raise_if_stopped(cancel)
             is_hidden = slide.element.get("show") in ("0", "false")
-            hidden += [str(number)] * is_hidden
+            hidden += [number] * is_hidden
             pages.append("" if is_hidden else "".join(f"{line}\n" for line in _slide(slide)))
             check_table_size(0, length := length + len(pages[-1]))
     text = "".join(pages).rstrip("\n")

@@ -1,24 +1,13 @@
-"""A Word document as it reads with its tracked changes accepted.
+"""A Word document as the lines of a saved page."""
 
-python-docx passes over insertions, content controls and text boxes, so this reads the XML.
-"""
-
-import io
-import zipfile
-import zlib
 from collections.abc import Iterator
 
-import lxml.etree
-
-from citewell.report.sources import Page, SourceState
-from citewell.sources.formats import unknown_type
+from citewell.report.sources import Page
 from citewell.sources.formats.elements import Element
 from citewell.sources.formats.lines import first_heading, superscript, table_row, tidy
-from citewell.sources.limits import MEGABYTE, OFFICE_BYTES, past_limit
-from citewell.sources.outcomes import Document, Unreadable
+from citewell.sources.formats.word_xml import CHARACTERS, attribute, is_on, local_name, word_parts
+from citewell.sources.outcomes import Document
 
-CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-_PARTS = ("document", "styles", "numbering", "footnotes", "endnotes")
 _NOTES = ("footnote", "endnote")
 
 
@@ -26,46 +15,6 @@ def read_word(content: bytes) -> Document:
     parts = word_parts(content)
     lines = list(_Reader(parts).lines(parts["document"]))
     return Document(Page("\n".join(lines)), first_heading(lines[:5]))
-
-
-def word_parts(content: bytes) -> dict[str, Element]:
-    """The XML parts by name. The addresses that a part links to are under its name and ".rels"."""
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            return _parts(archive)
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        lxml.etree.XMLSyntaxError,
-        EOFError,
-        RuntimeError,
-        ValueError,
-    ) as error:
-        raise Unreadable(
-            SourceState.EMPTY, "The file is damaged or cut off. Save it again from Word."
-        ) from error
-
-
-def _parts(archive: zipfile.ZipFile) -> dict[str, Element]:
-    paths = {name: f"word/{name}.xml" for name in _PARTS}
-    if paths["document"] not in archive.namelist():
-        paths["document"] = "word/document2.xml"  # as Word for the web names it
-    paths |= {f"{name}.rels": f"word/_rels/{path.removeprefix('word/')}.rels" for name, path in paths.items()}
-    entries = {name: archive.getinfo(path) for name, path in paths.items() if path in archive.namelist()}
-    if "document" not in entries:
-        raise unknown_type()
-    if sum(entry.file_size for entry in entries.values()) > OFFICE_BYTES:
-        raise past_limit(f"{OFFICE_BYTES // MEGABYTE} MB for a Word document, once unpacked")
-    parser = lxml.etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
-    parts = {}
-    for name, entry in entries.items():
-        with archive.open(entry) as file:
-            parts[name] = lxml.etree.fromstring(file.read(entry.file_size), parser)
-        # Deleted text, text moved away, and the second copy of each text box.
-        for row in parts[name].findall(".//{*}trPr/{*}del/../.."):
-            row.clear()
-        lxml.etree.strip_elements(parts[name], "{*}del", "{*}moveFrom", "{*}Fallback", "{*}pPrChange")
-    return parts
 
 
 class _Reader:
@@ -133,16 +82,3 @@ def _mark(style_or_paragraph: Element) -> str:
     if name.startswith(("heading", "title")) or level not in ("", "9"):
         return "# "
     return "- " if style_or_paragraph.find("{*}pPr/{*}numPr") is not None else ""
-
-
-def is_on(switch: Element | None) -> bool:
-    return switch is not None and attribute(switch, "val") not in ("0", "false", "off")
-
-
-def local_name(element: Element) -> str:
-    return str(element.tag).rpartition("}")[2]
-
-
-def attribute(element: Element | None, name: str) -> str:
-    attributes = () if element is None else element.items()
-    return next((str(value) for key, value in attributes if key.endswith("}" + name)), "")

@@ -9,8 +9,10 @@ from pathlib import Path
 
 from citewell.concurrency import Cancel, interruptibly
 from citewell.errors import CitewellError
-from citewell.sources.limits import HEAD_BYTES, MEGABYTE, PAGE_BYTES, check_size
+from citewell.sources.limits import MEGABYTE, PAGE_BYTES, check_size
+from citewell.sources.outcomes import no_text
 from citewell.sources.report_files.spans import check_text_size
+from citewell.sources.signatures import HEAD_BYTES
 
 _STRUCTURE = re.compile(r"<(a\s[^<>]*href|sup|h[1-6]|li|table)\b|vertical-align: ?super", re.I)
 _MARKDOWN_CITATION = re.compile(r"\]\(<?https?://|^\[\^[^\]\n]{1,40}\]:", re.M)
@@ -89,5 +91,5 @@ def _checked(text: str) -> str:
     content = text.encode(errors="replace")  # JSON can hold half a character, which nothing can store
     check_text_size(len(content))
     if not text.strip():
-        raise CitewellError("It has no text.")
+        raise no_text()
     return content.decode()

@@ -6,9 +6,9 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 
 from citewell.concurrency import Cancel
-from citewell.errors import CitewellError
 from citewell.sources.formats import pdf
 from citewell.sources.formats.paragraphs import KeepsHyphen, line_end, runs_on
+from citewell.sources.outcomes import no_text
 from citewell.sources.report_files.pdf_lines import ITEM_MARK, Line, read_lines
 from citewell.sources.report_files.spans import Span, after, inline, paragraph, plain, table
 
@@ -25,7 +25,7 @@ def pdf_as_markdown(content: bytes, cancel: Cancel) -> str:
     unread = [number for number, page in enumerate(read, 1) if page is None]
     pages = _without_running_lines([page or [] for page in read])
     if not any(pages):
-        raise pdf.scanned() if unread else CitewellError("It has no text.")
+        raise pdf.scanned() if unread else no_text()
     sizes: Counter[float] = Counter()
     for line in (line for page in pages for line in page):
         sizes[line.size] += len(line.text)

@@ -6,7 +6,7 @@ from html import escape
 
 from citewell.concurrency import Cancel, raise_if_stopped
 from citewell.sources.formats.elements import Element
-from citewell.sources.formats.word import CHARACTERS, attribute, is_on, local_name, word_parts
+from citewell.sources.formats.word_xml import CHARACTERS, attribute, is_on, local_name, word_parts
 from citewell.sources.report_files.from_html import html_as_markdown
 from citewell.sources.report_files.spans import check_text_size
 from citewell.sources.report_files.word_styles import Numbering, Styles, number

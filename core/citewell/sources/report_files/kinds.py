@@ -7,13 +7,14 @@ from w3lib.encoding import html_body_declared_encoding
 
 from citewell.concurrency import Cancel
 from citewell.errors import CitewellError
-from citewell.sources.formats import decode, decode_own
+from citewell.sources.formats import HTML_SUFFIXES
+from citewell.sources.formats.decoding import decode, decode_own
 from citewell.sources.formats.office import part_names
-from citewell.sources.limits import is_pdf, is_zip
-from citewell.sources.outcomes import Unreadable
+from citewell.sources.outcomes import Unreadable, has_password
 from citewell.sources.report_files.from_conversation import json_as_markdown
 from citewell.sources.report_files.from_html import html_as_markdown
 from citewell.sources.report_files.from_word import word_as_markdown
+from citewell.sources.signatures import OLD_OFFICE, RICH_TEXT, is_locked_office, is_pdf, is_zip
 
 _SAVE_AS = "Save the report as Word (.docx), PDF, HTML, Markdown or UTF-8 text."
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
@@ -50,15 +51,15 @@ def typed_as_markdown(text: str, *, is_json: bool = False) -> str:
 
 def _is_html(text: str, suffix: str) -> bool:
     """Markdown may open with a tag, as Perplexity's does, so a fragment needs the suffix too."""
-    return bool(_PAGE.match(text) or (suffix in (".html", ".htm", ".xhtml") and _TAG.search(text)))
+    return bool(_PAGE.match(text) or (suffix in HTML_SUFFIXES and _TAG.search(text)))
 
 
 def _refuse_other_formats(content: bytes) -> None:
-    if content.startswith(b"\xd0\xcf\x11\xe0"):
-        if "EncryptedPackage".encode("utf-16-le") in content:
-            raise CitewellError("It has a password. Save a copy with no password.")
+    if is_locked_office(content):
+        raise has_password()
+    if content.startswith(OLD_OFFICE):
         raise CitewellError("It is an old Office file (.doc). Save it as Word (.docx).")
-    if content.startswith(b"{\\rtf"):
+    if content.startswith(RICH_TEXT):
         raise CitewellError("It is rich text (.rtf). Save it as Word (.docx).")
     if content.startswith((b"From: <Saved by", b"MIME-Version:", b"bplist")):
         raise CitewellError("It is a web archive (.mht, .webarchive). Save the page as HTML only.")

@@ -17,6 +17,7 @@ import pypdfium2.raw as pdfium
 from citewell.concurrency import Cancel, raise_if_stopped
 from citewell.errors import CitewellError
 from citewell.sources.formats import pdf
+from citewell.sources.outcomes import listed
 from citewell.sources.report_files.pdf_scans import is_mostly_image, shows_paragraph
 from citewell.sources.report_files.spans import Span, check_text_size, is_web_address, plain
 
@@ -75,11 +76,9 @@ def read_lines(content: bytes, cancel: Cancel) -> list[list[Line] | None]:
     if len(scans) == len(pages) > 0:
         raise pdf.scanned()
     if scans:
-        listed = ", ".join(map(str, scans[:_MOST_SCANS_NAMED])) + " and more" * (
-            len(scans) > _MOST_SCANS_NAMED
-        )
+        named = listed(scans, _MOST_SCANS_NAMED)
         raise CitewellError(
-            f"It is scanned or damaged on page{'s' * (len(scans) > 1)} {listed}, so part of its text "
+            f"It is scanned or damaged on page{'s' * (len(scans) > 1)} {named}, so part of its text "
             "cannot be read. Run text recognition (OCR) on it, or audit a copy without what is scanned."
         )
     return pages

@@ -1,7 +1,7 @@
 """What a Word document leaves to its styles and list definitions."""
 
 from citewell.sources.formats.elements import Element
-from citewell.sources.formats.word import attribute
+from citewell.sources.formats.word_xml import attribute
 
 _DEEPEST_INHERITANCE = 12  # styles can be based on one another in a ring
 
