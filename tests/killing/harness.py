@@ -208,7 +208,7 @@ class Harness(ExitStack):
 
 
 def _go_on(app, steps, has_begun):
-    """Do what the window offers, then the steps that are left. Yields what that took."""
+    """Take up what was cut short, then the steps that are left. Yields what that took."""
     quietly = {"watch": lambda _: None, "cancel": NEVER}
     for report in (app.report(each.id) for each in app.summaries()):
         if not has_begun and _lacks_its_request(app, report):
