@@ -13,7 +13,7 @@ import pytest
 
 from citewell.services import retry
 from citewell.wiring import _local_models
-from citewell_desktop.interpreter import remove_import_hook
+from citewell_desktop.launch.interpreter import remove_import_hook
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ["HF_HUB_OFFLINE"] = "1"  # packaging/test.sh has fetched the models

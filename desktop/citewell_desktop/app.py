@@ -15,11 +15,11 @@ from citewell import log
 from citewell.errors import CitewellError
 from citewell.settings import home_folder
 from citewell_desktop.appearance import Remembered
+from citewell_desktop.display.theme import apply_theme
 from citewell_desktop.error_dialog import cannot_start_dialog, log_if_unexpected, show_logged_error
-from citewell_desktop.interpreter import tune_interpreter
-from citewell_desktop.one_window import OneWindow, bring_forward
-from citewell_desktop.qt_messages import log_qt_message
-from citewell_desktop.theme import apply_theme
+from citewell_desktop.launch.interpreter import tune_interpreter
+from citewell_desktop.launch.one_window import OneWindow, bring_forward
+from citewell_desktop.launch.qt_messages import log_qt_message
 
 if TYPE_CHECKING:
     from citewell.app import App
@@ -77,7 +77,7 @@ def _open_window(report_id: str) -> "Window":
 
 
 def _open_doctor(app: "App", window: "Window") -> None:
-    from citewell_desktop.doctor_dialog import DoctorDialog
+    from citewell_desktop.settings.doctor_dialog import DoctorDialog
 
     DoctorDialog(app, window.jobs, window).open()
 

@@ -9,7 +9,7 @@ from PySide6.QtCore import QByteArray, QEvent, QIODevice, QObject, QSaveFile, Qt
 from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QSplitter
 
-from citewell_desktop.theme import Theme, switch_to, zoomed
+from citewell_desktop.display.theme import Theme, switch_to, zoomed
 
 FILE_NAME = "window.json"
 ZOOMS = (80, 90, 100, 110, 125, 150, 175, 200)  # per cent

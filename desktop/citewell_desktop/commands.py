@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QPushButton, QSizePolicy, QWidget
 
-from citewell_desktop.widgets import button
+from citewell_desktop.display.widgets import button
 
 
 class Commands:

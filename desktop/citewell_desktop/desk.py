@@ -9,20 +9,20 @@ from PySide6.QtWidgets import QMainWindow, QWidget
 from citewell.app import App
 from citewell.library.search.hits import Hit
 from citewell.report.reports import Report, RunState
-from citewell_desktop.backing_up import BackingUp
 from citewell_desktop.commands import Commands, keys_of
-from citewell_desktop.indexing import Indexing
+from citewell_desktop.display.notice import Notice
 from citewell_desktop.jobs import Jobs
-from citewell_desktop.notice import Notice
-from citewell_desktop.queue_view import QueueView
-from citewell_desktop.report_view import ReportView
-from citewell_desktop.search_box import SearchBox
-from citewell_desktop.sending import Sending
-from citewell_desktop.shelving import Shelving
-from citewell_desktop.working_through import WorkingThrough
+from citewell_desktop.library.backing_up import BackingUp
+from citewell_desktop.library.queue_view import QueueView
+from citewell_desktop.library.shelving import Shelving
+from citewell_desktop.library.working_through import WorkingThrough
+from citewell_desktop.report.sending import Sending
+from citewell_desktop.report.view import ReportView
+from citewell_desktop.search.box import SearchBox
+from citewell_desktop.search.indexing import Indexing
 
 if TYPE_CHECKING:
-    from citewell_desktop.scores_view import ScoresView
+    from citewell_desktop.scores.view import ScoresView
 
 
 class Desk(QObject):
@@ -69,7 +69,7 @@ class Desk(QObject):
 
     @cached_property
     def scores(self) -> "ScoresView":
-        from citewell_desktop.scores_view import ScoresView
+        from citewell_desktop.scores.view import ScoresView
 
         scores = ScoresView(self._app, self._jobs)
         scores.claim_chosen.connect(self._open_claim)
@@ -117,7 +117,7 @@ class Desk(QObject):
             self._view.go_to_page(hit.sha256, hit.start, hit.end)
 
     def _sign_off(self) -> None:
-        from citewell_desktop.sign_off import SignOffDialog
+        from citewell_desktop.report.sign_off import SignOffDialog
 
         if report := self._at_rest():
             dialog = SignOffDialog(self._app, self._jobs, report, self._window)

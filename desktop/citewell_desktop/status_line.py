@@ -9,10 +9,10 @@ from citewell.app import App
 from citewell.errors import CitewellError
 from citewell.library.failures import is_corrupt
 from citewell.settings import Settings
+from citewell_desktop.display.widgets import OneLine, label, set_state
+from citewell_desktop.display.wording import dotted
 from citewell_desktop.error_dialog import show_error
 from citewell_desktop.jobs import Jobs, Latest
-from citewell_desktop.widgets import OneLine, label, set_state
-from citewell_desktop.wording import dotted
 
 _AFTER_FIRST_PAINT_MILLISECONDS = 400
 _DURING_RUNS_MILLISECONDS = 2000

@@ -12,22 +12,22 @@ from citewell.app import App
 from citewell.report.events import Event
 from citewell.report.reports import Report, Summary
 from citewell_desktop.appearance import Appearance
-from citewell_desktop.auditing import Auditing
-from citewell_desktop.banner import can_recheck
 from citewell_desktop.commands import Commands, add_command
 from citewell_desktop.desk import Desk
 from citewell_desktop.error_dialog import show_error
-from citewell_desktop.evidence import Evidence
-from citewell_desktop.forms import Form
+from citewell_desktop.evidence.pane import Evidence
 from citewell_desktop.jobs import Jobs, Latest
-from citewell_desktop.listing import Listing
+from citewell_desktop.library.listing import Listing
+from citewell_desktop.library.sidebar import Sidebar
 from citewell_desktop.pages import Pages
 from citewell_desktop.radar.desk import RadarDesk
-from citewell_desktop.report_view import ReportView
+from citewell_desktop.report.banner import can_recheck
+from citewell_desktop.report.view import ReportView
 from citewell_desktop.runs import Run, Runs
-from citewell_desktop.sidebar import Sidebar
-from citewell_desktop.start_pages import StartPages
-from citewell_desktop.starting import Starting
+from citewell_desktop.start.auditing import Auditing
+from citewell_desktop.start.forms import Form
+from citewell_desktop.start.start_pages import StartPages
+from citewell_desktop.start.starting import Starting
 from citewell_desktop.status_line import StatusLine
 
 _Loaded: TypeAlias = tuple[str, Report, list[Event]]  # with the id as asked for, which may be a prefix
@@ -72,7 +72,7 @@ class Window(QMainWindow):
         self._open(report_id, self.runs.of(report_id))
 
     def open_settings(self) -> None:
-        from citewell_desktop.settings_dialog import SettingsDialog
+        from citewell_desktop.settings.dialog import SettingsDialog
 
         dialog = SettingsDialog(self._app, self.jobs, self)
         dialog.finished.connect(self.status.refresh)

@@ -17,9 +17,9 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from citewell.app import App
-from citewell_desktop.incoming import Incoming
-from citewell_desktop.interpreter import tune_interpreter
-from citewell_desktop.theme import apply_theme
+from citewell_desktop.display.theme import apply_theme
+from citewell_desktop.launch.interpreter import tune_interpreter
+from citewell_desktop.start.incoming import Incoming
 from citewell_desktop.window import Window
 from servers.pages import PageServer, article
 from servers.systemone import SystemOneServer

@@ -47,8 +47,8 @@ def through_the_window(app):
     from PySide6.QtCore import QEventLoop, QObject, QTimer
     from PySide6.QtWidgets import QApplication
 
+    from citewell_desktop.display.theme import apply_theme
     from citewell_desktop.runs import Run
-    from citewell_desktop.theme import apply_theme
     from citewell_desktop.window import Window
 
     apply_theme(application := QApplication([]))

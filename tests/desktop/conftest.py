@@ -11,7 +11,7 @@ from PySide6.QtGui import QTextFormat
 from citewell.app import App
 from citewell.report.reports import RunState
 from citewell.settings import home_folder
-from citewell_desktop.theme import apply_theme
+from citewell_desktop.display.theme import apply_theme
 from citewell_desktop.window import Window
 from libraries import provide_library
 from servers.chat import ChatServer

@@ -6,10 +6,10 @@ from PySide6.QtGui import QColor, QTextCursor
 from PySide6.QtWidgets import QLabel, QMainWindow, QSplitter
 
 from citewell.report.verdicts import Status
-from citewell_desktop import theme
 from citewell_desktop.appearance import FILE_NAME, Appearance
-from citewell_desktop.documents import Browser, style
-from citewell_desktop.widgets import label
+from citewell_desktop.display import theme
+from citewell_desktop.display.documents import Browser, style
+from citewell_desktop.display.widgets import label
 
 THEMES = ("light", "dark")
 GROUNDS = ("window", "pane", "paper")

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 from citewell.app import App
 from citewell.report.sources import Obstacle, SourceState
 from citewell.report.verdicts import Status
-from citewell_desktop.theme import colour
+from citewell_desktop.display.theme import colour
 from servers.archive import ArchiveServer
 from servers.pages import article, pdf
 

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from citewell_desktop.jobs import Jobs
 from citewell_desktop.radar.digest_view import DigestView
-from citewell_desktop.settings_dialog import SettingsDialog
+from citewell_desktop.settings.dialog import SettingsDialog
 from post import COLLEAGUE, READER, Post
 from servers.base import hang, status
 from servers.slack import SECRET

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication
 
 from citewell import log, probes
 from citewell.app import App
-from citewell_desktop.doctor_dialog import DoctorDialog
+from citewell_desktop.settings.doctor_dialog import DoctorDialog
 from servers.base import status
 
 

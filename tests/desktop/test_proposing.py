@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from citewell.app import App
-from citewell_desktop.proposal_dialogs import FixDialog, SupportDialog
+from citewell_desktop.evidence.proposal_dialogs import FixDialog, SupportDialog
 from servers.base import status
 from servers.pages import article
 

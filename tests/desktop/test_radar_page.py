@@ -15,11 +15,11 @@ from citewell.radar.outcome import Problem, ProblemKind
 from citewell.radar.profile import Profile, profile_path, save_profile
 from citewell.radar.stories import Item, Story, Triage
 from citewell.report.reports import RunState
+from citewell_desktop.display.theme import colour
 from citewell_desktop.radar import schedule, stories_view
 from citewell_desktop.radar.health import of_scoring
 from citewell_desktop.radar.schedule import Task
 from citewell_desktop.radar.wording import first_address
-from citewell_desktop.theme import colour
 from libraries import provide_library
 from servers.base import status
 from servers.feeds import FeedServer, Post, block_page

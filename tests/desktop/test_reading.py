@@ -17,9 +17,9 @@ from citewell.report.reports import Repair, ReportKind, RunState
 from citewell.report.sources import Page, Passage, Reading, SourceState
 from citewell.report.splitting import split_draft
 from citewell.report.verdicts import Status, Verdict
-from citewell_desktop import listing
-from citewell_desktop.statuses import LOOKS
-from citewell_desktop.theme import colour
+from citewell_desktop.display.statuses import LOOKS
+from citewell_desktop.display.theme import colour
+from citewell_desktop.library import listing
 
 HIGHLIGHT = colour("highlight")
 PAGE = Page("# Results 🎉\nOrders 🚚🚚 grew. Revenue rose 8%. Staff left.\n- Costs fell.", (0, 12))

@@ -13,9 +13,9 @@ from citewell.app import App
 from citewell.report.events import Event, EventKind, Stage
 from citewell.report.reports import ReportStatus
 from citewell.report.verdicts import Status
+from citewell_desktop.display.theme import colour
 from citewell_desktop.runs import Run
-from citewell_desktop.settings_dialog import SettingsDialog
-from citewell_desktop.theme import colour
+from citewell_desktop.settings.dialog import SettingsDialog
 from servers.base import Response, status
 from servers.chat import ChatServer, asks_for_reply
 from world import agreeable

@@ -12,7 +12,7 @@ from citewell.report.reports import ReportKind, RunState
 from citewell.report.sources import Page, Passage, Reading, SourceState
 from citewell.report.verdicts import Coverage, Status, Verdict
 from citewell_desktop.jobs import Jobs
-from citewell_desktop.scores_view import ScoresView
+from citewell_desktop.scores.view import ScoresView
 
 PAGE = Page("Revenue doubled.")
 

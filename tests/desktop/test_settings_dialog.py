@@ -22,7 +22,7 @@ from citewell.settings import (
     WriterSettings,
 )
 from citewell_desktop.jobs import Jobs
-from citewell_desktop.settings_dialog import SettingsDialog
+from citewell_desktop.settings.dialog import SettingsDialog
 from servers.base import hang, json_response, status
 from servers.chat import ChatServer
 from servers.systemone import MODELS, SystemOneServer

@@ -3,7 +3,7 @@ from contextlib import closing
 from citewell.app import App
 from citewell.settings import TracingSettings
 from citewell_desktop.jobs import Jobs
-from citewell_desktop.settings_dialog import SettingsDialog
+from citewell_desktop.settings.dialog import SettingsDialog
 from servers.collector import CollectorServer
 
 

@@ -8,11 +8,11 @@ from PySide6.QtGui import QFont, QFontMetrics, QKeyEvent, QPainter, QTextLayout,
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from citewell.radar.stories import Story, Triage
-from citewell_desktop.library_list import Index
+from citewell_desktop.display.theme import colour, interface_font, reading_font
+from citewell_desktop.display.widgets import tooltip
+from citewell_desktop.display.wording import counted, dotted
+from citewell_desktop.library.library_list import Index
 from citewell_desktop.radar.wording import headline, marks, method, origin, plain, why
-from citewell_desktop.theme import colour, interface_font, reading_font
-from citewell_desktop.widgets import tooltip
-from citewell_desktop.wording import counted, dotted
 
 _PADDING = 10
 _GUTTER = 22  # for the dot of a new story

@@ -11,13 +11,13 @@ from citewell.app import App
 from citewell.errors import Stopped
 from citewell_desktop.commands import Commands
 from citewell_desktop.desk import Desk
+from citewell_desktop.display.widgets import column
 from citewell_desktop.error_dialog import show_error
 from citewell_desktop.jobs import Jobs, Latest
-from citewell_desktop.places import Place
+from citewell_desktop.library.places import Place
 from citewell_desktop.radar.keys import Keys
 from citewell_desktop.radar.schedule import Schedule, Task
 from citewell_desktop.runs import Run, Runs
-from citewell_desktop.widgets import column
 
 if TYPE_CHECKING:
     from citewell.radar.stories import Story

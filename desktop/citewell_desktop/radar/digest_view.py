@@ -16,12 +16,12 @@ from citewell.concurrency import Cancel
 from citewell.errors import CitewellError, Stopped
 from citewell.radar.digest.contents import Digest, Point, site_of
 from citewell.radar.digest.deliveries import OWED, TROUBLED, Delivery, Filed, State
-from citewell_desktop import documents
-from citewell_desktop.documents import Browser, Pen, style
+from citewell_desktop.display import documents
+from citewell_desktop.display.documents import Browser, Pen, style
+from citewell_desktop.display.widgets import STRETCH, button, column, row
+from citewell_desktop.display.wording import counted, day_and_time
 from citewell_desktop.jobs import Jobs, Latest
-from citewell_desktop.settings_fields import Note
-from citewell_desktop.widgets import STRETCH, button, column, row
-from citewell_desktop.wording import counted, day_and_time
+from citewell_desktop.settings.fields import Note
 
 _NONE_YET = (
     "No digest yet. A digest says what is new since the last one: stories, finished reports, and claims that "

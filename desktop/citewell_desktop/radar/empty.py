@@ -4,11 +4,11 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from citewell.radar.ranking import OLDEST
+from citewell_desktop.display.widgets import STRETCH, boxed, button, column, label, row
+from citewell_desktop.display.wording import counted
 from citewell_desktop.radar.health import Health
 from citewell_desktop.radar.keys import Keys
 from citewell_desktop.radar.wording import plain
-from citewell_desktop.widgets import STRETCH, boxed, button, column, label, row
-from citewell_desktop.wording import counted
 
 _NOTHING = {
     "stream": (

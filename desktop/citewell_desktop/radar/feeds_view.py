@@ -14,11 +14,11 @@ from citewell.app import App
 from citewell.errors import CitewellError, Stopped
 from citewell.radar.feeds import Feed, FeedKind, FeedState
 from citewell.settings import RadarSettings
+from citewell_desktop.display.table import Cell, Table
+from citewell_desktop.display.widgets import STRETCH, button, column, field, label, row, say
+from citewell_desktop.display.wording import counted, day_and_time, one_line
 from citewell_desktop.jobs import Jobs, Latest
 from citewell_desktop.radar.watching import Watching
-from citewell_desktop.table import Cell, Table
-from citewell_desktop.widgets import STRETCH, button, column, field, label, row, say
-from citewell_desktop.wording import counted, day_and_time, one_line
 
 T = TypeVar("T")
 

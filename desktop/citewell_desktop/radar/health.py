@@ -9,9 +9,9 @@ from citewell.errors import CitewellError
 from citewell.radar.digest.deliveries import TROUBLED, Delivery
 from citewell.radar.feeds import Feed
 from citewell.radar.outcome import Problem, ProblemKind, has_failed
+from citewell_desktop.display.wording import counted, day_and_time, dotted
 from citewell_desktop.radar.trouble import Trouble
 from citewell_desktop.radar.wording import isolated, plain
-from citewell_desktop.wording import counted, day_and_time, dotted
 
 # A broken profile is left out: `read_health` tells of it for as long as it lasts.
 _PLACES = {ProblemKind.SOURCES: "Sources", ProblemKind.MODEL: "Settings"}

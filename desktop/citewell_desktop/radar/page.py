@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QTabWidget
 
 from citewell.app import App
 from citewell_desktop.commands import keys_of
+from citewell_desktop.display.widgets import OneLine, boxed, button, column, label, row, set_state
 from citewell_desktop.jobs import Jobs, Latest
 from citewell_desktop.radar.health import Health, read_health
 from citewell_desktop.radar.keys import Keys
@@ -17,7 +18,6 @@ from citewell_desktop.radar.schedule import Schedule, Task
 from citewell_desktop.radar.stories_view import StoriesView
 from citewell_desktop.radar.trouble import Trouble
 from citewell_desktop.radar.wording import plain
-from citewell_desktop.widgets import OneLine, boxed, button, column, label, row, set_state
 
 if TYPE_CHECKING:
     from citewell_desktop.radar.digest_view import DigestView

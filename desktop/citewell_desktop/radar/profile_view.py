@@ -13,8 +13,8 @@ from citewell.app import App
 from citewell.errors import CitewellError, Stopped
 from citewell.radar.outcome import Refreshed
 from citewell.radar.profile import BrokenProfileError, Profile, profile_path, set_profile_aside
+from citewell_desktop.display.widgets import STRETCH, boxed, button, column, label, row, say
 from citewell_desktop.jobs import Jobs, Latest
-from citewell_desktop.widgets import STRETCH, boxed, button, column, label, row, say
 
 _LISTS = {
     "interests": ("Interests", "Subjects, in a few words each. Matched by meaning.", "heat pumps"),

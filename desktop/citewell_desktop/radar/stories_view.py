@@ -13,6 +13,7 @@ from citewell.app import App
 from citewell.app.radar import View
 from citewell.errors import CitewellError
 from citewell.radar.stories import Story, Triage
+from citewell_desktop.display.widgets import STRETCH, button, column, row
 from citewell_desktop.error_dialog import show_error
 from citewell_desktop.jobs import Jobs, Latest
 from citewell_desktop.radar.cards import Cards
@@ -21,7 +22,6 @@ from citewell_desktop.radar.keys import Keys
 from citewell_desktop.radar.story_pane import StoryPane
 from citewell_desktop.radar.triaging import Triaging
 from citewell_desktop.radar.wording import first_address
-from citewell_desktop.widgets import STRETCH, button, column, row
 
 VIEWS: tuple[View, ...] = ("stream", "saved", "dismissed", "all")
 AT_FIRST = 500  # stories; twice as many whenever the reader nears the end

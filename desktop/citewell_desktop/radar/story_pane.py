@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy
 
 from citewell.radar.stories import Item, Story, Triage
 from citewell_desktop.commands import keys_of
-from citewell_desktop.documents import Browser, Pen, style
+from citewell_desktop.display.documents import Browser, Pen, style
+from citewell_desktop.display.theme import interface_font, reading_font
+from citewell_desktop.display.widgets import STRETCH, button, column, label, row, set_state
 from citewell_desktop.radar.keys import Keys
 from citewell_desktop.radar.wording import age, headline, host, isolated, origin, plain, web_address, why
-from citewell_desktop.theme import interface_font, reading_font
-from citewell_desktop.widgets import STRETCH, button, column, label, row, set_state
 
 
 class StoryPane(QFrame):

@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QWidget
 from citewell.app import App
 from citewell.errors import CitewellError
 from citewell.radar.trends import STORIES_NEEDED, WEEKS_NEEDED, Topic, Trends
-from citewell_desktop import plots
+from citewell_desktop.display import plots
+from citewell_desktop.display.table import Cell, Table
+from citewell_desktop.display.widgets import STRETCH, OneLine, boxed, column, label, row, say
+from citewell_desktop.display.wording import counted
 from citewell_desktop.jobs import Jobs, Latest
-from citewell_desktop.table import Cell, Table
-from citewell_desktop.widgets import STRETCH, OneLine, boxed, column, label, row, say
-from citewell_desktop.wording import counted
 
 
 class TrendsView(QWidget):

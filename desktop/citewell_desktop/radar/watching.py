@@ -12,9 +12,9 @@ from citewell.app import App
 from citewell.errors import CitewellError
 from citewell.services.feeds.builtin import TITLES
 from citewell.settings import RadarSettings
+from citewell_desktop.display.widgets import STRETCH, column, field, label, row
+from citewell_desktop.display.wording import counted
 from citewell_desktop.jobs import Jobs
-from citewell_desktop.widgets import STRETCH, column, field, label, row
-from citewell_desktop.wording import counted
 
 _INTERVALS = (15, 30, 60, 180, 360, 720, 1440)  # minutes
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from PySide6.QtCore import QUrl
 
 from citewell.radar.stories import Method, Story, Triage
-from citewell_desktop.wording import counted, day, dotted, one_line
+from citewell_desktop.display.wording import counted, day, dotted, one_line
 
 # Controls, and the marks that would turn our own words around along with a feed's.
 _UNSHOWN = re.compile("[\x00-\x08\x0e-\x1b\x7f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")

@@ -1,0 +1,1 @@
+"""What the process does before it has a window."""

@@ -1,0 +1,86 @@
+"""The Export menu, and importing a report that another library exported."""
+
+import re
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QStandardPaths, Qt, Signal
+from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
+
+from citewell.app import App
+from citewell.report.reports import Report
+from citewell_desktop.display.notice import Notice
+from citewell_desktop.error_dialog import show_error
+from citewell_desktop.jobs import Jobs
+
+
+class Sending(QObject):
+    imported = Signal(str)
+
+    def __init__(
+        self, app: App, jobs: Jobs, menu: QMenu, shown: Callable[[], Report | None], notice: Notice
+    ) -> None:
+        super().__init__(menu)
+        self._app, self._jobs, self._menu, self._shown, self._notice = app, jobs, menu, shown, notice
+        self._folder = Path(
+            QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
+        )
+        jobs.start(lambda: app.sending.formats, self._fill_menu)
+
+    def choose_import(self) -> None:
+        dialog = self._dialog("Import a Citewell export", "Citewell export (*.json);;All files (*)")
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+        dialog.fileSelected.connect(lambda file: self.import_file(Path(file)))
+        dialog.open()
+
+    @property
+    def _window(self) -> QWidget:
+        return self._notice.window()
+
+    def _fill_menu(self, outcome: Future[Mapping[str, str]]) -> None:
+        for suffix, title in outcome.result().items():
+            action = self._menu.addAction(f"{title}…")
+            action.triggered.connect(partial(self._choose_file, suffix.lstrip("."), title))
+
+    def _dialog(self, title: str, kinds: str) -> QFileDialog:
+        dialog = QFileDialog(self._window, title, str(self._folder), kinds)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        return dialog
+
+    def _choose_file(self, suffix: str, title: str, _checked: bool = False) -> None:
+        if report := self._shown():
+            dialog = self._dialog("Export", f"{title} (*.{suffix})")
+            dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+            dialog.setDefaultSuffix(suffix)
+            name = " ".join(re.findall(r"[\w-]+", report.title))[:60].strip() or "Report"
+            dialog.selectFile(f"{name}.{suffix}")
+            dialog.fileSelected.connect(partial(self._export, report.id))
+            dialog.open()
+
+    def _export(self, report_id: str, file: str) -> None:
+        path = Path(file)
+        self._folder = path.parent
+        self._notice.say(f"Exporting {path.name}…")
+        self._jobs.start(lambda: self._app.sending.export(report_id, path), partial(self._exported, path))
+
+    def _exported(self, path: Path, outcome: Future[object]) -> None:
+        if not self._failed(outcome.exception()):
+            self._notice.say(f"Exported {path.name}")
+
+    def import_file(self, path: Path) -> None:
+        self._folder = path.parent
+        self._notice.say(f"Importing {path.name}…")
+        self._jobs.start(lambda: self._app.sending.import_json(path), partial(self._imported, path))
+
+    def _imported(self, path: Path, outcome: Future[str]) -> None:
+        if not self._failed(outcome.exception()):
+            self._notice.say(f"Imported {path.name}")
+            self.imported.emit(outcome.result())
+
+    def _failed(self, error: BaseException | None) -> bool:
+        if error:
+            self._notice.hide()
+            show_error(error, self._window)
+        return error is not None

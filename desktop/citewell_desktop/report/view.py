@@ -1,0 +1,268 @@
+"""The middle pane for one report, while it is being made and afterwards."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QFrame, QStackedWidget, QTabWidget
+
+from citewell.report.events import Event
+from citewell.report.reports import Report, RunState
+from citewell.report.sources import Passage, Source
+from citewell.report.spending import sent, total
+from citewell_desktop.display.theme import changed, current
+from citewell_desktop.display.widgets import OneLine, boxed, button, column, label, row, tooltip
+from citewell_desktop.display.wording import counted, day_and_time, dotted, report_title
+from citewell_desktop.evidence.checking import Checking
+from citewell_desktop.evidence.pane import Evidence
+from citewell_desktop.jobs import Jobs
+from citewell_desktop.report.arriving_draft import ArrivingDraft
+from citewell_desktop.report.banner import Banner
+from citewell_desktop.report.claims_tab import ClaimsTab
+from citewell_desktop.report.no_text import NoText
+from citewell_desktop.report.recheck_tab import RecheckTab
+from citewell_desktop.report.repair_tab import RepairTab
+from citewell_desktop.report.run_progress import RunProgress
+from citewell_desktop.report.sent_tab import SentTab
+from citewell_desktop.report.sources_tab import SourcesTab
+from citewell_desktop.report.spending_table import in_brief
+from citewell_desktop.report.text import ReportText
+from citewell_desktop.report.timeline_tab import TimelineTab
+from citewell_desktop.runs import Run
+
+_LONG_TITLE = 45
+
+
+class ReportView(QFrame):
+    """Owns the choice of claim, which the text, the table and the evidence pane all follow."""
+
+    changed = Signal()
+    follow_up_requested = Signal()
+    edited = Signal()
+    exhausted = Signal()
+
+    def __init__(self, jobs: Jobs, evidence: Evidence) -> None:
+        super().__init__()
+        self.setObjectName("page")
+        self.report: Report | None = None
+        self.run: Run | None = None
+        self.claim_id = ""
+        self._events: Sequence[Event] = ()
+        self._evidence = evidence
+        self._showing_source = False
+        self._wanted: Callable[[Report], bool] | None = None  # goes to a place, once a report has it
+        self._checking = Checking(jobs, evidence)
+
+        self.title = label(look="title")
+        self.meta = OneLine("muted")
+        self.progress = RunProgress()
+        self.banner = Banner()
+        self.text = ReportText(lambda report, ids: evidence.app.sending.for_clipboard(report, ids))
+        self.arriving = ArrivingDraft(jobs)
+        self.no_text = NoText()
+        self.claims = ClaimsTab()
+        self.sources = SourcesTab()
+        self.changes = RecheckTab()
+        self.repair = RepairTab()
+        self.timeline = TimelineTab()
+        self.sent = SentTab()
+        self.follow_up = button("Ask a follow-up", self.follow_up_requested.emit, "link")
+        self._body = QStackedWidget()
+        for state in (self.no_text, self.arriving, self.text):
+            self._body.addWidget(state)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self._body, "Report")
+        for tab in (self.claims, self.sources, self.repair, self.timeline, self.sent, self.changes):
+            self.tabs.addTab(tab, tab.accessibleName())
+        corner = boxed(row(self.follow_up))
+        corner.setContentsMargins(0, 0, 0, 6)  # level with the tabs' names
+        self.tabs.setCornerWidget(corner)
+
+        layout = column(column(self.title, self.meta, spacing=3), self.progress, self.banner, self.tabs)
+        layout.setStretchFactor(self.tabs, 1)
+        layout.setContentsMargins(32, 16, 28, 0)
+        self.setLayout(layout)
+        self.tabs.currentChanged.connect(self._fill_tab)
+        self.text.claim_chosen.connect(self.choose_claim)
+        self.claims.claim_chosen.connect(self._go_to_claim)
+        self.sources.source_chosen.connect(self._show_source)
+        self.sources.claim_chosen.connect(self._go_to_claim)
+        self.changes.claim_chosen.connect(self._go_to_claim)
+        self.changes.copy_chosen.connect(self._show_copy)
+        self.banner.changes_requested.connect(lambda: self.tabs.setCurrentWidget(self.changes))
+        evidence.step_requested.connect(self.step)
+        self._checking.edited.connect(self.edited)
+        self._checking.exhausted.connect(self.exhausted)
+        self._checking.claim_wanted.connect(self.go_to)
+        self.addActions(self.actions_for_menu())
+        changed().restyled.connect(self._restyle)
+
+    def actions_for_menu(self) -> list[QAction]:
+        evidence, bar = self._evidence, self._evidence.bar
+        deciding = [bar.holds, bar.wrong, bar.edit, bar.remove, bar.undo]
+        return [*deciding, *bar.proposing, evidence.find_in_page, evidence.attach_selection]
+
+    def go_to(self, claim_id: str) -> None:
+        def arrive(report: Report) -> bool:
+            found = not report.withheld and any(claim.id == claim_id for claim in report.draft.claims)
+            if found:
+                self._go_to_claim(claim_id)
+            return found
+
+        self._want(arrive)
+
+    def go_to_page(self, sha256: str, start: int, end: int) -> None:
+        def arrive(report: Report) -> bool:
+            source = next((source for source in report.sources if source.sha256 == sha256), None)
+            if source:
+                self._show_source(source.number, Passage(source.number, sha256, start, end, ""))
+            return source is not None
+
+        self._want(arrive)
+
+    def _want(self, arrive: Callable[[Report], bool]) -> None:
+        self._wanted = None if self.report and arrive(self.report) else arrive
+
+    def _restyle(self) -> None:
+        self.text.forget()
+        self.sources.forget()
+        self.banner.forget()
+        self.changes.forget()
+        if self.report:
+            self.show_report(self.report, self._events)
+
+    def reset(self, run: Run | None) -> None:
+        """Show nothing of the last report while the next is being read."""
+        self.report, self._events = None, ()
+        self._show_title(run.title if run else "")
+        self.meta.setText("")
+        self.progress.show_events(())
+        self.banner.hide()
+        self.tabs.setCurrentIndex(0)
+        self.choose_claim("")
+        self.show_run(run)
+
+    def show_run(self, run: Run | None) -> None:
+        self.run = run
+        self.progress.setVisible(run is not None)
+        self.follow_up.setVisible(self.can_follow_up)
+        if run:
+            self.progress.show_run(run, self.report.kind if self.report else None)
+        self._fill_body()
+
+    def show_report(self, report: Report, events: Sequence[Event]) -> None:
+        self.report, self._events = report, events
+        self._show_title(report_title(report.summary))
+        self.title.setToolTip(tooltip(report.question))
+        self.meta.setText(_meta(report, events))
+        self.progress.show_events(events)
+        self.banner.show_report(report)
+        self.banner.setVisible(self.run is None or bool(report.draft.claims))
+        if not report.withheld:
+            self.text.show_report(report)
+        self.show_run(self.run)
+        self._fill_tab()
+        wanted = self._wanted
+        if self._showing_source:
+            self._checking.follow(report, "")
+        else:
+            self.choose_claim(self._claim_to_show(report))
+        if wanted:
+            self._want(wanted)
+
+    @property
+    def can_follow_up(self) -> bool:
+        report = self.report
+        return bool(
+            report
+            and report.state is not RunState.RUNNING
+            and any(source.sha256 for source in report.sources)
+        )
+
+    @property
+    def can_step(self) -> bool:
+        return bool(self.report and not self.report.withheld and self.report.open_claims)
+
+    def step(self, by: int) -> None:
+        """Go to the next or the previous open claim, worst first."""
+        if self.report and self.can_step:
+            ids = [claim.id for claim in self.report.open_claims]
+            place = ids.index(self.claim_id) + by if self.claim_id in ids else min(by, 0)
+            self._go_to_claim(ids[place % len(ids)])
+
+    def choose_claim(self, claim_id: str) -> None:
+        self.claim_id, self._showing_source = claim_id, False
+        self._wanted = None
+        self.text.outline(claim_id)
+        self.claims.mark(claim_id)
+        claims = self.report.draft.claims if self.report else ()
+        claim = next((claim for claim in claims if claim.id == claim_id), None)
+        if self.report and claim:
+            self._evidence.show_claim(self.report, claim)
+        else:
+            self._evidence.show_legend()
+        self._checking.follow(self.report, claim_id if claim else "")
+        self.changed.emit()
+
+    def _claim_to_show(self, report: Report) -> str:
+        claims = report.draft.claims
+        if report.withheld or not claims:
+            return ""
+        if any(claim.id == self.claim_id for claim in claims):
+            return self.claim_id
+        return "" if report.state is RunState.RUNNING else (report.open_claims or claims)[0].id
+
+    def _go_to_claim(self, claim_id: str) -> None:
+        self.choose_claim(claim_id)
+        self.text.reveal(claim_id)
+
+    def _show_source(self, number: int, passage: Passage | None = None) -> None:
+        if self.report and (source := self.report.source(number)):
+            self._show_copy(source, passage)
+
+    def _show_copy(self, source: Source, passage: Passage | None) -> None:
+        self.choose_claim("")
+        self._showing_source = True
+        self._evidence.show_source(source, passage)
+
+    def _show_title(self, title: str) -> None:
+        self.title.setText(title)
+        self.title.setStyleSheet(f"font-size: {12 * current().zoom:g}pt" if len(title) > _LONG_TITLE else "")
+
+    def _fill_body(self) -> None:
+        report, run = self.report, self.run
+        readable = report is not None and not report.withheld
+        self.tabs.setTabVisible(self.tabs.indexOf(self.changes), bool(report and report.rechecks))
+        for tab in (self.claims, self.repair, self.changes):
+            self.tabs.setTabEnabled(self.tabs.indexOf(tab), readable)
+        for any_report in (self.sources, self.timeline, self.sent):
+            self.tabs.setTabEnabled(self.tabs.indexOf(any_report), report is not None)
+        if report and readable and report.draft.blocks:
+            self._body.setCurrentWidget(self.text)
+        elif report and readable and run and run.draft:
+            self.arriving.show_draft(report.id, run.draft)
+            self._body.setCurrentWidget(self.arriving)
+        else:
+            self.no_text.show_report(report, self._events)
+            self._body.setCurrentWidget(self.no_text)
+
+    def _fill_tab(self) -> None:
+        tab = self.tabs.currentWidget()
+        if tab is self.timeline:
+            self.timeline.show_events(self._events, with_spending=self.run is None)  # else it is above
+        elif tab is self.sent:
+            self.sent.show_sent(sent(self._events))
+        elif self.report and isinstance(tab, ClaimsTab | SourcesTab | RepairTab | RecheckTab):
+            tab.show_report(self.report)
+
+
+def _meta(report: Report, events: Sequence[Event]) -> str:
+    when = day_and_time(report.created_at)
+    read = sum(source.sha256 is not None for source in report.sources)
+    return dotted(
+        when[0].upper() + when[1:],
+        f"{counted(len(report.sources), 'source')}, {read:,} read" if report.sources else "",
+        "repaired once" if any(repair.taken for repair in report.repairs) else "",
+        in_brief(total(events)),
+        report.writer and f"writer: {report.writer}",
+    )

@@ -1,0 +1,1 @@
+"""The search box, for the library and for commands."""

@@ -1,0 +1,171 @@
+"""One box for the library and for every command: words at once, meaning after a pause."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent
+from PySide6.QtWidgets import QLineEdit, QMainWindow, QWidget
+
+from citewell.app import App
+from citewell.errors import CitewellError
+from citewell.library.search.hits import Hit
+from citewell_desktop.display.wording import one_line
+from citewell_desktop.error_dialog import show_error
+from citewell_desktop.jobs import Jobs, Latest
+from citewell_desktop.search.indexing import Indexing
+from citewell_desktop.search.palette import matching_commands
+from citewell_desktop.search.results import Result, SearchResults
+
+_PAUSE_MILLISECONDS = 450
+_COMMANDS_AMONG_HITS = 4
+_KINDS = {"report": "Report", "claim": "Claim", "page": "Saved page", "note": "Note", "item": "Radar story"}
+_Found = tuple[str, Future[list[Hit]]]  # with the text that was asked for
+
+
+class SearchBox(QLineEdit):
+    hit_chosen = Signal(object)
+
+    def __init__(self, app: App, jobs: Jobs, indexing: Indexing, window: QMainWindow, keys: str) -> None:
+        super().__init__(placeholderText=f"Search reports, pages and stories ({keys})")
+        self.setAccessibleName("Search the library and the commands")
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # or it would take the focus that a hidden page drops
+        self.setMinimumWidth(200)
+        self.setMaximumWidth(420)
+        self.results = SearchResults(window)
+        self._app, self._indexing, self._window = app, indexing, window
+        self._came_from: QWidget | None = None
+        self._hits: Sequence[Hit] = ()
+        self._answered = ""  # the text that the hits are for
+        self._by_meaning = False
+        self._trouble = ""
+        self._enter_waits = False
+        self._words: Latest[_Found] = Latest(jobs, partial(self._take, by_meaning=False))
+        self._hybrid: Latest[_Found] = Latest(jobs, partial(self._take, by_meaning=True))
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MILLISECONDS)
+        self._pause.timeout.connect(self._search_by_meaning)
+        self._pause.timeout.connect(indexing.catch_up)
+        indexing.caught_up.connect(self._search_by_meaning)
+        self.textEdited.connect(self._search_by_words)
+        self.results.chosen.connect(self._follow)
+
+    def begin(self) -> None:
+        if not self.hasFocus():
+            self._came_from = self._window.focusWidget()
+        self.setFocus()
+        self.selectAll()
+        self._search_by_words()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key = event.key()
+        if key == Qt.Key.Key_Escape:
+            self._leave()
+        elif key not in (Qt.Key.Key_Down, Qt.Key.Key_Up, Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            super().keyPressEvent(event)
+        elif not self.results.isVisible():
+            self._search_by_words()
+        elif key in (Qt.Key.Key_Down, Qt.Key.Key_Up):
+            self.results.step(1 if key == Qt.Key.Key_Down else -1)
+        elif self._answered != self._query and self.results.list.currentRow() >= len(self._commands()):
+            self._enter_waits = True  # the hits on show are for fewer letters
+        elif self.results.current:
+            self._follow(self.results.current)
+        else:
+            self._enter_waits = self._answered != self._query
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        # A click on a result can move the focus before it counts as a click.
+        if not (event.reason() is Qt.FocusReason.MouseFocusReason and self.results.underMouse()):
+            self._close()
+
+    @property
+    def _query(self) -> str:
+        return self.text().strip()
+
+    def _search_by_words(self) -> None:
+        self._enter_waits, self._trouble = False, ""
+        if text := self._query:
+            self._words.request(partial(_ask, text, lambda: self._app.search.words(text)))
+            self._pause.start()
+        else:
+            self._pause.stop()
+            self._hits, self._answered = (), ""
+        self._show(keep_choice=False)
+
+    def _search_by_meaning(self) -> None:
+        if self.results.isVisible() and (text := self._query) and not self._pause.isActive():
+            cancel = self._indexing.cancel
+            self._hybrid.request(partial(_ask, text, lambda: self._app.search.hybrid(text, cancel)))
+
+    def _take(self, outcome: Future[_Found], *, by_meaning: bool) -> None:
+        text, found = outcome.result()
+        overtaken = text == self._answered and self._by_meaning and not by_meaning
+        if text != self._query or overtaken or not self.results.isVisible():
+            return
+        if error := found.exception():
+            self._hits = self._hits if text == self._answered else ()
+            self._trouble = str(error) if isinstance(error, CitewellError) else "The search failed."
+            if not isinstance(error, CitewellError):
+                show_error(error, self._window)
+        else:
+            self._hits, self._trouble = found.result(), ""
+        self._answered, self._by_meaning = text, by_meaning
+        self._show(keep_choice=True)
+        if self._enter_waits and self.results.current:
+            self._follow(self.results.current)
+        self._enter_waits = False
+
+    def _commands(self) -> list[Result]:
+        commands = matching_commands(self._window.menuBar(), self._query)
+        return [
+            Result(command.name, f"{command.menu} menu", command.keys, command.action.trigger)
+            for command in (commands[:_COMMANDS_AMONG_HITS] if self._hits else commands)
+        ]
+
+    def _show(self, *, keep_choice: bool) -> None:
+        results = self._commands() + [self._result(hit) for hit in self._hits]
+        self.results.show_under(self, results, self._note(bool(results)), keep_choice=keep_choice)
+
+    def _result(self, hit: Hit) -> Result:
+        text, title = one_line(hit.text or hit.title, 240), one_line(hit.title, 160)
+        return Result(
+            text, title if title != text else "", _KINDS[hit.kind], lambda: self.hit_chosen.emit(hit)
+        )
+
+    def _note(self, any_results: bool) -> str:
+        if not self._query:
+            return "Type to search the library, or choose a command."
+        if trouble := self._trouble or self._indexing.trouble:
+            return trouble
+        if self._answered != self._query or not self._by_meaning:
+            return "Word matches. Searching by meaning…" if self._hits else "Searching…"
+        return "" if any_results else "Nothing in the library matches. Try fewer or other words."
+
+    def _follow(self, result: Result) -> None:
+        self._leave()
+        result.follow()
+
+    def _leave(self) -> None:
+        self.clear()
+        self._close()
+        self.clearFocus()
+        if self._came_from in self._window.findChildren(QWidget) and self._came_from:  # it may be gone
+            self._came_from.setFocus()
+        self._came_from = None
+
+    def _close(self) -> None:
+        self._pause.stop()
+        self._hits, self._answered, self._enter_waits = (), "", False
+        self.results.hide()
+
+
+def _ask(text: str, search: Callable[[], list[Hit]]) -> _Found:
+    """A failure stays with its text, so that an old one is not shown for a new search."""
+    found: Future[list[Hit]] = Future()
+    try:
+        found.set_result(search())
+    except Exception as error:  # noqa: BLE001  (shown on the UI thread)
+        found.set_exception(error)
+    return text, found

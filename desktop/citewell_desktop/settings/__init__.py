@@ -1,0 +1,1 @@
+"""The settings dialog, and the check of the setup."""

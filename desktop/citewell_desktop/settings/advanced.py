@@ -1,0 +1,43 @@
+"""The settings for company networks, and computers that cannot download."""
+
+from PySide6.QtWidgets import QFileDialog, QLineEdit
+
+from citewell.settings import (
+    FetchSettings,
+    ModelSettings,
+    Settings,
+)
+from citewell_desktop.settings.fields import (
+    Note,
+    Section,
+    beside,
+    dialog_button,
+)
+
+
+class AdvancedSection(Section):
+    def __init__(self, saved: Settings) -> None:
+        super().__init__("For company networks, and computers that cannot download.")
+        self.hosts = QLineEdit(", ".join(saved.fetch.allow_hosts))
+        self.hosts.setPlaceholderText("None")
+        self.folder = QLineEdit(saved.models.folder)
+        self.folder.setPlaceholderText("Download them when first needed")
+        self.add_row("Private &hosts", self.hosts)
+        self.add_under(
+            Note(
+                "Pages on this computer or a private network are refused, unless their host is listed here. "
+                "For example: wiki.example.com, 10.0.0.5"
+            )
+        )
+        self.add_row("&Models folder", beside(self.folder, dialog_button("Choose…", self._choose_folder)))
+        self.add_under(Note("A folder that already holds the built-in reviewer's models."))
+
+    def fetch(self) -> FetchSettings:
+        return FetchSettings(tuple(self.hosts.text().replace(",", " ").replace(";", " ").split()))
+
+    def models(self) -> ModelSettings:
+        return ModelSettings(self.folder.text().strip())
+
+    def _choose_folder(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "Models folder", self.folder.text()):
+            self.folder.setText(folder)

@@ -1,0 +1,1 @@
+"""The pages from which a run starts: welcome, research, its plan, and audit."""

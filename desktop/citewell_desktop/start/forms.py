@@ -1,0 +1,109 @@
+"""What the forms that start a run share."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import (
+    QFileDialog,
+    QLayout,
+    QListWidget,
+    QWidget,
+)
+
+from citewell_desktop.display.widgets import STRETCH, Sheet, boxed, button, centred, column, label, row, say
+from citewell_desktop.display.wording import one_line
+from citewell_desktop.runs import Work
+
+_SUFFIXES = "*.pdf *.docx *.xlsx *.xlsm *.csv *.tsv *.pptx *.html *.htm *.md *.markdown *.txt"
+DOCUMENT_TYPES = f"Documents ({_SUFFIXES});;All files (*)"
+_LAYOUT_MILLISECONDS = 30
+
+
+class OwnDocuments(QWidget):
+    changed = Signal()
+
+    def __init__(self, purpose: str) -> None:
+        super().__init__()
+        self.paths: list[Path] = []
+        self._list = QListWidget()
+        self._list.setObjectName("card")
+        self._list.setAccessibleName("Your documents")
+        self._list.setFixedHeight(64)
+        self._list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self._list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.add_files = button("Add files…", self._choose_files)
+        self.add_folder = button("Add a folder…", self._choose_folder)
+        self.remove = button("Remove", self._remove_current)
+        buttons = row(self.add_files, self.add_folder, self.remove, STRETCH)
+        self.setLayout(
+            column(label("Your documents", "strong"), label(purpose, "muted"), self._list, buttons)
+        )
+        self._show_paths()
+
+    def add(self, paths: Iterable[Path]) -> None:
+        self.paths = list(dict.fromkeys([*self.paths, *paths]))
+        self._show_paths()
+
+    def _choose_files(self) -> None:
+        self.add(map(Path, QFileDialog.getOpenFileNames(self, "Add files", "", DOCUMENT_TYPES)[0]))
+
+    def _choose_folder(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "Add a folder"):
+            self.add([Path(folder)])
+
+    def _remove_current(self) -> None:
+        del self.paths[self._list.currentRow()]
+        self._show_paths()
+
+    def _show_paths(self) -> None:
+        self._list.clear()
+        self._list.addItems([str(path) for path in self.paths])
+        self._list.setCurrentRow(len(self.paths) - 1)
+        self._list.setVisible(bool(self.paths))
+        self.remove.setVisible(bool(self.paths))
+        self.changed.emit()
+
+
+class Form(QWidget):
+    """Keeps what was typed until its run has begun, so that a refusal loses nothing."""
+
+    submitted = Signal(str, object)  # a title, and the Work
+
+    def __init__(self, action: str) -> None:
+        super().__init__()
+        self.error = label(look="error")
+        self.error.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.error.hide()
+        self.start = button(action, self._submit, "primary")
+        self.buttons = row(self.start, STRETCH)
+        self.title = label(look="title")
+        self.about = label(look="muted")
+        self._sheet = Sheet()
+
+    def refuse(self, reason: str) -> None:
+        say(self.error, reason)
+        self.start.setEnabled(True)
+
+    def accept(self) -> None:
+        self.start.setEnabled(True)
+
+    def reveal(self, part: QWidget) -> None:
+        QTimer.singleShot(_LAYOUT_MILLISECONDS, self, lambda: self._sheet.ensureWidgetVisible(part, 0, 16))
+
+    def _lay_out(self, title: str, about: str, *fields: QWidget | QLayout) -> None:
+        """The buttons and any refusal stay in sight, however long the form grows."""
+        self.title.setText(title)
+        self.about.setText(about)
+        self._sheet.fill(column(column(self.title, self.about, spacing=4), *fields, STRETCH, spacing=18))
+        foot = centred(column(self.error, self.buttons))
+        foot.setContentsMargins(32, 10, 32, 10)
+        self.setLayout(column(self._sheet, boxed(foot, "foot"), spacing=0))
+
+    def _submit(self) -> None:
+        raise NotImplementedError
+
+    def _send(self, title: str, work: Work) -> None:
+        say(self.error, "")
+        self.start.setEnabled(False)
+        self.submitted.emit(one_line(title, 180), work)

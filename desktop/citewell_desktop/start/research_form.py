@@ -1,0 +1,139 @@
+"""The form that starts a research run, or hands over to the plan's editor."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QRadioButton
+
+from citewell.app import App
+from citewell.errors import CitewellError
+from citewell.report.reports import Report
+from citewell.settings import Settings
+from citewell_desktop.display.widgets import STRETCH, OneLine, boxed, button, column, label, row
+from citewell_desktop.start.forms import Form, OwnDocuments
+from citewell_desktop.start.research_options import MoreOptions
+
+_WEB_HINT = "Queries made from your question go to the search service."
+_NO_WEB_HINT = "Web search is off. To turn it on, choose a search provider in Settings."
+_PRIVATE_HINT = "Private mode is on, so the web is off. Nothing leaves this computer."
+
+
+class _Question(QPlainTextEdit):
+    entered = Signal()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        new_line = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not new_line:
+            self.entered.emit()
+        else:
+            super().keyPressEvent(event)
+
+
+class ResearchForm(Form):
+    plan_requested = Signal(str, str, object)  # the question, the depth, and the research short of its plan
+
+    def __init__(self, app: App) -> None:
+        super().__init__("Start research")
+        self._app = app
+        self._follows = ""
+        self._private = False
+        self.question = _Question(tabChangesFocus=True)
+        self.question.setObjectName("field")
+        self.question.setAccessibleName("Question")
+        self.question.setPlaceholderText("What do you want to find out?")
+        self.question.setFixedHeight(72)
+        self.question.entered.connect(self.start.click)
+        self.followed = OneLine("muted")
+        self.unfollow = button("Start afresh", lambda: self.follow(None), "link")
+        self._following = boxed(row(self.followed, self.unfollow))
+        self.depths = {depth: QRadioButton(depth.capitalize()) for depth in ("brief", "standard", "deep")}
+        self.depths["standard"].setChecked(True)
+        self.web = QCheckBox("Search the web")
+        self.web.setChecked(True)
+        self.web_hint = label(_WEB_HINT, "muted")
+        self.documents = OwnDocuments("Optional. PDF, Word, Excel, CSV, PowerPoint, HTML, Markdown or text.")
+        self.options = MoreOptions()
+        self.edit_plan = button("Edit the plan first", partial(self._submit, plan_first=True))
+        self.buttons.insertWidget(1, self.edit_plan)
+        self.setFocusProxy(self.question)
+        depth_hint = label("A deeper run searches in more rounds, and writes a fuller report.", "muted")
+        self._lay_out(
+            "New research",
+            "Each claim in the answer is checked against a saved copy of the page it cites.",
+            column(label("Question", "strong"), self.question, self._following),
+            column(label("Depth", "strong"), row(*self.depths.values(), STRETCH, spacing=20), depth_hint),
+            column(self.web, self.web_hint, spacing=4),
+            self.documents,
+            self.options,
+        )
+        for changed in (self.web.toggled, self.documents.changed, self.options.saved_pages.toggled):
+            changed.connect(self._offer_options)
+        self.options.toggle.clicked.connect(lambda: self.reveal(self.options))
+        self.follow(None)
+
+    def follow(self, report: Report | None) -> None:
+        self._follows = report.id if report else ""
+        self.title.setText("Ask a follow-up" if report else "New research")
+        self.followed.setText(f"Starts from the sources of “{report.question}”" if report else "")
+        self._following.setVisible(report is not None)
+        self._offer_options()
+
+    def show_settings(self, settings: Settings) -> None:
+        self._private = settings.privacy.private
+        offered = settings.search.provider != "none" and not self._private
+        if offered != self.web.isEnabled():  # otherwise the analyst's own choice stands
+            self.web.setEnabled(offered)
+            self.web.setChecked(offered)
+        self.web_hint.setText(_WEB_HINT if offered else _PRIVATE_HINT if self._private else _NO_WEB_HINT)
+        self._offer_options()
+
+    def accept(self) -> None:
+        super().accept()
+        self.question.clear()
+        self.options.withdraw_consent()
+        self.follow(None)
+
+    def _may_read_own_files(self) -> bool:
+        """The library and an earlier report can hold the analyst's files too."""
+        return bool(self.documents.paths or self.options.saved_pages.isChecked() or self._follows)
+
+    def _offer_options(self) -> None:
+        web = self.web.isChecked()
+        self.options.offer(web=web, addresses=not self._private, consent=web and self._may_read_own_files())
+
+    def _submit(self, *, plan_first: bool = False) -> None:
+        question, options = self.question.toPlainText().strip(), self.options
+        depth = next(depth for depth, choice in self.depths.items() if choice.isChecked())
+        if not question:
+            self.refuse("Type a question first.")
+            return
+        if not (self.web.isChecked() or self._may_read_own_files() or options.added_addresses()):
+            setting = "turn off private mode" if self._private else "turn on web search"
+            or_else = "search the web" if self.web.isEnabled() else f"{setting} in Settings"
+            self.refuse(f"There is nothing to read. Add a file or a folder, or {or_else}.")
+            return
+        try:
+            scope, budget = options.scope(), options.budget()
+        except CitewellError as error:
+            options.unfold(True)
+            self.refuse(str(error))
+            return
+        work = partial(
+            self._app.research,
+            question,
+            docs=tuple(self.documents.paths),
+            web=self.web.isChecked(),
+            depth=depth,
+            scope=scope,
+            addresses=options.added_addresses(),
+            saved_pages=options.saved_pages.isChecked(),
+            follows=self._follows,
+            budget=budget,
+            share_own_words=options.share_own_words.isChecked(),
+        )
+        if plan_first:
+            self.refuse("")
+            self.plan_requested.emit(question, depth, work)
+        else:
+            self._send(question, work)

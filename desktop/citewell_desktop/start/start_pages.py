@@ -1,0 +1,118 @@
+"""The pages from which a run starts. Each is imported and built on first use, so the window opens sooner."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from citewell.app import App
+from citewell.errors import CitewellError
+from citewell.report.reports import Report, ReportKind
+from citewell.settings import Settings
+from citewell_desktop.commands import Commands
+from citewell_desktop.jobs import Jobs
+from citewell_desktop.pages import Pages
+from citewell_desktop.runs import Run
+from citewell_desktop.start.starting import Starting
+from citewell_desktop.start.welcome import Welcome, is_sample_question
+
+if TYPE_CHECKING:
+    from citewell_desktop.start.audit_form import AuditForm
+    from citewell_desktop.start.plan_form import PlanForm
+    from citewell_desktop.start.research_form import ResearchForm
+
+
+class StartPages(QObject):
+    page_wanted = Signal(QWidget)
+    export_found = Signal(Path)
+    _settings_read = Signal(Settings)
+    _closing = Signal()
+
+    def __init__(self, app: App, jobs: Jobs, commands: Commands, starting: Starting, pages: Pages) -> None:
+        super().__init__(pages)
+        self._app, self._jobs, self._commands = app, jobs, commands
+        self._starting, self._pages = starting, pages
+        self._settings: Settings | None = None
+        commands.research.triggered.connect(lambda: self.ask(None))
+        commands.audit.triggered.connect(lambda: self.page_wanted.emit(self.audit_form))
+        commands.welcome.triggered.connect(lambda: self.page_wanted.emit(self.welcome))
+        commands.sample.triggered.connect(lambda: starting.start(Run("The sample"), app.demo))
+
+    @cached_property
+    def welcome(self) -> Welcome:
+        welcome = self._pages.add(Welcome())
+        welcome.sample_requested.connect(self._commands.sample.trigger)
+        welcome.research_requested.connect(self._commands.research.trigger)
+        welcome.audit_requested.connect(self._commands.audit.trigger)
+        self._settings_read.connect(self._weigh_download)
+        self._weigh_download()
+        return welcome
+
+    @cached_property
+    def research_form(self) -> "ResearchForm":
+        from citewell_desktop.start.research_form import ResearchForm
+
+        form = self._pages.add(ResearchForm(self._app))
+        self._starting.serve(form)
+        form.plan_requested.connect(self._edit_plan)
+        self._settings_read.connect(form.show_settings)
+        if self._settings:
+            form.show_settings(self._settings)
+        return form
+
+    @cached_property
+    def plan_form(self) -> "PlanForm":
+        from citewell_desktop.start.plan_form import PlanForm
+
+        form = self._pages.add(PlanForm(self._app, self._jobs))
+        self._starting.serve(form)
+        form.left.connect(lambda: self.page_wanted.emit(self.research_form))
+        form.begun.connect(self.research_form.accept)
+        return form
+
+    @cached_property
+    def audit_form(self) -> "AuditForm":
+        from citewell_desktop.start.audit_form import AuditForm
+
+        form = self._pages.add(AuditForm(self._app, self._jobs))
+        self._starting.serve(form)
+        form.export_found.connect(self.export_found)
+        self._closing.connect(form.stop_reading)
+        return form
+
+    def ask(self, after: Report | None) -> None:
+        self.research_form.follow(after)
+        self.page_wanted.emit(self.research_form)
+
+    def retry(self, report: Report | None) -> None:
+        if report and is_sample_question(report.question):  # the web knows nothing of its company
+            self._commands.sample.trigger()
+        elif report and report.kind is ReportKind.RESEARCH:
+            self.research_form.question.setPlainText(report.question)
+            self.ask(None)
+        else:
+            self.page_wanted.emit(self.audit_form)
+
+    def show_settings(self, settings: Settings) -> None:
+        self._settings = settings
+        self._settings_read.emit(settings)
+
+    def close(self) -> None:
+        self._closing.emit()
+
+    def _edit_plan(self, question: str, depth: str, research: Callable[..., object]) -> None:
+        self.page_wanted.emit(self.plan_form)
+        self.plan_form.propose(question, depth, research)
+
+    def _weigh_download(self) -> None:
+        self._jobs.start(
+            lambda: sum(model.megabytes for model in self._app.missing_models()), self._show_download
+        )
+
+    def _show_download(self, outcome: Future[int]) -> None:
+        if not isinstance(outcome.exception(), CitewellError):  # the status bar reports broken settings
+            self.welcome.show_download(outcome.result())
