@@ -1,4 +1,4 @@
-"""When two addresses name the same page."""
+"""Whether an address is a web page's, and when two name the same page."""
 
 import re
 from functools import lru_cache
@@ -6,6 +6,10 @@ from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 _TRACKING = re.compile(r"utm_\w+|fbclid|gclid|dclid|msclkid|mc_[ce]id|igshid|srsltid|_hs(enc|mi)", re.I)
 _DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+def is_on_the_web(url: str) -> bool:
+    return url.lower().startswith(("http://", "https://"))
 
 
 @lru_cache(maxsize=8192)  # a refresh asks about the same recent addresses for every batch

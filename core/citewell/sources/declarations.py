@@ -8,7 +8,7 @@ from urllib.parse import urljoin
 import lxml.etree
 import lxml.html
 
-from citewell.sources.addresses import identity
+from citewell.sources.addresses import identity, is_on_the_web
 from citewell.sources.formats.decoding import decode
 from citewell.sources.links import arxiv_pdf
 from citewell.sources.outcomes import Unreadable
@@ -94,7 +94,7 @@ def _absolute(base: str, links: list[str]) -> list[str]:
     for link in links:
         with suppress(ValueError):
             found.append(urljoin(base, link.strip()))
-    return [link for link in found if link.lower().startswith(("http://", "https://"))]
+    return [link for link in found if is_on_the_web(link)]
 
 
 def _elsewhere(url: str, links: list[str]) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from urllib.parse import parse_qs, quote, urljoin, urlsplit
 
 from citewell.report.sources import Obstacle, SourceState
-from citewell.sources.addresses import identity
+from citewell.sources.addresses import identity, is_on_the_web
 from citewell.sources.outcomes import Unreadable
 
 _ARXIV_ID = r"(?:\d{4}\.\d{4,5}|[a-z-]+(?:\.[a-z]{2})?/\d{7})(?:v\d+)?"
@@ -60,7 +60,7 @@ def _wrapped_in(url: str) -> str:
     for shape, field in _WRAPPERS:
         if re.fullmatch(shape, place):
             inner = parse_qs(parts.query).get(field, [""])[0]
-            if inner.lower().startswith(("http://", "https://")):
+            if is_on_the_web(inner):
                 return inner
     return ""
 

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from citewell.errors import CitewellError
 from citewell.ports import Scope
-from citewell.sources.addresses import identity
+from citewell.sources.addresses import identity, is_on_the_web
 
 MOST_SITES = 150  # as many as Tavily takes
 MOST_ADDRESSES = 200
@@ -54,7 +54,7 @@ def checked_addresses(typed: Iterable[str]) -> tuple[str, ...]:
     addresses: dict[str, str] = {}
     for each in filter(None, map(str.strip, typed)):
         url = f"https://{each}" if _BARE_ADDRESS.match(each) else each
-        if not (url.lower().startswith(("http://", "https://")) and _host(url) and url.isprintable()):
+        if not (is_on_the_web(url) and _host(url) and url.isprintable()):
             raise CitewellError(
                 f"“{each[:200]}” is not a web address. Type one like https://example.com/page."
             )

@@ -12,13 +12,15 @@ from citewell.sources.outcomes import Unreadable, no_text
 
 Element: TypeAlias = lxml.html.HtmlElement
 
-_MARKS = dict.fromkeys(("head", "h1", "h2", "h3", "h4", "h5", "h6"), "# ") | {"li": "- ", "item": "- "}
-_BLOCKS = {
-    *_MARKS,
-    *("p", "div", "section", "article", "main", "header", "footer", "aside", "nav", "address", "center"),
-    *("ul", "ol", "dl", "dt", "dd", "list", "blockquote", "quote", "pre", "figure", "figcaption", "hr"),
-    *("table", "caption", "tr", "row", "td", "th", "cell", "details", "summary", "form", "fieldset"),
+HEADING_TAGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+BLOCK_TAGS = {
+    *HEADING_TAGS,
+    *("p", "div", "section", "article", "main", "header", "footer", "aside", "address", "center", "hr"),
+    *("ul", "ol", "li", "dl", "dt", "dd", "blockquote", "figure", "figcaption", "details", "summary"),
+    *("table", "caption", "tr", "td", "th", "pre"),
 }
+_MARKS = dict.fromkeys(("head", *HEADING_TAGS), "# ") | {"li": "- ", "item": "- "}
+_BLOCKS = {*BLOCK_TAGS, *_MARKS, "nav", "form", "fieldset", "list", "quote", "row", "cell"}
 _HIDDEN_STYLE = re.compile(
     r"(?<![\w-])(display\s*:\s*none|visibility\s*:\s*hidden|(left|top|text-indent)\s*:\s*-(\d{4}|\d{3}r?em))",
     re.I,

@@ -11,6 +11,7 @@ from citewell.concurrency import Cancel, interruptibly
 from citewell.errors import CitewellError
 from citewell.sources.limits import MEGABYTE, PAGE_BYTES, check_size
 from citewell.sources.outcomes import no_text
+from citewell.sources.report_files.from_conversation import COPY_INSTEAD
 from citewell.sources.report_files.spans import check_text_size
 from citewell.sources.signatures import HEAD_BYTES
 
@@ -82,8 +83,7 @@ def _content(path: Path) -> bytes:
 def _check_export_size(size: int) -> None:
     if size > PAGE_BYTES:
         raise CitewellError(
-            f"It is past the limit of {PAGE_BYTES // MEGABYTE} MB for a conversation. "
-            "Open the conversation, select the answer, copy it and paste it into Citewell."
+            f"It is past the limit of {PAGE_BYTES // MEGABYTE} MB for a conversation. {COPY_INSTEAD}"
         )
 
 

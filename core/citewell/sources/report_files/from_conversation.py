@@ -12,7 +12,8 @@ from citewell.errors import CitewellError
 from citewell.report.markup import escape
 from citewell.report.sentences import sentence_spans
 from citewell.report.splicing import spliced
-from citewell.sources.report_files.spans import check_text_size, is_web_address, link
+from citewell.sources.addresses import is_on_the_web
+from citewell.sources.report_files.spans import check_text_size, link
 
 _Json = dict[str, Any]
 
@@ -20,7 +21,8 @@ _ENTITY = re.compile("\ue200(?:\\w*entity|product)\ue202(\\[[^\ue200\ue201]*+)\u
 _WIDGET = re.compile("\ue200(?!\\w*cite)[^\ue200\ue201]*+\ue201|[\ue203\ue204\ue206]")
 _MARKER = re.compile("\ue200[^\ue200\ue201]*+\ue201|【[^【】]*+】")
 _PROSE_TYPES = ("text/markdown", "text/plain", "document")
-_COPY_INSTEAD = "Open the conversation, select the answer, copy it and paste it into Citewell."
+COPY_INSTEAD = "Open the conversation, select the answer, copy it and paste it into Citewell."
+_WORD_OR_FIGURE = re.compile(r"[^\W\d]|\d\d")
 
 
 class _Footnotes:
@@ -30,7 +32,7 @@ class _Footnotes:
     def mark(self, cited: _Json) -> str:
         """Empty if `cited` names neither a page nor an uploaded file."""
         address, title = cited.get("url") or "", cited.get("title") or ""
-        if is_web_address(address):
+        if is_on_the_web(address):
             key, text = address, link(title or address, address)
         elif cited.get("type") == "file" and cited.get("name"):
             key = text = escape(cited["name"])
@@ -52,7 +54,7 @@ def json_as_markdown(value: object) -> str:
     if not conversations:
         raise CitewellError(_why_not(items[0] if items else {}))
     if len(conversations) > 1:
-        raise CitewellError(f"It holds {len(conversations):,} conversations, not one. {_COPY_INSTEAD}")
+        raise CitewellError(f"It holds {len(conversations):,} conversations, not one. {COPY_INSTEAD}")
     conversation, notes = conversations[0], _Footnotes()
     try:
         read = _chatgpt_answers if "mapping" in conversation else _claude_answers
@@ -60,10 +62,10 @@ def json_as_markdown(value: object) -> str:
         title = escape(conversation.get("title") or conversation.get("name") or "")
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise CitewellError(
-            f"The conversation is not in a form that Citewell knows. {_COPY_INSTEAD}"
+            f"The conversation is not in a form that Citewell knows. {COPY_INSTEAD}"
         ) from error
     if not answers:
-        raise CitewellError(f"The conversation has no answer in it. {_COPY_INSTEAD}")
+        raise CitewellError(f"The conversation has no answer in it. {COPY_INSTEAD}")
     heading = [f"# {title}"] if title and not answers[0].startswith("# ") else []
     definitions = [f"[^source-{number}]: {text}" for number, text in notes.definitions.values()]
     return "\n\n".join([*heading, *answers, *definitions])
@@ -213,9 +215,6 @@ def _marked_by_sentence(text: str, cited: list[_Cited], notes: _Footnotes) -> st
             if start >= one.end:
                 break
             check_text_size(size := size + len(mark))
-            if (
-                re.search(r"[^\W\d]|\d\d", text[max(start, one.start) : min(end, one.end)])
-                and text[start] != "#"
-            ):
+            if _WORD_OR_FIGURE.search(text[max(start, one.start) : min(end, one.end)]) and text[start] != "#":
                 marks.setdefault(start + len(text[start:end].rstrip("| ")), {})[mark] = None
     return spliced(text, ((place, place, "".join(marks[place])) for place in sorted(marks)))

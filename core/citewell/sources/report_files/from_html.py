@@ -6,123 +6,37 @@ from urllib.parse import unquote
 
 from citewell.errors import CitewellError
 from citewell.report.markup import fenced
-from citewell.sources.formats.elements import Element, parse
+from citewell.sources.formats.elements import BLOCK_TAGS, HEADING_TAGS, Element
+from citewell.sources.report_files.html_cleaning import drop_surroundings, is_unread, parse_body
 from citewell.sources.report_files.html_notes import Notes, is_wiki_link
 from citewell.sources.report_files.spans import (
     Span,
     after,
     check_text_size,
     inline,
+    is_bold,
     is_source_address,
     paragraph,
     plain,
     table,
 )
 
-_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-_BLOCKS = {
-    *_HEADINGS,
-    *("p", "div", "section", "article", "main", "header", "footer", "aside", "address", "center", "hr"),
-    *("ul", "ol", "li", "dl", "dt", "dd", "blockquote", "figure", "figcaption", "details", "summary"),
-    *("table", "caption", "tr", "td", "th", "pre"),
-}
-_UNREAD = {
-    "script",
-    "style",
-    "svg",
-    "nav",
-    "select",
-    "textarea",
-    "noscript",
-    "iframe",
-    "dialog",
-    "annotation",
-}
-_UNREAD_CLASSES = {
-    "sr-only",
-    "mw-editsection",
-    "mw-cite-backlink",
-    "navbox",
-    "noprint",
-    "catlinks",
-    "katex-html",
-}
-_UNREAD_ROLES = ("navigation", "banner", "search", "doc-toc")
-_USER_TURNS = './/*[@data-message-author-role="user" or @data-testid="user-message"] | .//user-query'
-_RAISED = re.compile(r"vertical-align\s*:\s*super", re.I)
 _WEIGHT = re.compile(r"font-weight\s*:\s*(\w+)", re.I)
 _TYPED_ITEM = re.compile(r"\s*(?:(\d{1,4})[.)]|[•·◦▪●])\s+")
 _REDIRECT = re.compile(r"https://www\.google\.com/url\?q=(http[^&]+)")
+_NOTE_OPENING = re.compile(r"^(?:[\^↑] ?|\[\d+\] |<sup>[\d,]+</sup> ?)+")  # its own number, or the way back
 
 
 def html_as_markdown(markup: str) -> str:
-    # Under its own name, `parse` would take a superscript for clutter.
-    root = parse(re.sub(r"<(/?)sup(?=[\s>])", r"<\1raised", markup, flags=re.I))
-    _apply_styles(root)
-    _part_superscripts(root.body)
-    writer = _Writer(Notes(root.body))
-    _drop_surroundings(root.body, writer.notes)
+    body = parse_body(markup)
+    writer = _Writer(Notes(body))
+    drop_surroundings(body, writer.notes)
     try:
-        writer.walk(root.body, Span(""))
+        writer.walk(body, Span(""))
     except RecursionError:
         raise CitewellError("Its markup is nested too deeply to read. Copy the text and paste it.") from None
     writer.end_block()
     return "\n\n".join([*writer.blocks, *writer.definitions])
-
-
-def _apply_styles(root: Element) -> None:
-    """Word processors raise and hide text with a style, often by way of a class."""
-    rules: dict[str, str] = {}
-    depth, selector = 0, ""
-    for piece in re.split(r"([{}])", " ".join(sheet.text or "" for sheet in root.iter("style"))):
-        if piece in ("{", "}"):
-            depth = max(0, depth + (1 if piece == "{" else -1))
-        elif depth == 0:
-            selector = piece.strip()
-        elif depth == 1 and (named := re.fullmatch(r"(?:span)?\.([\w-]+)", selector)):
-            rules[named[1]] = piece[:1000]
-    for span in list(root.body.iter("span")):
-        by_class = ";".join(rules.get(name, "") for name in span.get("class", "").split())
-        if re.search(r"display\s*:\s*none", by_class):
-            span.clear(keep_tail=True)
-        elif _RAISED.search(by_class + span.get("style", "")):
-            span.tag = "raised"
-
-
-def _part_superscripts(body: Element) -> None:
-    """Two side by side are notes 6 and 7, not note 67."""
-    for raised in body.iter("raised"):
-        before = raised.getprevious()
-        adjoins = before is not None and before.tag == "raised" and not before.tail
-        if adjoins and before.text_content()[-1:].isdigit() and (raised.text or "")[:1].isdigit():
-            raised.text = f",{raised.text}"
-
-
-def _drop_surroundings(body: Element, notes: Notes) -> None:
-    """The site around the report, and the questions of a chat."""
-    kept = {holder for note in notes.ids for holder in (note, *note.iterancestors())}
-    unwanted = body.xpath(_USER_TURNS)
-    if len(mains := body.xpath('.//main | .//*[@role="main"][not(ancestor::main)]')) == 1:
-        for inner in (mains[0], *mains[0].iterancestors()):
-            around = (*inner.itersiblings(), *inner.itersiblings(preceding=True))
-            unwanted += [other for other in around if not _lists_sources(other)]
-    unwanted += [footer for footer in body.xpath("footer") if not _lists_sources(footer)]
-    for element in unwanted:
-        if element not in kept:
-            element.clear(keep_tail=True)
-
-
-def _lists_sources(element: Element) -> bool:
-    return bool(re.match(r"\s*(sources|references|works cited|citations)\b", element.text_content(), re.I))
-
-
-def _is_unread(element: Element) -> bool:
-    return (
-        element.tag in _UNREAD
-        or element.get("role") in _UNREAD_ROLES
-        or not _UNREAD_CLASSES.isdisjoint(element.get("class", "").split())
-        or (element.tag == "button" and element.find(".//a") is None and not element.text_content().isdigit())
-    )
 
 
 def _count(text: str | None, default: int) -> int:
@@ -148,24 +62,24 @@ class _Writer:
             return
         spans, self._spans = self._spans, []
         typed = None if self._opening else _TYPED_ITEM.match(plain(spans[:4]))
-        if typed and not all(span.bold for span in spans if span.text.strip()):
+        if typed and not is_bold(spans):
             self._add((f"{typed[1]}. " if typed[1] else "- ") + paragraph(after(spans, typed.end())))
         else:
             self._add(paragraph(spans))
 
     def walk(self, element: Element, style: Span) -> None:
-        if _is_unread(element) or self.notes.is_backlink(element):
+        if is_unread(element) or self.notes.is_backlink(element):
             return
         if element in self.notes.marks:
             self._spans.append(Span(self.notes.marks[element], note=True))
         elif element in self.notes.ids:
             outer, self._in_note = self._in_note, True
-            text = re.sub(r"^(?:[\^↑] ?|\[\d+\] |<sup>[\d,]+</sup> ?)+", "", self._line(element))
+            text = _NOTE_OPENING.sub("", self._line(element))
             self.definitions.append(f"[^{self.notes.ids[element]}]: {text}")
             self._in_note = outer
         elif element.tag == "br":
             self._line_break(element)
-        elif element.tag in _BLOCKS:
+        elif element.tag in BLOCK_TAGS:
             self.end_block()
             (self._children if self._one_line else self._block)(element, style)
             self.end_block()
@@ -179,7 +93,7 @@ class _Writer:
             self.end_block()
 
     def _block(self, element: Element, style: Span) -> None:
-        if element.tag in _HEADINGS:
+        if element.tag in HEADING_TAGS:
             if text := self._line(element):
                 self._add(f"{'#' * int(element.tag[1])} {text}")
         elif element.tag == "pre":

@@ -3,12 +3,12 @@
 import re
 from urllib.parse import unquote
 
-from citewell.sources.formats.elements import Element
-from citewell.sources.report_files.spans import is_web_address
+from citewell.sources.addresses import is_on_the_web
+from citewell.sources.formats.elements import HEADING_TAGS, Element
 
 _MARK = re.compile(r"(\[)?(\d{1,4}|(?:note|nb) \d{1,3}|[a-z]|[ivx]{1,5}|[*†‡]{1,3})\]?")
 _BACK = re.compile(r"[\W\d]*|[a-z]{1,2}|[ivxlc]+|\W*jump up.*", re.I)
-_HOLDERS = ("li", "p", "div", "aside", "dd", "td", "h1", "h2", "h3", "h4", "h5", "h6")
+_HOLDERS = ("li", "p", "div", "aside", "dd", "td", *HEADING_TAGS)
 
 
 class Notes:
@@ -39,7 +39,7 @@ class Notes:
         if target is None or target.tag not in ("cite", "li") or len(target) > 50:
             return ""
         outside = (a.get("href", "") for a in target.iter("a") if not is_wiki_link(a))
-        return next(filter(is_web_address, outside), "")
+        return next(filter(is_on_the_web, outside), "")
 
     def _target(self, anchor: Element) -> Element | None:
         fragment = anchor.get("href", "").partition("#")[2]

@@ -16,10 +16,11 @@ import pypdfium2.raw as pdfium
 
 from citewell.concurrency import Cancel, raise_if_stopped
 from citewell.errors import CitewellError
+from citewell.sources.addresses import is_on_the_web
 from citewell.sources.formats import pdf
 from citewell.sources.outcomes import listed
 from citewell.sources.report_files.pdf_scans import is_mostly_image, shows_paragraph
-from citewell.sources.report_files.spans import Span, check_text_size, is_web_address, plain
+from citewell.sources.report_files.spans import Span, check_text_size, plain
 
 ITEM_MARK = re.compile(r"[•◦▪■●○‣·\uf0b7\uf0a7]|[-–*](?= |$)|(\d{1,3})[.)](?= |$)|(\[\d{1,4}\])(?= |$)")
 
@@ -104,7 +105,7 @@ def _links(page: pypdf.PageObject) -> _Links:
         target = action["/URI"] if "/URI" in action else ""  # noqa: SIM401
         address = target.decode(errors="replace") if isinstance(target, bytes) else str(target)
         x0, y0, x1, y1 = map(float, annotation["/Rect"])
-        address = address if is_web_address(address) else f"#{number}"
+        address = address if is_on_the_web(address) else f"#{number}"
         if abs(y1 - y0) < 200:
             for height in range(round(min(y0, y1)), round(max(y0, y1)) + 1):
                 links[height].append((min(x0, x1), max(x0, x1), address))
@@ -211,5 +212,5 @@ def _line(page: int, glyphs: list[_Glyph]) -> Line:
             and link[:1] == "#"
         ):
             text = f",{text}"  # two links side by side: notes 6 and 7, not note 67
-        line.spans.append(Span(text, link if is_web_address(link) else "", raised, bold, code))
+        line.spans.append(Span(text, link if is_on_the_web(link) else "", raised, bold, code))
     return line

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from citewell.report.splitting import MAX_BYTES
+from citewell.sources.addresses import is_on_the_web
 from citewell.sources.formats.lines import superscript, tidy
 from citewell.sources.limits import MEGABYTE, past_limit
 
@@ -39,6 +40,10 @@ def plain(spans: Iterable[Span]) -> str:
     return "".join(span.text for span in spans)
 
 
+def is_bold(spans: Iterable[Span]) -> bool:
+    return all(span.bold for span in spans if span.text.strip())
+
+
 def inline(spans: Sequence[Span]) -> str:
     """One line. Emphasis carries no citation, so it is left out."""
     pieces = [""]
@@ -65,7 +70,7 @@ def inline(spans: Sequence[Span]) -> str:
 def paragraph(spans: Sequence[Span]) -> str:
     """A line that opens no block. It is bold if all of it is, as it may then stand for a heading."""
     text = inline(spans)
-    if text and all(span.bold for span in spans if span.text.strip()):
+    if text and is_bold(spans):
         return f"**{text}**"
     return _OPENS_BLOCK.sub(lambda found: f"{found[1]}\\" if found[1] else f"\\{found[0]}", text)
 
@@ -84,11 +89,7 @@ def table(rows: Sequence[Sequence[str]]) -> str:
 
 def is_source_address(address: str) -> bool:
     """A page, or a file that was uploaded to ChatGPT, of which only the name is used."""
-    return is_web_address(address) or address.startswith(("file://file-", "file-service://"))
-
-
-def is_web_address(address: str) -> bool:
-    return address.lower().startswith(("http://", "https://"))
+    return is_on_the_web(address) or address.startswith(("file://file-", "file-service://"))
 
 
 def _unlinked(text: str, kind: Span, before: str) -> str:
