@@ -72,7 +72,7 @@ class Sending:
     def for_clipboard(self, report: Report, claim_ids: Collection[str] | None = None) -> tuple[str, str]:
         """Plain text and HTML of the report, or of some claims under the whole report's counts and gaps."""
         from citewell.export import html, plain
-        from citewell.export.view import view_of
+        from citewell.export.layout import view_of
 
         _refuse_if_withheld(report)
         view = view_of(report, claim_ids)
@@ -89,7 +89,7 @@ class Sending:
 
     def _content(self, report: Report, suffix: str) -> bytes:
         from citewell.export import bibtex, claims_csv, evidence_pack, markdown, pdf, word
-        from citewell.export.view import view_of
+        from citewell.export.layout import view_of
 
         view = view_of(report)
         match suffix:

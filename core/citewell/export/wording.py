@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 from citewell.report.decisions import Decision, DecisionKind
-from citewell.report.provenance import copy_words, read_elsewhere, state_words
+from citewell.report.provenance import copy_words, file_words, read_elsewhere, state_words
 from citewell.report.reports import Report
 from citewell.report.sources import Source
 from citewell.report.verdicts import MARKS, Status
@@ -48,10 +48,7 @@ def link(url: str) -> str:
 
 
 def address(source: Source) -> str:
-    """A file goes by its name: the sender's folders mean nothing to a reader."""
-    if source.url.lower().startswith("file:"):
-        return f"the file {unquote(source.url.rpartition('/')[2])}"
-    return source.url
+    return file_words(source.url) if source.url.lower().startswith("file:") else source.url
 
 
 def source_facts(source: Source) -> str:

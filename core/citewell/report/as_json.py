@@ -3,13 +3,14 @@
 from typing import Any
 
 from citewell.report.decisions import Decision, SignOff
+from citewell.report.differences import marked
 from citewell.report.drafts import Claim
 from citewell.report.imports import Import
-from citewell.report.rechecks import recheck_json
+from citewell.report.rechecks import Recheck
 from citewell.report.reports import Report, Summary
 from citewell.report.sources import Passage, Source
 from citewell.report.spending import Sent, Spending
-from citewell.report.verdicts import Status
+from citewell.report.verdicts import Status, Verdict
 
 
 def summary_json(summary: Summary) -> dict[str, Any]:
@@ -131,3 +132,35 @@ def _source_json(source: Source) -> dict[str, Any]:
         "archived": source.archived or None,
         "cited_on": source.cited_on or None,
     }
+
+
+def recheck_json(recheck: Recheck) -> dict[str, Any]:
+    return {
+        "started_at": recheck.started_at.isoformat(),
+        "finished_at": recheck.finished_at.isoformat() if recheck.finished_at else None,
+        "sources": [
+            {
+                "number": page.earlier.number,
+                "outcome": page.outcome,
+                "reason": page.reason,
+                "earlier_sha256": page.earlier.sha256,
+            }
+            for page in recheck.pages
+        ],
+        "changes": [
+            {
+                "claim": each.claim_id,
+                "text": each.text,
+                "support": each.shift,
+                "before": _side_json(each.before, each.old_passage),
+                "after": _side_json(each.after, each.new_passage),
+                "difference": marked(each.difference),
+                "holds_lapsed": each.lapsed,
+            }
+            for each in recheck.changes
+        ],
+    }
+
+
+def _side_json(verdict: Verdict, passage: Passage | None) -> dict[str, Any]:
+    return {"status": verdict.status, "passage": passage.text if passage else None}

@@ -21,12 +21,17 @@ def state_words(source: Source) -> str:
     return ", ".join(filter(None, [source.state.replace("_", " "), _OBSTACLES.get(source.obstacle)]))
 
 
+def file_words(url: str) -> str:
+    """A file goes by its name: the sender's folders mean nothing to a reader."""
+    return f"the file {unquote(url.rpartition('/')[2])}"
+
+
 def copy_words(source: Source, day: Callable[[str], str] = str) -> str:
     """Whose copy was read, if it was not the page itself."""
     if source.archived:
         return f"the {source.via or 'archive'}'s copy of {day(source.archived)}"
     if source.via == SUPPLIED:
-        return f"the file {unquote(source.read_from.rpartition('/')[2])}, supplied by {SUPPLIED}"
+        return f"{file_words(source.read_from)}, supplied by {SUPPLIED}"
     return f"{source.via}'s copy" if source.via else ""
 
 

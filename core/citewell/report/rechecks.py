@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
 
 from citewell.report.differences import RELATED, Piece, difference, likeness, marked
 from citewell.report.sources import Passage, Source
@@ -176,35 +175,3 @@ def recheck_lines(recheck: Recheck) -> list[str]:
         for page in recheck.pages
         if page.outcome is not Outcome.UNCHANGED
     ]
-
-
-def recheck_json(recheck: Recheck) -> dict[str, Any]:
-    return {
-        "started_at": recheck.started_at.isoformat(),
-        "finished_at": recheck.finished_at.isoformat() if recheck.finished_at else None,
-        "sources": [
-            {
-                "number": page.earlier.number,
-                "outcome": page.outcome,
-                "reason": page.reason,
-                "earlier_sha256": page.earlier.sha256,
-            }
-            for page in recheck.pages
-        ],
-        "changes": [
-            {
-                "claim": each.claim_id,
-                "text": each.text,
-                "support": each.shift,
-                "before": _side_json(each.before, each.old_passage),
-                "after": _side_json(each.after, each.new_passage),
-                "difference": marked(each.difference),
-                "holds_lapsed": each.lapsed,
-            }
-            for each in recheck.changes
-        ],
-    }
-
-
-def _side_json(verdict: Verdict, passage: Passage | None) -> dict[str, Any]:
-    return {"status": verdict.status, "passage": passage.text if passage else None}

@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 
 from citewell.app import App
 from citewell.library.library import Library
+from citewell.report.as_json import recheck_json
 from citewell.report.decisions import DecisionKind
 from citewell.report.differences import difference
 from citewell.report.events import EventKind, Stage
-from citewell.report.rechecks import recheck_json, recheck_lines
+from citewell.report.rechecks import recheck_lines
 from citewell.report.sources import Obstacle, Page, Reading, SourceState
 from citewell.sources.fetch import Fetcher
 from servers.base import status

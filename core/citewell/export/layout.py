@@ -1,0 +1,211 @@
+"""Lays a report out as its view: the head, the text with its flags, and the closing sections."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+from citewell.export import wording
+from citewell.export.view import ANALYST, MUTED, Checked, Line, Paragraph, ParagraphKind, Piece, Table, View
+from citewell.report.appendix import BIBLIOGRAPHY, take_apart
+from citewell.report.decisions import DecisionKind
+from citewell.report.drafts import Block, BlockKind, ClaimKind, Part
+from citewell.report.provenance import BORROWED
+from citewell.report.rechecks import recheck_lines
+from citewell.report.reports import Report
+from citewell.report.sources import Source
+from citewell.report.understanding import understood
+from citewell.report.verdicts import Status
+
+_KINDS: dict[BlockKind, ParagraphKind] = {
+    BlockKind.HEADING: "heading",
+    BlockKind.ITEM: "item",
+    BlockKind.QUOTE: "quote",
+    BlockKind.CODE: "code",
+}
+_SPACE = Piece(" ")
+
+
+def view_of(report: Report, only: Collection[str] | None = None) -> View:
+    """With `only`, an excerpt of those claims, under the counts and gaps of the whole."""
+    logs = defaultdict(list)
+    for decision in report.decisions_in_force:
+        logs[decision.claim_id].append(decision)
+    claims = {
+        claim.id: Checked(
+            number,
+            claim,
+            report.verdict(claim),
+            report.decision(claim),
+            tuple(logs[claim.id]),
+            report.borrowed(claim),
+        )
+        for number, claim in enumerate(report.draft.claims, 1)
+        if only is None or claim.id in only
+    }
+    title = wording.one_line(report.title)
+    if only is None:
+        body = list(_body(_blocks(report), claims))
+        sources = report.sources
+        gone = [each for each in report.decisions_in_force if each.claim_id not in claims]
+    else:
+        body = [_text(Piece(f"An excerpt: {len(claims):,} of its claims.", italic=True, ink=MUTED))]
+        body += [_text(Piece(each.claim.text, wash=each.wash), *_tags(each)) for each in claims.values()]
+        cited = {number for each in claims.values() for number in each.sources}
+        sources, gone = tuple(source for source in report.sources if source.number in cited), []
+    content = (
+        Paragraph("title", (Piece(title),)),
+        *_head(report),
+        *body,
+        *_section("Flags and decisions", [each for checked in claims.values() for each in _notes(checked)]),
+        *_section("Claims that were changed or removed", [_item(_by_analyst(wording.act(e))) for e in gone]),
+        *_section("Latest recheck", _rechecked(report) if only is None else []),
+        *_section("What was understood of the original", _understood(report) if only is None else []),
+        *_section("Sources", [_source(source) for source in sources]),
+        *_section("Steps that failed", [_item(Piece(each)) for each in report.problems if only is None]),
+    )
+    return View(report, title, tuple(claims.values()), content)
+
+
+def _head(report: Report) -> Iterator[Paragraph]:
+    facts = [f"Citewell report {report.id}", wording.moment(report.created_at)]
+    facts += [f"written by {report.writer}"] if report.writer else []
+    yield _text(Piece(" · ".join(facts), ink=MUTED, small=True))
+    if report.title != report.question:
+        yield _text(Piece("Question:", bold=True), Piece(f" {report.question}"))
+    status, tally = wording.standing(report)
+    yield _text(Piece(status, bold=True), Piece(f" {tally}"))
+    counts = report.summary.counts
+    chips = [
+        Piece(f"{wording.named(status)}: {counts[status]:,}", ink=status, wash=status)
+        for status in Status
+        if counts.get(status)
+    ]
+    if chips:
+        yield _text(*[piece for chip in chips for piece in (Piece(" · "), chip)][1:])
+    decided = Counter(found.kind for claim in report.draft.claims if (found := report.decision(claim)))
+    holds, wrong = decided[DecisionKind.HOLDS], decided[DecisionKind.WRONG]
+    decisions = f"The analyst’s decisions: {holds:,} “holds”, {wrong:,} “wrong”. " if decided else ""
+    yield _text(_by_analyst(decisions + wording.sign_off(report)))
+    yield from (_item(Piece(lead, bold=True), Piece(f" {text}")) for lead, text in wording.cautions(report))
+    yield _text(Piece(wording.MEANING, ink=MUTED, small=True))
+
+
+def _blocks(report: Report) -> Sequence[Block]:
+    """Without a heading that repeats the title, or the bibliography: the list of sources says more."""
+    body, appendix = take_apart(report.draft)
+    blocks = list(body.blocks)
+    for block in appendix.blocks:
+        if _is_heading(block, BIBLIOGRAPHY):
+            break
+        blocks.append(block)
+    return blocks[1:] if blocks and _is_heading(blocks[0], report.question) else blocks
+
+
+def _is_heading(block: Block, text: str) -> bool:
+    if block.kind is not BlockKind.HEADING or any(part.claim_id for part in block.parts):
+        return False
+    return " ".join(part.text for part in block.parts).casefold().split() == text.casefold().split()
+
+
+def _body(blocks: Sequence[Block], claims: dict[str, Checked]) -> Iterator[Paragraph | Table]:
+    rows: list[tuple[Line, ...]] = []
+    for block in blocks:
+        if rows and block.kind is not BlockKind.TABLE_ROW:
+            yield _table(rows)
+            rows = []
+        lines = _lines(block.parts, claims)
+        if block.kind in (BlockKind.TABLE_HEADER, BlockKind.TABLE_ROW):
+            rows.append(lines)
+        else:
+            pieces = tuple(piece for line in lines for piece in (_SPACE, *line))[1:]
+            level = min(max(block.level, 2), 6) if block.kind is BlockKind.HEADING else block.level
+            kind = _KINDS.get(block.kind, "text")
+            if kind == "code" and any(part.claim_id for part in block.parts):
+                kind = "text"  # so that its status is not taken for part of the code
+            yield Paragraph(kind, pieces, level, wording.one_line(block.bullet))
+    if rows:
+        yield _table(rows)
+
+
+def _table(rows: Sequence[tuple[Line, ...]]) -> Table:
+    width = max(1, *map(len, rows))
+    return Table(tuple(row + ((),) * (width - len(row)) for row in rows))
+
+
+def _lines(parts: Sequence[Part], claims: dict[str, Checked]) -> tuple[Line, ...]:
+    """One for each part. The cells of a row share a claim, whose tags follow the last of them."""
+    last = {part.claim_id: place for place, part in enumerate(parts)}
+    lines = []
+    for place, part in enumerate(parts):
+        line = [Piece(span.text, span.bold, span.italic, span.code) for span in part.spans]
+        if checked := claims.get(part.claim_id or ""):
+            line = [replace(piece, wash=checked.wash, claim=checked.number) for piece in line]
+            line += _tags(checked) if place == last[part.claim_id] else []
+        lines.append(tuple(line))
+    return tuple(lines)
+
+
+def _tags(checked: Checked) -> list[Piece]:
+    claim, status = checked.claim, checked.verdict.status
+    words = [wording.named(status)]
+    words += [claim.kind] if claim.kind is not ClaimKind.FACT else []
+    words += [BORROWED] if checked.borrowed else []
+    words += [f"claim {checked.number}"] if _has_notes(checked) else []
+    tags = [Piece(f" {list(checked.sources)}", ink=MUTED, small=True)] if checked.sources else []
+    tags.append(Piece(f" ({', '.join(words)})", bold=True, ink=status, small=True))
+    if checked.decision:
+        decided = _by_analyst(f" — analyst: {checked.decision.kind}.")
+        tags.append(replace(decided, bold=checked.marked_wrong, small=not checked.marked_wrong))
+    return [replace(tag, claim=checked.number) for tag in tags]
+
+
+def _has_notes(checked: Checked) -> bool:
+    return checked.verdict.status is not Status.SUPPORTED or bool(checked.log)
+
+
+def _notes(checked: Checked) -> Iterator[Paragraph]:
+    if not _has_notes(checked):
+        return
+    status = checked.verdict.status
+    lead = Piece(f"Claim {checked.number}, {wording.named(status)}:", bold=True, ink=status)
+    yield _item(replace(lead, claim=checked.number), Piece(f" “{checked.claim.text}”"))
+    yield _item(Piece(f"Why: {checked.verdict.reason}"), level=2)
+    yield from (_item(_by_analyst(wording.act(decision)), level=2) for decision in checked.log)
+
+
+def _rechecked(report: Report) -> list[Paragraph]:
+    lines = recheck_lines(report.rechecks[-1]) if report.rechecks else []
+    return [_item(Piece(line.strip()), level=2 if line.startswith(" ") else 1) for line in lines]
+
+
+def _understood(report: Report) -> list[Paragraph]:
+    """Only where markers were left over, which a reader would otherwise never learn of."""
+    if not report.imported or not report.imported.unresolved:
+        return []
+    lines = understood(report.imported, report.draft, report.sources)
+    return [_item(Piece(line)) for line in lines if line != report.imported.advice]
+
+
+def _source(source: Source) -> Paragraph:
+    title = "" if source.title == source.url else source.title
+    return _item(
+        Piece(f"[{source.number}] {title}{', ' if title and source.url else ''}"),
+        Piece(wording.address(source), link=wording.link(source.url)),
+        Piece(f" ({wording.source_facts(source)})", ink=MUTED),
+    )
+
+
+def _section(heading: str, paragraphs: list[Paragraph]) -> list[Paragraph]:
+    return [Paragraph("heading", (Piece(heading),), 2), *paragraphs] if paragraphs else []
+
+
+def _by_analyst(text: str) -> Piece:
+    return Piece(text, italic=True, ink=ANALYST)
+
+
+def _text(*pieces: Piece) -> Paragraph:
+    return Paragraph("text", pieces)
+
+
+def _item(*pieces: Piece, level: int = 1) -> Paragraph:
+    return Paragraph("item", pieces, level, "•")
