@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from citewell.report.importers import read_import
-from citewell.report.importers.numbered import without_source_list
+from citewell.report.importers.made_up_lists import without_source_list
 from citewell.report.sources import Source
 
 BODY = "# Pumps\n\nSales rose [1]. Costs fell [2]."

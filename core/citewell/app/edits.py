@@ -25,10 +25,11 @@ from citewell.report.splitting import split_draft
 from citewell.research.handed_over import hand_over
 from citewell.research.reviewing import review
 from citewell.research.run import Run
-from citewell.research.source_set import SourceSet, is_on_the_web, note_own_title
+from citewell.research.source_set import SourceSet, note_own_title
 from citewell.review.borrowing import lenders
 from citewell.review.outcomes import failed
 from citewell.review.statements import statement_of
+from citewell.sources.addresses import is_on_the_web
 from citewell.sources.own_documents import read_file
 from citewell.sources.ranking import Ranker
 

@@ -32,8 +32,8 @@ from citewell.research.recheck import recheck
 from citewell.research.renewing import renew_coverage
 from citewell.research.request import Request
 from citewell.research.run import Run
-from citewell.research.source_set import is_on_the_web
 from citewell.research.store import ASKED
+from citewell.sources.addresses import is_on_the_web
 from citewell.sources.own_documents import find_documents, read_file
 from citewell.sources.report_files import ReportText, read_report_file
 from citewell.wiring import Wiring

@@ -10,7 +10,7 @@ from citewell.asking import Shape, as_data, ask_for
 from citewell.ports import ChatModel, Prompt
 from citewell.report.appendix import take_apart
 from citewell.report.drafts import Claim, Draft
-from citewell.report.importers.numbered import without_source_list
+from citewell.report.importers.made_up_lists import without_source_list
 from citewell.report.sources import Passage
 from citewell.report.splitting import split_draft
 from citewell.report.verdicts import Verdict

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from citewell.concurrency import Cancel, interruptibly
 from citewell.report.sources import Reading, Source, SourceState
-from citewell.research.source_set import is_on_the_web
+from citewell.sources.addresses import is_on_the_web
 from citewell.sources.own_documents import read_file
 
 _UPLOAD_HOST = re.compile(r"https?://(?:ppl-ai-file-upload\.|files\.oaiusercontent\.com/)", re.IGNORECASE)

@@ -16,9 +16,9 @@ from citewell.research.reading import read_pages, save_reading
 from citewell.research.request import Request
 from citewell.research.run import Run
 from citewell.research.searches import OWN_FILES, Query, Search, record_searches
-from citewell.research.source_set import SourceSet, in_turns, is_on_the_web
+from citewell.research.source_set import SourceSet, in_turns
 from citewell.research.team import Team
-from citewell.sources.addresses import identity
+from citewell.sources.addresses import identity, is_on_the_web
 from citewell.sources.scope import admits_address, admits_date
 
 _SEARCHES_AT_ONCE = 16

@@ -25,8 +25,9 @@ from citewell.research.handed_over import handed_over
 from citewell.research.renewing import renew_coverage, withdraw_coverage
 from citewell.research.reviewing import review, sources_tried
 from citewell.research.run import Run
-from citewell.research.source_set import SourceSet, is_on_the_web, note_own_title, shown_title
+from citewell.research.source_set import SourceSet, note_own_title, shown_title
 from citewell.review.reviewer import Reviewer
+from citewell.sources.addresses import is_on_the_web
 from citewell.sources.fetch import Fetcher
 from citewell.sources.own_documents import read_file
 from citewell.sources.ranking import Ranker

@@ -12,7 +12,7 @@ from citewell.report.reports import ReportKind
 from citewell.report.sources import Page, Reading, Source
 from citewell.research.plans import Plan
 from citewell.research.run import Run
-from citewell.sources.addresses import identity
+from citewell.sources.addresses import identity, is_on_the_web
 from citewell.sources.cutting import passage_spans, with_context
 from citewell.sources.origins import reprints
 from citewell.sources.passage_index import FIRST_PASSAGES
@@ -26,10 +26,6 @@ _OWN_TITLE = "title of page {}"  # a checkpoint
 def in_turns(lists: Iterable[Sequence[T]]) -> list[T]:
     """The first of each list, then the second of each, and so on, so that a cut is fair to all."""
     return [item for turn in zip_longest(*lists) for item in turn if item is not None]
-
-
-def is_on_the_web(url: str) -> bool:
-    return url.lower().startswith(("http://", "https://"))
 
 
 def _is_a_title(source: Source) -> bool:

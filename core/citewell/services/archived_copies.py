@@ -13,7 +13,7 @@ from citewell.concurrency import Cancel, interruptibly
 from citewell.errors import PrivateModeError, ServiceError
 from citewell.report.sources import Reading, SourceState
 from citewell.services.archive import NAME, SECONDS, Archive, snapshot_at
-from citewell.sources.guard import checked_addresses, is_allowed, is_private
+from citewell.sources.guard import addresses_to_connect_to, is_allowed, is_private
 from citewell.sources.links import as_address, refuse_dead_end
 from citewell.sources.outcomes import Unreadable
 
@@ -50,7 +50,7 @@ class ArchivedCopies:
                 raise refusal
             if self._recipient.outside:
                 with suppress(socket.gaierror, TimeoutError):  # a dead site's name is often gone too
-                    interruptibly(lambda: checked_addresses(host, port, ()), cancel, SECONDS)
+                    interruptibly(lambda: addresses_to_connect_to(host, port, ()), cancel, SECONDS)
         except (ValueError, Unreadable):
             raise refusal from None
         return url.partition("#")[0]

@@ -10,6 +10,7 @@ from citewell.ports import Hit, Scope
 from citewell.services import json_replies, retry
 from citewell.services.json_replies import field_of, text_of
 from citewell.services.queries import trimmed
+from citewell.sources.addresses import is_on_the_web
 from citewell.sources.scope import admits_address, admits_date
 
 SECONDS = 30.0
@@ -39,7 +40,7 @@ class Searxng:
             sites = " OR ".join(f"site:{site.removeprefix('*.')}" for site in self._scope.allow_sites)
             query = f"{query} {sites}".strip()
         rows = retry.with_retries(partial(self._try, query), cancel, service=_SERVICE, seconds=SECONDS)
-        usable = [row for row in rows if text_of(row, "url").lower().startswith(("http://", "https://"))]
+        usable = [row for row in rows if is_on_the_web(text_of(row, "url"))]
         if rows and not usable:
             raise retry.malformed(_SERVICE, "none of its results has a web address")
         hits: dict[str, Hit] = {}

@@ -14,6 +14,7 @@ from citewell.services import retry
 from citewell.services.json_replies import field_of, read_json, text_of
 from citewell.services.keys import check_sendable, without_key
 from citewell.services.queries import trimmed
+from citewell.sources.addresses import is_on_the_web
 
 if TYPE_CHECKING:
     from requests import Response
@@ -55,7 +56,7 @@ class Tavily:
         hits: dict[str, Hit] = {}
         for row in rows:
             url = text_of(row, "url")
-            if url.lower().startswith(("http://", "https://")):
+            if is_on_the_web(url):
                 hits.setdefault(url, Hit(url, " ".join(text_of(row, "title").split())))
                 self._copies.add(url, text_of(row, "raw_content"))
         if rows and not hits:

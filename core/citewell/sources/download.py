@@ -13,7 +13,7 @@ from citewell.errors import ServiceError
 from citewell.loopback import is_loopback
 from citewell.network import certificates, proxy_for
 from citewell.report.sources import Obstacle, SourceState
-from citewell.sources.guard import checked_addresses
+from citewell.sources.guard import addresses_to_connect_to
 from citewell.sources.limits import MEGABYTE, check_size
 from citewell.sources.links import unwrapped, why_not_found
 from citewell.sources.outcomes import Unreadable
@@ -163,7 +163,7 @@ def _send(
     port = request.url.port or (443 if request.url.scheme == "https" else 80)
     if proxied:
         with suppress(socket.gaierror):  # on some networks only the proxy can look names up
-            checked_addresses(host, port, allow_hosts)
+            addresses_to_connect_to(host, port, allow_hosts)
         return transport.handle_request(request)
 
     def send_to(address: str) -> httpx.Response:
@@ -173,7 +173,7 @@ def _send(
             httpx.Request("GET", url, headers=request.headers, extensions=extensions)
         )
 
-    *others, last = checked_addresses(host, port, allow_hosts)
+    *others, last = addresses_to_connect_to(host, port, allow_hosts)
     for address in others:
         with suppress(httpx.ConnectError, httpx.ConnectTimeout):
             return send_to(address)

@@ -30,7 +30,7 @@ def is_private(host: str) -> bool:
     return not address.is_global or address.is_multicast or address.is_reserved or site_local
 
 
-def checked_addresses(host: str, port: int, allow_hosts: Collection[str]) -> list[str]:
+def addresses_to_connect_to(host: str, port: int, allow_hosts: Collection[str]) -> list[str]:
     """The addresses to connect to. Connecting by name would look it up again, and could get another."""
     if "%" in host and ":" not in host:  # httpx escapes what no name can hold, such as a space or a bracket
         raise Unreadable(SourceState.REFUSED, "It is not a valid web address. Check how it is written.")

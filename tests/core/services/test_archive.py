@@ -83,7 +83,7 @@ def test_the_archive_is_not_told_of_a_private_address(copy, wayback, url):
 
 def test_an_archive_elsewhere_is_under_private_mode_and_the_record(wayback, cancel, monkeypatch):
     monkeypatch.setattr("citewell.bounds.privacy.is_loopback", lambda url: False)
-    monkeypatch.setattr(archived_copies, "checked_addresses", lambda *_: [])
+    monkeypatch.setattr(archived_copies, "addresses_to_connect_to", lambda *_: [])
 
     def read(meter, allow_hosts=()):
         return ArchivedCopies(Archive(wayback.url), allow_hosts, meter).read(URL, cancel)
