@@ -1,7 +1,6 @@
 """“Test connection”: one small, real request to a service. Each returns a sentence or raises."""
 
 from collections.abc import Mapping
-from functools import partial
 
 from citewell.asking import reply_room
 from citewell.concurrency import Cancel
@@ -10,18 +9,10 @@ from citewell.ports import Prompt
 from citewell.research.pairs import check_pairs
 from citewell.review.remote.chat import ChatReviewer
 from citewell.review.reviewer import Reviewer
-from citewell.services.handover import hand_over
 from citewell.services.keys import SMTP_PASSWORD
-from citewell.services.mail import SECONDS, Mailer
+from citewell.services.mail import Mailer
 from citewell.services.models import SPECS, Models
 from citewell.wiring import Wiring
-
-
-class _MailProbe(Mailer):
-    def greet(self, cancel: Cancel) -> None:
-        """Signs in and names the sender. With no recipient, no message can follow."""
-        self._check_settings()
-        hand_over(partial(self._converse, b"", []), cancel, self._settings.smtp_host, SECONDS)
 
 
 def writer(wiring: Wiring, cancel: Cancel) -> str:
@@ -62,7 +53,7 @@ def escalation(wiring: Wiring, cancel: Cancel) -> str:
 
 def mail(wiring: Wiring, cancel: Cancel) -> str:
     chosen = wiring.settings.digest
-    _MailProbe(chosen, wiring.keys.get(SMTP_PASSWORD) if chosen.smtp_user else "").greet(cancel)
+    Mailer(chosen, wiring.keys.get(SMTP_PASSWORD) if chosen.smtp_user else "").greet(cancel)
     return f"{chosen.smtp_host} answered, and accepts the sender. No mail was sent."
 
 

@@ -65,6 +65,11 @@ class Mailer:
             refused |= hand_over(converse, cancel, self._settings.smtp_host, SECONDS)
         return refused
 
+    def greet(self, cancel: Cancel) -> None:
+        """Signs in and names the sender. With no recipient, no message can follow."""
+        self._check_settings()
+        hand_over(partial(self._converse, b"", []), cancel, self._settings.smtp_host, SECONDS)
+
     def _check_settings(self) -> None:
         if not re.fullmatch(r"([\w-]{1,63}\.)*[\w-]{1,63}\.?", self._settings.smtp_host, re.ASCII):
             raise ServiceError("Give the mail server's name alone in Settings, such as smtp.example.com.")
