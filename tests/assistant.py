@@ -31,8 +31,9 @@ def over_stdio():
 
 
 def in_process(app, *shared, cancel):
-    from citewell.mcp_files import SharedFiles
-    from citewell.mcp_server import Tools, build
+    from citewell.mcp.server import build
+    from citewell.mcp.shared_files import SharedFiles
+    from citewell.mcp.tools import Tools
 
     tools = Tools(app, SharedFiles(shared), cancel)
     return build(tools), tools.runs

@@ -119,7 +119,7 @@ def test_bad_calls_get_our_own_message(connect):
 
 
 def test_without_the_extra_the_command_says_how_to_add_it(citewell, monkeypatch):
-    monkeypatch.delitem(sys.modules, "citewell.mcp_server", raising=False)
+    monkeypatch.delitem(sys.modules, "citewell.mcp.server", raising=False)
     monkeypatch.setitem(sys.modules, "mcp.server", None)
     code, out, err = citewell("mcp")
     assert (code, out) == (1, "")

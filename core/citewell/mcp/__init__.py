@@ -1,0 +1,1 @@
+"""`citewell mcp`: the library and its runs, offered to an AI assistant."""
