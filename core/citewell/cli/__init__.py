@@ -11,15 +11,11 @@ from contextlib import closing, suppress
 from citewell import log
 from citewell.app import App
 from citewell.cli.arguments import parser
-from citewell.cli.backup_commands import BACKUP_COMMANDS
-from citewell.cli.commands import COMMANDS, Call
-from citewell.cli.doctor_command import doctor
-from citewell.cli.radar_commands import RADAR_COMMANDS
+from citewell.cli.call import Call
+from citewell.cli.commands import WITH_APP, WITHOUT_APP
 from citewell.cli.terminal import Exit, say
 from citewell.errors import CitewellError, Stopped
 from citewell.settings import home_folder
-
-_WITHOUT_APP = {**BACKUP_COMMANDS, "doctor": doctor}  # these work on a library that will not open
 
 
 def main() -> None:
@@ -53,10 +49,10 @@ def run(arguments: Sequence[str]) -> int:
         number: signal.signal(number, lambda *_: cancel.set()) for number in (signal.SIGINT, signal.SIGTERM)
     }
     try:
-        if options.command in _WITHOUT_APP:
-            return _WITHOUT_APP[options.command](options, cancel)
+        if options.command in WITHOUT_APP:
+            return WITHOUT_APP[options.command](options, cancel)
         with closing(App()) as app:
-            return (COMMANDS | RADAR_COMMANDS)[options.command](Call(app, options, cancel))
+            return WITH_APP[options.command](Call(app, options, cancel))
     except CitewellError as error:
         say(f"citewell: {error}")
     except Stopped:

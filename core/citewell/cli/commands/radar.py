@@ -1,12 +1,12 @@
 """The radar's commands, and the digest. Under cron, standard error stays empty unless something is amiss."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from citewell.app.answers import NOT_SCORED, story_json
-from citewell.cli.commands import Call
+from citewell.cli.call import Call
 from citewell.cli.terminal import Exit, say, show, show_json
 from citewell.errors import CitewellError
 from citewell.radar.feeds import Feed, FeedKind
@@ -101,10 +101,10 @@ def digest(call: Call) -> Exit:
 
 
 _ACTIONS = {"add": add, "remove": remove, "feeds": feeds, "refresh": refresh, "list": list_stories}
-RADAR_COMMANDS: dict[str, Callable[[Call], Exit]] = {
-    "radar": lambda call: _ACTIONS[call.options.action](call),
-    "digest": digest,
-}
+
+
+def act(call: Call) -> Exit:
+    return _ACTIONS[call.options.action](call)
 
 
 def _as_file(given: str) -> Path | None:

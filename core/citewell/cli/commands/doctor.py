@@ -10,7 +10,7 @@ from citewell.services.keys import Keys
 from citewell.settings import home_folder
 
 
-def doctor(options: Namespace, cancel: Cancel) -> Exit:
+def examine(options: Namespace, cancel: Cancel) -> Exit:
     from citewell.doctor import Doctor
 
     health = Doctor(home_folder(), Keys(), Circuits(), cancel).examine(options.online)

@@ -1,7 +1,6 @@
 """The commands that must work when the library cannot be opened."""
 
 from argparse import Namespace
-from collections.abc import Callable
 
 from citewell.app.backups import Backups
 from citewell.cli.terminal import Exit, say, show_json
@@ -27,6 +26,3 @@ def restore(options: Namespace, cancel: Cancel) -> Exit:
     if kept:
         say(f"What it replaced is kept in {kept}")
     return Exit.DONE
-
-
-BACKUP_COMMANDS: dict[str, Callable[[Namespace, Cancel], Exit]] = {"backup": backup, "restore": restore}

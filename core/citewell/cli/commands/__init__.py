@@ -1,0 +1,34 @@
+"""What each command does, by its name."""
+
+from argparse import Namespace
+from collections.abc import Callable
+
+from citewell.cli.call import Call
+from citewell.cli.commands import backups, checking, doctor, mcp, radar, reports, runs
+from citewell.cli.terminal import Exit
+from citewell.concurrency import Cancel
+
+WITH_APP: dict[str, Callable[[Call], Exit]] = {
+    "research": runs.research,
+    "audit": runs.audit,
+    "recheck": runs.recheck,
+    "resume": runs.resume,
+    "demo": runs.demo,
+    "show": reports.show_report,
+    "list": reports.list_reports,
+    "search": reports.search,
+    "export": reports.export,
+    "import": reports.import_report,
+    "read": checking.read,
+    "check": checking.check,
+    "models": checking.models,
+    "radar": radar.act,
+    "digest": radar.digest,
+    "mcp": mcp.serve_mcp,
+}
+# These work on a library that will not open.
+WITHOUT_APP: dict[str, Callable[[Namespace, Cancel], Exit]] = {
+    "backup": backups.backup,
+    "restore": backups.restore,
+    "doctor": doctor.examine,
+}

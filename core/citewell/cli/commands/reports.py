@@ -1,0 +1,71 @@
+"""The commands on what the library holds."""
+
+from citewell.app.answers import hit_json
+from citewell.app.search import Hit
+from citewell.cli.call import Call
+from citewell.cli.endings import outcome, print_report
+from citewell.cli.report_text import sent_text, status_words
+from citewell.cli.terminal import Exit, say, show, show_json
+from citewell.report.as_json import sent_json, summary_json
+from citewell.report.reports import ReportStatus
+
+
+def show_report(call: Call) -> Exit:
+    report = call.app.report(call.options.id)
+    if not call.options.sent:
+        print_report(call, report)
+    elif call.options.json:
+        show_json([sent_json(each) for each in call.app.sent(report.id)])
+    else:
+        show(sent_text(call.app.sent(report.id)))
+    return outcome(call, [report]) if report.withheld else call.exit(report.status is ReportStatus.APPROVED)
+
+
+def list_reports(call: Call) -> Exit:
+    summaries = call.app.summaries()
+    if call.options.json:
+        show_json([summary_json(each) for each in summaries])
+    elif summaries:
+        show(
+            "\n".join(
+                f"{each.id}  {status_words(each.status):12}  {' '.join(each.question.split())}"
+                for each in summaries
+            )
+        )
+    else:
+        say("The library is empty. Try `citewell demo`.")
+    return call.exit(bool(summaries) and all(each.status is ReportStatus.APPROVED for each in summaries))
+
+
+def search(call: Call) -> Exit:
+    hits = call.app.search.hybrid(call.options.text, call.cancel)
+    if call.options.json:
+        show_json(list(map(hit_json, hits)))
+    elif hits:
+        show("\n\n".join(map(_hit_text, hits)))
+    else:
+        say("Nothing was found.")
+    return call.exit(bool(hits))
+
+
+def export(call: Call) -> Exit:
+    report = call.app.report(call.options.id)
+    call.app.sending.export(report.id, call.options.file)
+    if call.options.json:
+        show_json(summary_json(report.summary))
+    say(f"Saved {call.options.file}")
+    return call.exit(report.status is ReportStatus.APPROVED)
+
+
+def import_report(call: Call) -> Exit:
+    report = call.app.report(call.app.sending.import_json(call.options.file))
+    if call.options.json:
+        show_json(summary_json(report.summary))
+    else:
+        show(report.id)
+    return call.exit(report.status is ReportStatus.APPROVED)
+
+
+def _hit_text(hit: Hit) -> str:
+    heading = " ".join(f"{hit.title} {hit.url}".split())
+    return f"{hit.report or 'radar':8}  {hit.kind:6}  {heading}\n    {' '.join(hit.text.split())}"
