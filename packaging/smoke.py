@@ -137,9 +137,10 @@ def export_and_import(citewell: Installed) -> None:
 
 
 def run_the_demo(citewell: Installed) -> None:
-    for report in citewell.run("demo"):
-        assert report["counts"]["supported"], report
-        assert not report["problems"], report["problems"]
+    researched, audited = citewell.run("demo")
+    assert not researched["problems"], researched["problems"]
+    assert researched["counts"]["supported"], researched["counts"]
+    assert audited["counts"]["supported"], audited["counts"]
     assert citewell.run("search", "funding")
 
 

@@ -55,7 +55,10 @@ found = Analysis(
     + copy_metadata("mcp", recursive=True),
     hiddenimports=[each for name in LOADED_BY_NAME for each in collect_submodules(name)],
     excludes=LEFT_OUT,
-    module_collection_mode={"stdnum": "py"},  # under the LGPL, so it has to be replaceable
+    module_collection_mode={
+        "docx": "pyz+py",  # it reaches its templates through its own subfolders, which have to exist
+        "stdnum": "py",  # under the LGPL, so it has to be replaceable
+    },
 )
 contents = [entry for entry in found.binaries + found.datas if is_wanted(entry)]
 notice = WORK / "THIRD-PARTY-NOTICES.txt"
