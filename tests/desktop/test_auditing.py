@@ -1,6 +1,7 @@
 """Dropping, pasting and choosing a report, and putting right the sources that could not be read."""
 
 import threading
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -311,3 +312,35 @@ def test_a_word_file_with_a_dead_page_is_checked_against_the_archive_when_asked(
     assert "cited 7 Jul 2025 · saved today" in shown
     assert "Read from https://j.example/a" in shown
     assert shown.count("Supply") == 2
+
+
+def test_a_stopped_audit_resumes_from_the_window(analyst, world):
+    release = world.hold_review()
+    window, view = analyst.launch(), analyst.view
+    drag(window.start_pages.welcome, mime(text=citing(world, world.url)))
+    understood(analyst)
+    analyst.click(window.start_pages.audit_form.start)
+    analyst.until(view.text.isVisible)
+    analyst.click(view.progress.stop)
+    analyst.finished_report()
+    assert green(analyst) == ""
+
+    release.set()
+    analyst.click(view.banner.resume)
+    analyst.until(lambda: green(analyst) == world.fact)
+
+
+def test_an_edit_whose_review_never_came_can_be_reviewed_from_the_banner(analyst, world):
+    report = audited(analyst, citing(world, world.url))
+    assert not analyst.view.banner.review_again.isVisible()
+    stopped = threading.Event()
+    stopped.set()
+    with closing(App()) as app:
+        app.desk.edit(report.id, report.draft.claims[0].id, PLANTS, "", stopped)
+    analyst.window.desk.changed.emit()
+    analyst.until(analyst.view.banner.review_again.isVisible)
+
+    analyst.click(analyst.view.banner.review_again)
+    analyst.until(
+        lambda: [each.score is not None for each in analyst.view.report.verdicts.values()] == [True]
+    )

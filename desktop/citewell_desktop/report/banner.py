@@ -99,11 +99,12 @@ class Banner(QFrame):
         in_trouble = report.state is RunState.FAILED or bool(
             report.reviewer_failure or report.escalation_failure
         )
-        can_review = bool(summary.claim_count) and (unfinished or in_trouble or report.withheld)
-        # The sample runs on settings of its own, which a resumed run would not have.
-        can_resume = (unfinished and report.recheck_cut_short) or (
-            unfinished and report.kind is ReportKind.RESEARCH and not is_sample_question(report.question)
+        never_reviewed = any(claim.id not in report.verdicts for claim in report.draft.claims)
+        can_review = bool(summary.claim_count) and (
+            unfinished or in_trouble or report.withheld or never_reviewed
         )
+        # The sample runs on settings of its own, which a resumed run would not have.
+        can_resume = unfinished and (report.recheck_cut_short or not is_sample_question(report.question))
         may_need_rewording = report.state is RunState.FAILED and not summary.claim_count
         self.resume.setVisible(can_resume)
         self.review_again.setVisible(can_review and not can_resume)
