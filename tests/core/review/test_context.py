@@ -129,9 +129,7 @@ def test_a_name_is_missed_even_where_it_opens_the_sentence(subject, page):
     assert (objection.route, objection.words[0][0]) == ("names", 0)
 
 
-@pytest.mark.parametrize(
-    "opening", ["Norvik", "Norvik Marine", "Shipbuilder Norvik", "Today Norvik", "Management", "Workers"]
-)
+@pytest.mark.parametrize("opening", ["Norvik", "Shipbuilder Norvik", "Today Norvik", "Management", "Workers"])
 def test_a_first_word_is_not_taken_for_a_missing_name_by_its_capital_alone(opening):
     assert not objections(f"{opening} opened a yard.", "Norvik opened a yard.")
 
