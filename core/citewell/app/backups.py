@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from citewell.concurrency import Cancel
-from citewell.library.backing_up import back_up
-from citewell.library.restoring import restore
+from citewell.library.backups.making import back_up
+from citewell.library.backups.restoring import restore
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,7 @@ class Search:
     def catch_up(self, cancel: Cancel) -> bool:
         """Embed a bounded share of what is new. True if another call has more to do."""
         with self._library.connections.snapshot() as db:
-            if not db.execute("SELECT 1 FROM search_waiting LIMIT 1").fetchone():
+            if not hits.awaits_vectors(db):
                 return False
         from citewell.library.search import meaning
 

@@ -1,6 +1,5 @@
 """Reports on their way out of the library, and back in."""
 
-import sqlite3
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from types import MappingProxyType
@@ -18,15 +17,6 @@ _FORMATS = {
     ".csv": "Claims (CSV)",
     ".bib": "Sources (BibTeX)",
 }
-_MISSHAPEN = (
-    ValueError,
-    LookupError,
-    TypeError,
-    AttributeError,
-    OverflowError,
-    sqlite3.IntegrityError,
-    sqlite3.ProgrammingError,
-)
 
 
 class Sending:
@@ -56,18 +46,7 @@ class Sending:
         from citewell.export import whole_json
         from citewell.library import transfer
 
-        rows = whole_json.rows_in(path.expanduser())
-        with self._library.connections.write() as db:
-            try:
-                report_id = transfer.unpack(db, rows)
-                db.commit()  # here, because some constraints are checked only now
-            except _MISSHAPEN as error:
-                cause = error if type(error) is ValueError else "some of it is missing or out of shape"
-                raise CitewellError(
-                    f"{path.name} was damaged or changed after its export: {cause}. "
-                    "Nothing was imported. Ask for a new export."
-                ) from error
-        return report_id
+        return transfer.take_in(self._library.connections, whole_json.rows_in(path.expanduser()), path.name)
 
     def for_clipboard(self, report: Report, claim_ids: Collection[str] | None = None) -> tuple[str, str]:
         """Plain text and HTML of the report, or of some claims under the whole report's counts and gaps."""

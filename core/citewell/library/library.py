@@ -2,10 +2,12 @@
 
 import secrets
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache, partial
 from pathlib import Path
+from sqlite3 import Connection
 from types import MappingProxyType
 from typing import Any
 
@@ -15,6 +17,7 @@ from citewell.library.connections import Connections, is_read_only
 from citewell.library.failures import explained
 from citewell.library.presence import Presence
 from citewell.library.run_locks import RunLocks
+from citewell.library.summaries import summaries
 from citewell.library.upgrading import upgrade
 from citewell.library.versions import FILE_NAME
 from citewell.report.drafts import Draft
@@ -48,14 +51,13 @@ class Library:
         except BaseException:
             self._presence.close()
             raise
-        self._connections = Connections(self._path)
-        self.connections = self._connections  # for the modules that keep tables of their own
+        self.connections = Connections(self._path)  # public for the modules that keep tables of their own
         self._locks = RunLocks(self._path.with_name("runs"))
-        self._recent_page = lru_cache(_PAGES_IN_MEMORY)(partial(_load_page, self._connections))
+        self._recent_page = lru_cache(_PAGES_IN_MEMORY)(partial(_load_page, self.connections))
 
     def close(self) -> None:
         """A run that has not finished shows as stopped from now on."""
-        self._connections.close()
+        self.connections.close()
         self._locks.release_all()
         self._presence.close()
         self._recent_page.cache_clear()
@@ -65,26 +67,16 @@ class Library:
     def start(self, question: str, kind: ReportKind, writer: str = "", withheld: bool = False) -> str:
         """The id of a new report, which is running until `finish`."""
         report_id = "".join(secrets.choice(_ID_CHARACTERS) for _ in range(_ID_LENGTH))
-        self._lock(report_id)
-        try:
-            with self._connections.write() as db:
-                writing.add_report(db, report_id, question, kind, writer, withheld)
-        except BaseException:
-            self._locks.release(report_id)
-            raise
+        with self._starting(report_id) as db:
+            writing.add_report(db, report_id, question, kind, writer, withheld)
         return report_id
 
     def reopen(self, report_id: str) -> None:
         report_id = self._full_id(report_id)
-        self._lock(report_id)
-        try:
-            with self._connections.write() as db:
-                if db.execute("SELECT binned_at FROM reports WHERE id = ?", (report_id,)).fetchone()[0]:
-                    raise CitewellError(f"Report {report_id} is in the bin. Restore it first.")
-                writing.update_report(db, report_id, state=RunState.RUNNING, failure="")
-        except BaseException:
-            self._locks.release(report_id)
-            raise
+        with self._starting(report_id) as db:
+            if db.execute("SELECT binned_at FROM reports WHERE id = ?", (report_id,)).fetchone()[0]:
+                raise CitewellError(f"Report {report_id} is in the bin. Restore it first.")
+            writing.update_report(db, report_id, state=RunState.RUNNING, failure="")
 
     def finish(self, report_id: str, state: RunState, failure: str = "") -> None:
         try:
@@ -105,7 +97,7 @@ class Library:
 
     def save_reading(self, report_id: str, number: int, reading: Reading, held_back: str = "") -> Source:
         """Save the page, if there is one, and make it the report's source of that number."""
-        with self._connections.write() as db:
+        with self.connections.write() as db:
             # The report's own word on when it saw the page outlasts any reading of ours.
             (cited_on,) = db.execute(
                 "SELECT max(cited_on) FROM sources WHERE report_id = ? AND number = ?", (report_id, number)
@@ -117,11 +109,11 @@ class Library:
         return source
 
     def save_source(self, report_id: str, source: Source) -> None:
-        with self._connections.write() as db:
+        with self.connections.write() as db:
             writing.put_source(db, report_id, source)
 
     def save_import(self, report_id: str, imported: Import) -> None:
-        with self._connections.write() as db:
+        with self.connections.write() as db:
             writing.add_import(db, report_id, imported)
 
     def save_draft(
@@ -137,7 +129,7 @@ class Library:
         """
         given = {claim.id: verdicts[claim.id] for claim in draft.claims if claim.id in verdicts}
         self._check_passages(given.values())
-        with self._connections.write() as db:
+        with self.connections.write() as db:
             draft_id = writing.add_draft(db, report_id, draft)
             stored = reading.verdicts(db, draft_id)
             for claim_id, verdict in given.items():
@@ -148,49 +140,49 @@ class Library:
 
     def save_verdict(self, claim_id: str, verdict: Verdict) -> None:
         self._check_passages([verdict])
-        with self._connections.write() as db:
+        with self.connections.write() as db:
             writing.add_verdict(db, claim_id, verdict)
 
     def save_coverage(self, report_id: str, coverage: Sequence[Coverage]) -> None:
-        with self._connections.write() as db:
+        with self.connections.write() as db:
             for each in coverage:
                 writing.add_coverage(db, report_id, each)
 
     def save_repairs(self, report_id: str, repairs: Sequence[Repair]) -> None:
-        with self._connections.write() as db:
+        with self.connections.write() as db:
             for repair in repairs:
                 writing.add_repair(db, report_id, repair)
 
     def add_failed_step(self, report_id: str, text: str) -> None:
-        with self._connections.write() as db:
+        with self.connections.write() as db:
             writing.add_remark(db, report_id, reading.FAILED_STEP, text)
 
     def add_notice(self, report_id: str, text: str) -> None:
-        with self._connections.write() as db:
+        with self.connections.write() as db:
             writing.add_remark(db, report_id, reading.NOTICE, text)
 
     def add_event(self, event: Event) -> None:
         """Does nothing for an event that only matters while the run is watched."""
         if event.lasting:
-            with self._connections.write() as db:
+            with self.connections.write() as db:
                 writing.add_event(db, event)
 
     # Rechecks
 
     def begin_recheck(self, report_id: str) -> None:
-        with self._connections.write() as db:
+        with self.connections.write() as db:
             rechecks.begin(db, report_id)
 
     def save_check(self, report_id: str, check: PageCheck) -> None:
         """For a source that stays as it is, so a sign-off stands."""
-        with self._connections.write() as db:
+        with self.connections.write() as db:
             rechecks.add_check(db, report_id, check)
 
     def replace_copy(
         self, report_id: str, check: PageCheck, source: Source, read: Reading, claim_ids: Collection[str]
     ) -> None:
         """In one step, so that no verdict on the earlier copy ever stands beside the new one."""
-        with self._connections.write() as db:
+        with self.connections.write() as db:
             rechecks.add_check(db, report_id, check)
             if read.page:
                 writing.add_page(db, read.page, read.original)
@@ -200,12 +192,12 @@ class Library:
 
     def end_recheck(self, report_id: str, still_holding: Collection[str]) -> None:
         """On the claims in `still_holding`, the analyst's "holds" counts again."""
-        with self._connections.write() as db:
+        with self.connections.write() as db:
             rechecks.end(db, report_id, still_holding)
 
     def lost_support(self, since: datetime) -> list[LostSupport]:
         """The claims that lost their support in a recheck since then and are still without, newest first."""
-        with self._connections.snapshot() as db:
+        with self.connections.snapshot() as db:
             return rechecks.lost_support(db, since)
 
     # Names, tags and the bin
@@ -229,11 +221,11 @@ class Library:
 
     def binned(self) -> list[Summary]:
         abandoned = self.abandoned()
-        with self._connections.snapshot() as db:
-            return reading.summaries(db, abandoned, binned=True)
+        with self.connections.snapshot() as db:
+            return summaries(db, abandoned, binned=True)
 
     def empty_bin(self) -> int:
-        with self._connections.write() as db:
+        with self.connections.write() as db:
             count = emptying.empty_bin(db)
         self._recent_page.cache_clear()
         return count
@@ -242,23 +234,23 @@ class Library:
 
     def remember(self, report_id: str, key: str, value: object) -> None:
         """Keep a JSON value, in place of any that the report had under that key."""
-        with self._connections.write() as db:
+        with self.connections.write() as db:
             writing.put_checkpoint(db, report_id, key, value)
 
     def recall(self, report_id: str, key: str) -> Any:
         """None if nothing was kept."""
-        with self._connections.snapshot() as db:
+        with self.connections.snapshot() as db:
             return reading.checkpoint(db, reading.full_id(db, report_id), key)
 
     # The verdict cache
 
     def cache_verdict(self, key: str, verdict: str) -> None:
-        with self._connections.write() as db:
+        with self.connections.write() as db:
             added = db.execute("REPLACE INTO verdict_cache (key, verdict) VALUES (?, ?)", (key, verdict))
             db.execute("DELETE FROM verdict_cache WHERE id <= ? - ?", (added.lastrowid, _VERDICTS_CACHED))
 
     def cached_verdict(self, key: str) -> str | None:
-        with self._connections.snapshot() as db:
+        with self.connections.snapshot() as db:
             row = db.execute("SELECT verdict FROM verdict_cache WHERE key = ?", (key,)).fetchone()
         return str(row["verdict"]) if row else None
 
@@ -266,30 +258,30 @@ class Library:
 
     def report(self, report_id: str) -> Report:
         abandoned = self.abandoned()
-        with self._connections.snapshot() as db:
+        with self.connections.snapshot() as db:
             return reading.report(db, reading.full_id(db, report_id), abandoned)
 
     def summaries(self, newest: int | None = None) -> list[Summary]:
         """Newest first: all, or only so many."""
         abandoned = self.abandoned()
-        with self._connections.snapshot() as db:
-            return reading.summaries(db, abandoned, newest=newest)
+        with self.connections.snapshot() as db:
+            return summaries(db, abandoned, newest=newest)
 
     def is_withheld(self, report_id: str) -> bool:
-        with self._connections.snapshot() as db:
+        with self.connections.snapshot() as db:
             return reading.is_withheld(db, reading.full_id(db, report_id))
 
     def plan(self, report_id: str) -> Mapping[str, Any] | None:
-        with self._connections.snapshot() as db:
+        with self.connections.snapshot() as db:
             return reading.plan(db, reading.full_id(db, report_id))
 
     def drafts(self, report_id: str) -> list[Draft]:
         """Oldest first, proposals included."""
-        with self._connections.snapshot() as db:
+        with self.connections.snapshot() as db:
             return reading.drafts(db, reading.full_id(db, report_id))
 
     def events(self, report_id: str) -> list[Event]:
-        with self._connections.snapshot() as db:
+        with self.connections.snapshot() as db:
             return reading.events(db, reading.full_id(db, report_id))
 
     def page(self, sha256: str) -> Page:
@@ -298,27 +290,45 @@ class Library:
     def saved_readings(self) -> Iterator[Reading]:
         """The newest copy of each address, one page in memory at a time."""
         newest: dict[str, Source] = {}
-        with self._connections.snapshot() as db:
+        with self.connections.snapshot() as db:
             for source in reading.saved_sources(db):
                 newest.setdefault(identity(source.url), source)
         for each in newest.values():
-            page = _load_page(self._connections, each.sha256 or "")
+            page = _load_page(self.connections, each.sha256 or "")
             yield Reading(
                 each.url, each.title, each.state, each.reason, page, each.fetched_at, each.via, each.published
             )
 
     def original(self, sha256: str) -> bytes | None:
         """The PDF that this page was read from, if it was."""
-        with self._connections.snapshot() as db:
+        with self.connections.snapshot() as db:
             return reading.original(db, sha256)
 
+    def abandoned(self) -> set[str]:
+        """Ask before taking a snapshot: a run that ends in between then shows as what it ended as."""
+        with self.connections.snapshot() as db:
+            running = reading.running_ids(db)
+        with explained(self._path):
+            return {report_id for report_id in running if not self._locks.is_live(report_id)}
+
     def _full_id(self, typed: str) -> str:
-        with self._connections.snapshot() as db:
+        with self.connections.snapshot() as db:
             return reading.full_id(db, typed)
 
     def _update(self, report_id: str, **columns: object) -> None:
-        with self._connections.write() as db:
+        with self.connections.write() as db:
             writing.update_report(db, reading.full_id(db, report_id), **columns)
+
+    @contextmanager
+    def _starting(self, report_id: str) -> Iterator[Connection]:
+        """The write that starts a run. The run keeps its lock only if that write succeeds."""
+        self._lock(report_id)
+        try:
+            with self.connections.write() as db:
+                yield db
+        except BaseException:
+            self._locks.release(report_id)
+            raise
 
     def _lock(self, report_id: str) -> None:
         with explained(self._path):
@@ -326,13 +336,6 @@ class Library:
                 raise PermissionError("it is read-only")
             if not self._locks.acquire(report_id):
                 raise CitewellError(f"Report {report_id} is still running. Wait for it, or stop it first.")
-
-    def abandoned(self) -> set[str]:
-        """Ask before taking a snapshot: a run that ends in between then shows as what it ended as."""
-        with self._connections.snapshot() as db:
-            running = reading.running_ids(db)
-        with explained(self._path):
-            return {report_id for report_id in running if not self._locks.is_live(report_id)}
 
     def _check_passages(self, verdicts: Iterable[Verdict]) -> None:
         """Not a trigger, which would read a whole page for every passage while holding the write lock."""

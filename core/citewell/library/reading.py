@@ -1,7 +1,7 @@
-"""From rows to our types. Each function runs inside its caller's snapshot."""
+"""A report and its parts, read inside the caller's snapshot."""
 
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from datetime import datetime
@@ -9,15 +9,15 @@ from sqlite3 import Connection, Row
 from typing import Any
 
 from citewell.errors import CitewellError
+from citewell.library import from_rows
 from citewell.library.failures import Damage
-from citewell.report.decisions import Decision, DecisionKind, SignOff
-from citewell.report.drafts import Block, BlockKind, Claim, ClaimKind, Draft, Part, Span
+from citewell.report.decisions import SignOff
+from citewell.report.drafts import Draft
 from citewell.report.events import Event, EventKind, Stage
-from citewell.report.imports import Import, Unresolved
 from citewell.report.rechecks import OUTDATED, Outcome, PageCheck, Recheck, Review, is_waiting
-from citewell.report.reports import Repair, Report, ReportKind, RunState, Summary
-from citewell.report.sources import Obstacle, Page, Passage, Source, SourceState
-from citewell.report.verdicts import AWAITING_REVIEW, Coverage, Status, Verdict
+from citewell.report.reports import Report, ReportKind, RunState
+from citewell.report.sources import Page, Source
+from citewell.report.verdicts import AWAITING_REVIEW, Verdict
 
 FAILED_STEP = "failed_step"
 NOTICE = "notice"
@@ -60,30 +60,31 @@ def report(db: Connection, report_id: str, abandoned: Collection[str]) -> Report
         (report_id, EventKind.SPENT),
     ).fetchall()
     sources = db.execute("SELECT * FROM sources WHERE report_id = ? ORDER BY number", (report_id,))
-    coverage = {each["question"]: _coverage(each) for each in _rows_of(db, "coverage", report_id)}
+    coverage = {each["question"]: from_rows.coverage(each) for each in _rows_of(db, "coverage", report_id)}
     lapsed = {each["decision_id"] for each in _rows_of(db, "lapses", report_id)}
     report = Report(
         id=report_id,
         question=row["question"],
         kind=ReportKind(row["kind"]),
-        state=_state(row, abandoned),
+        state=from_rows.run_state(row, abandoned),
         created_at=datetime.fromisoformat(row["created_at"]),
         failure=row["failure"],
         writer=row["writer"],
         withheld=bool(row["withheld"]),
         imported=next(
-            map(_import, db.execute("SELECT * FROM imports WHERE report_id = ?", (report_id,))), None
+            map(from_rows.imported, db.execute("SELECT * FROM imports WHERE report_id = ?", (report_id,))),
+            None,
         ),
         draft=Draft() if draft_id is None else draft(db, draft_id),
         verdicts={} if draft_id is None else verdicts(db, draft_id),
-        sources=tuple(map(_source, sources)),
+        sources=tuple(map(from_rows.source, sources)),
         coverage=tuple(coverage.values()),
         failed_steps=tuple(each["text"] for each in remarks if each["kind"] == FAILED_STEP),
         notices=tuple(each["text"] for each in remarks if each["kind"] == NOTICE),
         problems=tuple(dict.fromkeys(each["message"] for each in problems)),
-        repairs=tuple(map(_repair, _rows_of(db, "repairs", report_id))),
+        repairs=tuple(map(from_rows.repair, _rows_of(db, "repairs", report_id))),
         decisions=tuple(
-            _decision(each, each["id"] in lapsed) for each in _rows_of(db, "decisions", report_id)
+            from_rows.decision(each, each["id"] in lapsed) for each in _rows_of(db, "decisions", report_id)
         ),
         rechecks=rechecks(db, report_id),
         signed_off=_sign_off(db, row["sign_off_id"]),
@@ -97,63 +98,6 @@ def report(db: Connection, report_id: str, abandoned: Collection[str]) -> Report
     )
     # Derived rather than stored, so that it goes once the claims have been reviewed again.
     return replace(report, notices=(*report.notices, _UNESCALATED)) if report.escalation_failure else report
-
-
-def summaries(
-    db: Connection, abandoned: Collection[str], binned: bool = False, newest: int | None = None
-) -> list[Summary]:
-    listed = "FROM reports WHERE (binned_at IS NOT NULL) = ? ORDER BY created_at DESC, rowid DESC LIMIT ?"
-    which = (binned, -1 if newest is None else newest)
-    counts: defaultdict[str, Counter[Status]] = defaultdict(Counter)
-    judged = set()
-    for report_id, status, claims, scored in db.execute(
-        f"""SELECT reports.id, verdicts.status, count(*), count(verdicts.score)
-        FROM (SELECT id, current_draft_id {listed}) AS reports
-        CROSS JOIN draft_claims ON draft_id = current_draft_id
-        LEFT JOIN verdicts ON {IS_LATEST_VERDICT} GROUP BY reports.id, verdicts.status""",
-        which,
-    ):
-        counts[report_id][Status(status or AWAITING_REVIEW.status)] += claims
-        if scored:
-            judged.add(report_id)
-    decided = Counter(
-        (report_id, kind, bool(is_green))
-        for report_id, kind, is_green in db.execute(
-            f"""SELECT reports.id, judged.kind, verdicts.status IS 'supported'
-            FROM ({JUDGEMENTS}) AS judged CROSS JOIN reports ON reports.id = judged.report_id
-            CROSS JOIN draft_claims ON draft_id = current_draft_id AND draft_claims.claim_id = judged.claim_id
-            LEFT JOIN verdicts ON {IS_LATEST_VERDICT}"""
-        )
-    )
-    gaps = Counter(
-        row["report_id"]
-        for row in db.execute(
-            """SELECT report_id FROM remarks WHERE kind = ?
-            UNION ALL SELECT report_id FROM coverage
-            WHERE NOT answered AND id IN (SELECT max(id) FROM coverage GROUP BY report_id, question)""",
-            (FAILED_STEP,),
-        )
-    )
-    return [
-        Summary(
-            id=row["id"],
-            question=row["question"],
-            kind=ReportKind(row["kind"]),
-            state=_state(row, abandoned),
-            created_at=datetime.fromisoformat(row["created_at"]),
-            counts=counts[row["id"]],
-            gap_count=gaps[row["id"]],
-            judged=row["id"] in judged,
-            held=decided[row["id"], DecisionKind.HOLDS, False],
-            overruled=decided[row["id"], DecisionKind.WRONG, True],
-            signed_off=row["sign_off_id"] is not None,
-            renamed=row["renamed"],
-            tags=tuple(json.loads(row["tags"])),
-        )
-        for row in db.execute(
-            f"SELECT id, question, kind, state, created_at, sign_off_id, renamed, tags {listed}", which
-        )
-    ]
 
 
 def last_in_force(db: Connection, report_id: str) -> Row | None:
@@ -184,12 +128,25 @@ def saved_sources(db: Connection) -> list[Source]:
     """Of every report outside the bin, those that have a saved page. Newest first."""
     rows = db.execute("""SELECT sources.* FROM sources JOIN reports ON reports.id = report_id
         WHERE sha256 IS NOT NULL AND binned_at IS NULL ORDER BY fetched_at DESC, sources.rowid DESC""")
-    return list(map(_source, rows))
+    return list(map(from_rows.source, rows))
 
 
 def drafts(db: Connection, report_id: str) -> list[Draft]:
     rows = db.execute("SELECT id FROM drafts WHERE report_id = ? ORDER BY id", (report_id,))
     return [draft(db, row["id"]) for row in rows]
+
+
+def draft(db: Connection, draft_id: int) -> Draft:
+    row = db.execute("SELECT markdown, blocks FROM drafts WHERE id = ?", (draft_id,)).fetchone()
+    claims = db.execute(
+        "SELECT * FROM draft_claims JOIN claims ON claims.id = claim_id WHERE draft_id = ? ORDER BY position",
+        (draft_id,),
+    )
+    return Draft(
+        row["markdown"],
+        tuple(map(from_rows.block, json.loads(row["blocks"]))),
+        tuple(map(from_rows.claim, claims)),
+    )
 
 
 def verdicts(db: Connection, draft_id: int) -> dict[str, Verdict]:
@@ -201,9 +158,9 @@ def verdicts(db: Connection, draft_id: int) -> dict[str, Verdict]:
         WHERE draft_id = ? ORDER BY draft_claims.position, passages.position""",
         (draft_id,),
     ):
-        passages[row["verdict_id"]].append(_passage(row))
+        passages[row["verdict_id"]].append(from_rows.passage(row))
     rows = db.execute(f"SELECT verdicts.* FROM {latest} WHERE draft_id = ? ORDER BY position", (draft_id,))
-    return {row["claim_id"]: _verdict(row, tuple(passages[row["id"]])) for row in rows}
+    return {row["claim_id"]: from_rows.verdict(row, tuple(passages[row["id"]])) for row in rows}
 
 
 def rechecks(db: Connection, report_id: str) -> tuple[Recheck, ...]:
@@ -227,7 +184,7 @@ def _recheck(db: Connection, row: Row) -> Recheck:
     return Recheck(
         datetime.fromisoformat(row["started_at"]),
         datetime.fromisoformat(row["finished_at"]) if row["finished_at"] else None,
-        tuple(PageCheck(_source(each), Outcome(each["outcome"]), each["why"]) for each in pages),
+        tuple(PageCheck(from_rows.source(each), Outcome(each["outcome"]), each["why"]) for each in pages),
         # A claim that was edited away before its review will never get one.
         tuple(each for each, is_current in reviews if is_current or not is_waiting(each.after)),
     )
@@ -249,11 +206,11 @@ def _review(db: Connection, row: Row) -> Review:
 
 def _with_passages(db: Connection, row: Row) -> Verdict:
     passages = db.execute("SELECT * FROM passages WHERE verdict_id = ? ORDER BY position", (row["id"],))
-    return _verdict(row, tuple(map(_passage, passages)))
+    return from_rows.verdict(row, tuple(map(from_rows.passage, passages)))
 
 
 def events(db: Connection, report_id: str) -> list[Event]:
-    return list(map(_event, _rows_of(db, "events", report_id)))
+    return list(map(from_rows.event, _rows_of(db, "events", report_id)))
 
 
 def page(db: Connection, sha256: str) -> Page:
@@ -275,137 +232,8 @@ def _rows_of(db: Connection, table: str, report_id: str) -> list[Row]:
     return db.execute(f"SELECT * FROM {table} WHERE report_id = ? ORDER BY id", (report_id,)).fetchall()
 
 
-def _state(row: Row, abandoned: Collection[str]) -> RunState:
-    state = RunState(row["state"])
-    return RunState.STOPPED if state is RunState.RUNNING and row["id"] in abandoned else state
-
-
-def draft(db: Connection, draft_id: int) -> Draft:
-    row = db.execute("SELECT markdown, blocks FROM drafts WHERE id = ?", (draft_id,)).fetchone()
-    claims = db.execute(
-        "SELECT * FROM draft_claims JOIN claims ON claims.id = claim_id WHERE draft_id = ? ORDER BY position",
-        (draft_id,),
-    )
-    return Draft(row["markdown"], tuple(map(_block, json.loads(row["blocks"]))), tuple(map(_claim, claims)))
-
-
-def _block(stored: Mapping[str, Any]) -> Block:
-    parts = tuple(
-        Part(tuple(Span(**span) for span in part["spans"]), part["claim_id"]) for part in stored["parts"]
-    )
-    return Block(BlockKind(stored["kind"]), parts, stored["level"], stored["bullet"])
-
-
-def _claim(row: Row) -> Claim:
-    return Claim(
-        id=row["id"],
-        text=row["text"],
-        sources=tuple(json.loads(row["sources"])),
-        kind=ClaimKind(row["kind"]),
-        start=row["start"],
-        end=row["end"],
-        heading=row["heading"],
-        lead_in=row["lead_in"],
-        columns=tuple(json.loads(row["columns"])),
-        links=tuple(json.loads(row["links"])),
-        citation_lost=bool(row["citation_lost"]),
-        hints=tuple(json.loads(row["hints"])),
-    )
-
-
-def _verdict(row: Row, passages: tuple[Passage, ...]) -> Verdict:
-    return Verdict(
-        status=Status(row["status"]),
-        reason=row["reason"],
-        score=row["score"],
-        reviewer=row["reviewer"],
-        passages=passages,
-        reviewer_failed=bool(row["reviewer_failed"]),
-        route=row["route"],
-        model=row["model"],
-        threshold=row["threshold"],
-        scores=json.loads(row["scores"]),
-        unsupported_words=tuple((start, end) for start, end in json.loads(row["unsupported_words"])),
-    )
-
-
-def _passage(row: Row) -> Passage:
-    return Passage(row["source"], row["sha256"], row["start"], row["end"], row["text"], row["page_number"])
-
-
-def _decision(row: Row, lapsed: bool) -> Decision:
-    passage = row["sha256"] and _passage(row)
-    at = datetime.fromisoformat(row["at"])
-    return Decision(
-        row["claim_id"],
-        DecisionKind(row["kind"]),
-        row["note"],
-        row["made_by"],
-        at,
-        passage,
-        row["text_before"],
-        lapsed,
-    )
-
-
 def _sign_off(db: Connection, sign_off_id: int | None) -> SignOff | None:
     if (row := db.execute("SELECT * FROM sign_offs WHERE id = ?", (sign_off_id,)).fetchone()) is None:
         return None
     open_claims, gaps = tuple(json.loads(row["open_claims"])), tuple(json.loads(row["gaps"]))
     return SignOff(row["made_by"], datetime.fromisoformat(row["at"]), open_claims, gaps)
-
-
-def _source(row: Row) -> Source:
-    return Source(
-        number=row["number"],
-        url=row["url"],
-        title=row["title"],
-        state=SourceState(row["state"]),
-        reason=row["reason"],
-        fetched_at=datetime.fromisoformat(row["fetched_at"]) if row["fetched_at"] else None,
-        sha256=row["sha256"],
-        via=row["via"],
-        published=row["published"],
-        held_back=row["held_back"],
-        reprint_of=row["reprint_of"],
-        obstacle=Obstacle(row["obstacle"]),
-        read_from=row["read_from"],
-        archived=row["archived"],
-        cited_on=row["cited_on"],
-    )
-
-
-def _import(row: Row) -> Import:
-    unresolved = tuple(Unresolved(**each) for each in json.loads(row["unresolved"]))
-    return Import(row["style"], row["original"], unresolved, row["advice"])
-
-
-def _event(row: Row) -> Event:
-    return Event(
-        report_id=row["report_id"],
-        stage=Stage(row["stage"]),
-        kind=EventKind(row["kind"]),
-        message=row["message"],
-        done=row["done"],
-        total=row["total"],
-        data=json.loads(row["data"]),
-        at=datetime.fromisoformat(row["at"]),
-    )
-
-
-def _coverage(row: Row) -> Coverage:
-    return Coverage(
-        row["question"], bool(row["answered"]), row["probability"], row["reviewer"], row["reason"]
-    )
-
-
-def _repair(row: Row) -> Repair:
-    return Repair(
-        before=row["text_before"],
-        status_before=Status(row["status_before"]) if row["status_before"] else None,
-        reason=row["reason"],
-        after=row["text_after"],
-        status_after=Status(row["status_after"]) if row["status_after"] else None,
-        taken=bool(row["taken"]),
-        outcome=row["outcome"],
-    )

@@ -9,13 +9,14 @@ import re
 from collections.abc import Collection, Mapping
 from datetime import datetime
 from functools import cache
-from sqlite3 import Connection
+from sqlite3 import Connection, IntegrityError, ProgrammingError
 from typing import Any
 
 from pydantic import TypeAdapter
 
 from citewell.errors import CitewellError
 from citewell.library import reading, writing
+from citewell.library.connections import Connections
 from citewell.report.drafts import Block
 from citewell.report.imports import Unresolved
 from citewell.report.reports import Report, RunState
@@ -75,6 +76,15 @@ _TIMES_OF_CHANGE = {
     "sign_offs": "at",
     "rechecks": "started_at",
 }
+_MISSHAPEN = (
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    OverflowError,
+    IntegrityError,
+    ProgrammingError,
+)
 
 
 def packed(db: Connection, report_id: str, abandoned: Collection[str]) -> tuple[Report, dict[str, Any]]:
@@ -88,7 +98,22 @@ def packed(db: Connection, report_id: str, abandoned: Collection[str]) -> tuple[
     return report, {"report": row | {"state": state, "binned_at": None}, **tables, "pages": pages}
 
 
-def unpack(db: Connection, rows: Mapping[str, Any]) -> str:
+def take_in(connections: Connections, rows: Mapping[str, Any], file_name: str) -> str:
+    """The report's id. It is all or nothing."""
+    with connections.write() as db:
+        try:
+            report_id = _unpack(db, rows)
+            db.commit()  # here, because some constraints are checked only now
+        except _MISSHAPEN as error:
+            cause = error if type(error) is ValueError else "some of it is missing or out of shape"
+            raise CitewellError(
+                f"{file_name} was damaged or changed after its export: {cause}. "
+                "Nothing was imported. Ask for a new export."
+            ) from error
+    return report_id
+
+
+def _unpack(db: Connection, rows: Mapping[str, Any]) -> str:
     """The report's id. Rows that do not add up raise, and the caller's transaction takes everything back."""
     rows = {**dict.fromkeys(_SINCE_FORMAT_2, ()), **rows}
     report: Row = {**rows["report"], "binned_at": None}

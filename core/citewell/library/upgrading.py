@@ -6,9 +6,10 @@ from pathlib import Path
 
 from citewell.concurrency import Cancel
 from citewell.errors import CitewellError
-from citewell.library import carried_files, migrations
+from citewell.library import migrations
+from citewell.library.backups import carried_files
+from citewell.library.backups.copying import PARTIAL, write_backup
 from citewell.library.connections import BUSY_SECONDS, connect, connect_to_read, is_read_only, transaction
-from citewell.library.copying import PARTIAL, write_backup
 from citewell.library.failures import explained, is_damage
 from citewell.library.integrity import structure
 from citewell.library.versions import tables, usable_version

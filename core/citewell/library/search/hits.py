@@ -57,3 +57,8 @@ def sharing_pages(db: Connection, report_id: str) -> list[str]:
         (report_id,),
     )
     return [row[0] for row in rows]
+
+
+def awaits_vectors(db: Connection) -> bool:
+    """Whether some text has not been embedded yet. Asking does not import numpy, as `meaning` would."""
+    return bool(db.execute("SELECT 1 FROM search_waiting LIMIT 1").fetchone())

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from citewell.concurrency import Cancel
-from citewell.library import carried_files
+from citewell.library.backups import carried_files
 from citewell.library.connections import connect, stoppable
 from citewell.library.failures import Damage
 

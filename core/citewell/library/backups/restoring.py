@@ -11,9 +11,10 @@ from pathlib import Path
 from citewell.concurrency import Cancel
 from citewell.errors import CitewellError
 from citewell.export.files import replace_file
-from citewell.library import carried_files, presence
+from citewell.library import presence
+from citewell.library.backups import carried_files
+from citewell.library.backups.copying import checked_copy, flush, put_in_place
 from citewell.library.connections import connect, connect_to_read
-from citewell.library.copying import checked_copy, flush, put_in_place
 from citewell.library.failures import Damage, explained, is_busy, is_damage
 from citewell.library.integrity import problems_in
 from citewell.library.upgrading import BACKUPS

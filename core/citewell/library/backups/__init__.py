@@ -1,0 +1,1 @@
+"""Checked copies of the library: making one, and putting one back."""
