@@ -1,15 +1,15 @@
 """Making digests and delivering them. Nothing here polls a feed, or loads or calls a model."""
 
 import secrets
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from citewell.concurrency import Cancel, raise_if_stopped
+from citewell.app.turns import turn
+from citewell.concurrency import Cancel
 from citewell.errors import CitewellError, PrivateModeError
-from citewell.library.failures import explained
 from citewell.library.library import Library
 from citewell.radar.digest.contents import Digest, Point, Section
 from citewell.radar.digest.deliveries import OWED, TROUBLED, Channel, Delivery, Filed, Sent, State
@@ -19,7 +19,6 @@ from citewell.settings import Settings
 if TYPE_CHECKING:
     from citewell.library.digests import DigestRecords
 
-_LOCK_SECONDS = 0.05  # between looks at Stop
 _TEST = Section("Test", (Point("Citewell's digests will arrive here."),))
 
 
@@ -131,18 +130,5 @@ class Digests:
                 outcomes += [each for each in self.filed(digest_id).deliveries if each.id in due]
         return outcomes
 
-    @contextmanager
-    def _turn(self, cancel: Cancel) -> Iterator[None]:
-        """One at a time among threads and processes. The system frees the lock however its holder ends."""
-        from filelock import FileLock
-
-        lock = FileLock(self._home / "digest.lock")
-        with explained(self._home / "digest.lock"):
-            while not lock.is_locked:
-                raise_if_stopped(cancel)
-                with suppress(TimeoutError):
-                    lock.acquire(timeout=_LOCK_SECONDS)
-        try:
-            yield
-        finally:
-            lock.release()
+    def _turn(self, cancel: Cancel) -> AbstractContextManager[None]:
+        return turn(self._home / "digest.lock", cancel)

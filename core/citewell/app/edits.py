@@ -139,8 +139,6 @@ class Edits:
     def _review(self, claims: list[Claim], draft: Draft) -> None:
         try:
             review(self._run, claims, draft, SourceSet(self._run, Ranker()), self._wiring.reviewer())
-        except Stopped:
-            raise
         except CitewellError as error:
             reviewed = self.library.report(self.report.id).verdicts
             for claim in claims:

@@ -13,12 +13,8 @@ def services_in_use(settings: Settings, keys: Keys, circuits: Circuits) -> dict[
         "Reviewer": _live_reviewer(settings, circuits),
         "Writer": "quotes from the sources" if writer == "quotes" else presets()[writer].title,
         "Search": _search(settings, keys),
-        "Keys": key_store(keys),
+        "Keys": "system keyring" if keys.persistent() else "no keyring, so in memory only",
     }
-
-
-def key_store(keys: Keys) -> str:
-    return "system keyring" if keys.persistent() else "no keyring, so in memory only"
 
 
 def _search(settings: Settings, keys: Keys) -> str:

@@ -1,14 +1,15 @@
 """The radar as the front ends see it. Only `refresh` and `add_feed` ask a feed for anything."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from citewell.concurrency import Cancel, raise_if_stopped
+from citewell.app.turns import turn
+from citewell.concurrency import Cancel
 from citewell.errors import CitewellError
 from citewell.library.connections import Connections
 from citewell.library.radar import RadarRecords, View
@@ -203,23 +204,9 @@ class Radar:
     def _note_refresh(self, failures: int) -> None:
         self._records.set_state(_LAST_REFRESH, json.dumps([datetime.now(UTC).isoformat(), failures]))
 
-    @contextmanager
-    def _turn(self, work: str, cancel: Cancel) -> Iterator[None]:
-        """Among threads and processes alike. The system frees the lock however its holder ends."""
-        from filelock import FileLock
-
-        lock = FileLock(self._home / "runs" / f"radar-{work}.lock")
-        for _ in range(_LONGEST_WAIT * 10):
-            raise_if_stopped(cancel)
-            with suppress(TimeoutError):
-                lock.acquire(timeout=0.1, poll_interval=0.02)
-                break
-        else:
-            raise CitewellError("Another refresh is still under way. Wait for it to end, or stop it.")
-        try:
-            yield
-        finally:
-            lock.release()
+    def _turn(self, work: str, cancel: Cancel) -> AbstractContextManager[None]:
+        busy = "Another refresh is still under way. Wait for it to end, or stop it."
+        return turn(self._home / "runs" / f"radar-{work}.lock", cancel, _LONGEST_WAIT, busy)
 
 
 def _builtin_addresses(feeds: Sequence[Feed]) -> set[tuple[FeedKind, str, str]]:

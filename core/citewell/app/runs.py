@@ -78,11 +78,9 @@ class Runs:
         return self._audit(docs, fetch, start, imported)
 
     def resume(self, report_id: str) -> str:
-        report = self.library.report(report_id)
+        report = self._at_rest(report_id)
         if report.state is RunState.FINISHED:
             raise CitewellError(f"Report {report.id} is finished, so there is nothing to resume.")
-        if report.state is RunState.RUNNING:
-            raise CitewellError(f"Report {report.id} is still running. Wait for it, or stop it first.")
         return replace(self, resuming=True)._resume(report)
 
     def _resume(self, report: Report) -> str:
@@ -189,10 +187,14 @@ class Runs:
             self.wiring.meter.attach(run)
             yield
 
-    def _finished(self, report_id: str) -> Report:
+    def _at_rest(self, report_id: str) -> Report:
         report = self.library.report(report_id)
         if report.state is RunState.RUNNING:
             raise CitewellError(f"Report {report.id} is still running. Wait for it, or stop it first.")
+        return report
+
+    def _finished(self, report_id: str) -> Report:
+        report = self._at_rest(report_id)
         if report.state is not RunState.FINISHED:
             raise CitewellError(f"Report {report.id} is not finished. Resume it first.")
         return report

@@ -11,7 +11,7 @@ from citewell.bounds.budget import DIGGING, Allowance, Deadline, share_of
 from citewell.bounds.journal import Journal, Memory
 from citewell.bounds.privacy import Recipient, admit
 from citewell.concurrency import Cancel, raise_if_stopped
-from citewell.errors import Stopped
+from citewell.errors import ServiceError, Stopped
 from citewell.report.events import Stage
 from citewell.report.spending import Spending, total
 
@@ -66,6 +66,11 @@ class Permit:
     cancel: Cancel  # also set at the deadline
     dollars: float  # the most that the call may cost
     share: float
+
+
+def is_billable(error: Exception) -> bool:
+    """A call that was stopped may have been done all the same."""
+    return error.billable if isinstance(error, ServiceError) else True
 
 
 class Meter:

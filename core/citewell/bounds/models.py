@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any, Protocol
 
-from citewell.bounds.meter import Charge, Exchange, Meter, Permit
+from citewell.bounds.meter import Charge, Exchange, Meter, Permit, is_billable
 from citewell.bounds.prices import Tariff
 from citewell.concurrency import Cancel
 from citewell.errors import ServiceError, Stopped
@@ -78,9 +78,8 @@ class _ChatCall:
         self._on_text = on_text
         schema = json.dumps(prompt.schema) if prompt.schema else ""
         self._read = estimate_tokens(prompt.system + prompt.user + schema)
-        self._most_read = _most_tokens(
-            prompt.system + prompt.user + 2 * schema
-        )  # in the prompt and beside it
+        # The schema may go both in the prompt and beside it.
+        self._most_read = _most_tokens(prompt.system + prompt.user + 2 * schema)
         self._written = ""
         self._wasted: Reply | None = None
         self._over = False
@@ -107,7 +106,7 @@ class _ChatCall:
             )
         except (Stopped, ServiceError) as error:
             self._over = True
-            if _is_billable(error):
+            if is_billable(error):
                 self._fail(self.charge_for(Reply(self._written, "")), self._written, str(error))
             elif not self._wasted:
                 self._fail(Charge(0.0), "", str(error))
@@ -162,7 +161,7 @@ class BoundedSystemOne:
             try:
                 answer = ask(*request, permit.cancel)
             except (Stopped, ServiceError) as error:
-                lost = _charge(self._tariff, Answer({}, ""), read, 0) if _is_billable(error) else Charge(0.0)
+                lost = _charge(self._tariff, Answer({}, ""), read, 0) if is_billable(error) else Charge(0.0)
                 meter.charge(recipient, replace(lost, failed=True), replace(exchange, failure=str(error)))
                 raise
             odds = ", ".join(f"{option}: {odds:.4f}" for option, odds in answer.probabilities.items())
@@ -176,10 +175,6 @@ def _most_tokens(text: str) -> int:
     """Digits and signs can take a token each, so a table of figures passes the usual estimate."""
     dense = sum(not (character.isalpha() or character.isspace()) for character in text)
     return estimate_tokens(text) + dense + _FRAMING_TOKENS
-
-
-def _is_billable(error: Exception) -> bool:
-    return error.billable if isinstance(error, ServiceError) else True
 
 
 def _charge(tariff: Tariff, result: Reply | Answer, read: int, written: int) -> Charge:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from pydantic import TypeAdapter
 
-from citewell.bounds.meter import Charge, Exchange, Meter
+from citewell.bounds.meter import Charge, Exchange, Meter, is_billable
 from citewell.bounds.privacy import Recipient
 from citewell.concurrency import Cancel
 from citewell.errors import BudgetSpentError, PrivateModeError, ServiceError, Stopped
@@ -87,7 +87,7 @@ class BoundedSearch:
         return math.ceil(pages / _PAGES_A_CREDIT) * self._credit
 
     def _charge_failure(self, error: Exception, dollars: float, exchange: Exchange) -> None:
-        billed = bool(dollars) and (error.billable if isinstance(error, ServiceError) else True)
+        billed = bool(dollars) and is_billable(error)
         charge = Charge(dollars if billed else 0.0, estimated=billed, failed=True)
         self._meter.charge(self._recipient, charge, replace(exchange, failure=str(error)))
 
