@@ -22,10 +22,10 @@ from citewell.library.calibrations import load_calibrations
 from citewell.network import proxy_for
 from citewell.ports import ChatModel, Entailment, Scope, SystemOne, WebSearch
 from citewell.report.sources import Reading
-from citewell.research.chat_writer import ChatWriter
-from citewell.research.pipeline import Team
-from citewell.research.quotes import QuotesWriter
 from citewell.research.request import Request
+from citewell.research.team import Team
+from citewell.research.writing.chat_writer import ChatWriter
+from citewell.research.writing.quotes import QuotesWriter
 from citewell.review.local.builtin import BuiltinReviewer
 from citewell.review.remote.chat import ChatReviewer
 from citewell.review.remote.circuit import Circuits, GuardedChat, GuardedSystemOne

@@ -192,13 +192,13 @@ class App:
 
     def understand(self, path: Path, cancel: Cancel) -> "Imported":
         """What `audit` would make of the file. Nothing is stored or fetched."""
-        from citewell.research.audit import understand
+        from citewell.research.auditing.audit import understand
         from citewell.sources.report_files import read_report_file
 
         return understand(read_report_file(path.expanduser(), cancel))
 
     def understand_pasted(self, text: str, html: str, cancel: Cancel) -> "Imported":
-        from citewell.research.audit import understand
+        from citewell.research.auditing.audit import understand
         from citewell.sources.report_files import read_pasted
 
         return interruptibly(lambda: understand(read_pasted(text, html)), cancel)

@@ -22,8 +22,8 @@ from citewell.report.reports import Report, ReportKind
 from citewell.report.revising import Split, renewed, revise, without
 from citewell.report.sources import Reading
 from citewell.report.splitting import split_draft
-from citewell.research.handed_over import hand_over
 from citewell.research.reviewing import review
+from citewell.research.revisiting.handed_over import hand_over
 from citewell.research.run import Run
 from citewell.research.source_set import SourceSet, note_own_title
 from citewell.review.borrowing import lenders

@@ -21,7 +21,7 @@ class Previews:
         self._events: dict[str, list[Event]] = {}
 
     def plan(self, request: "Request", wiring: "Wiring", cancel: Cancel) -> "Plan":
-        from citewell.research.planning import propose_plan
+        from citewell.research.planning.planner import propose_plan
 
         today = datetime.now().astimezone().date()
         preview = _Preview(self._events.setdefault(request.question, []))

@@ -38,7 +38,7 @@ class Proposals:
 
     def query(self, claim: Claim) -> str:
         """What to search the web for, to be shown to the analyst before it is sent."""
-        from citewell.research.finding_support import query_for
+        from citewell.research.revisiting.finding_support import query_for
 
         return query_for(claim)
 
@@ -47,14 +47,14 @@ class Proposals:
         return _why_no_web(self._wiring())
 
     def in_saved_pages(self, report_id: str, claim_id: str, cancel: Cancel) -> Findings:
-        from citewell.research.finding_support import in_saved_pages
+        from citewell.research.revisiting.finding_support import in_saved_pages
 
         report, claim = self._claim(report_id, claim_id, why_no_search)
         run, wiring = self._metered(report, cancel)
         return in_saved_pages(run, claim, wiring.reviewer())
 
     def on_the_web(self, report_id: str, claim_id: str, query: str, cancel: Cancel) -> Findings:
-        from citewell.research.finding_support import LONGEST_QUERY, on_the_web
+        from citewell.research.revisiting.finding_support import LONGEST_QUERY, on_the_web
 
         report, claim = self._claim(report_id, claim_id, why_no_search)
         if not 0 < len(query := " ".join(query.split())) <= LONGEST_QUERY:
@@ -68,8 +68,8 @@ class Proposals:
     def suggest_fix(self, report_id: str, claim_id: str, cancel: Cancel) -> Fix:
         """Raises CitewellError, with the reason, if there is no supported wording to propose."""
         from citewell.app.edits import split_of
-        from citewell.research.chat_writer import ChatWriter
-        from citewell.research.rewording import reworded
+        from citewell.research.revisiting.rewording import reworded
+        from citewell.research.writing.chat_writer import ChatWriter
 
         report, claim = self._claim(report_id, claim_id, why_no_fix)
         run, wiring = self._metered(report, cancel)

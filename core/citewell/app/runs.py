@@ -17,20 +17,13 @@ from citewell.report.importers import Imported
 from citewell.report.provenance import as_supplied
 from citewell.report.reports import Report, ReportKind, RunState
 from citewell.report.sources import Reading, Source, SourceState
-from citewell.research.audit import (
-    PAGES_TRIED,
-    audit,
-    check_citations,
-    replace_page,
-    review_only,
-    save_import,
-    understand,
-)
-from citewell.research.handed_over import hand_over
+from citewell.research.auditing.audit import PAGES_TRIED, audit, check_citations, save_import, understand
 from citewell.research.pipeline import research, review_again
-from citewell.research.recheck import recheck
-from citewell.research.renewing import renew_coverage
 from citewell.research.request import Request
+from citewell.research.revisiting.handed_over import hand_over
+from citewell.research.revisiting.recheck import recheck
+from citewell.research.revisiting.renewing import renew_coverage
+from citewell.research.revisiting.replacing import replace_page, review_only
 from citewell.research.run import Run
 from citewell.research.store import ASKED
 from citewell.sources.addresses import is_on_the_web

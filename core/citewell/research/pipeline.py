@@ -6,25 +6,24 @@ from datetime import date
 from citewell.errors import BudgetSpentError, CitewellError
 from citewell.report.events import Stage
 from citewell.report.splitting import split_draft
-from citewell.research import follow_up
 from citewell.research.budget import ReviewerWithinBudget, note_cut
-from citewell.research.closing import close_again, closed
-from citewell.research.gathering import Gatherer
-from citewell.research.loop import dig
-from citewell.research.planning import make_plan
+from citewell.research.coverage import finish_coverage
+from citewell.research.gathering.gatherer import Gatherer
+from citewell.research.gathering.rounds import dig
+from citewell.research.planning import follow_up
+from citewell.research.planning.planner import make_plan
 from citewell.research.plans import Plan
 from citewell.research.repair import repair
 from citewell.research.request import LONGEST_QUESTION, Request
-from citewell.research.reviewing import finish_coverage, finish_review
+from citewell.research.reviewing import finish_review
 from citewell.research.run import Run
 from citewell.research.searches import listed, search_gaps, searches_of
 from citewell.research.source_set import SourceSet
 from citewell.research.team import Team
-from citewell.research.writer import Assignment
+from citewell.research.writing.closing import close_again, closed
+from citewell.research.writing.writer import Assignment
 from citewell.review.reviewer import Reviewer
 from citewell.sources.ranking import Ranker
-
-__all__ = ["Team", "research", "review_again"]
 
 
 def research(run: Run, request: Request, team: Team, today: date) -> None:

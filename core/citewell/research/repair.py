@@ -12,13 +12,14 @@ from citewell.report.reports import Repair, Report
 from citewell.report.revising import revise
 from citewell.report.verdicts import WORST_FIRST, Coverage, Status, Verdict
 from citewell.research.budget import note_cut
-from citewell.research.gathering import Gatherer
-from citewell.research.reviewing import check_coverage, review, save_coverage
+from citewell.research.coverage import check_coverage, save_coverage
+from citewell.research.gathering.gatherer import Gatherer
+from citewell.research.reviewing import review
 from citewell.research.run import Run
 from citewell.research.searches import Query
 from citewell.research.source_set import SourceSet
 from citewell.research.team import Team
-from citewell.research.writer import Assignment, Faults, Proposal, Writer
+from citewell.research.writing.writer import Assignment, Faults, Proposal, Writer
 from citewell.review.claims import review_claims
 from citewell.review.reviewer import Reviewer
 from citewell.review.statements import statement_of

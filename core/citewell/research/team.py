@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from citewell.ports import ChatModel, SystemOne, WebSearch
 from citewell.research.budget import Meter, NoBudget
-from citewell.research.writer import Writer
+from citewell.research.writing.writer import Writer
 from citewell.review.reviewer import Reviewer
 from citewell.sources.fetch import Fetcher
 from citewell.sources.own_index import OwnIndex

@@ -1,6 +1,6 @@
 import pytest
 
-from citewell.research.follow_up import in_full
+from citewell.research.planning.follow_up import in_full
 from world import QUESTION
 
 

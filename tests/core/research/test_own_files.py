@@ -11,7 +11,7 @@ import pytest
 
 from citewell.errors import Stopped
 from citewell.report.sources import Page, Reading, SourceState
-from citewell.research.own_files import OwnFiles
+from citewell.research.gathering.own_files import OwnFiles
 from citewell.research.run import Run
 from citewell.sources import own_index
 from citewell.sources.own_index import FILE_NAME, OwnIndex

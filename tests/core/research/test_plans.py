@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from citewell.errors import CitewellError
-from citewell.research.plans import Plan, SubQuestion, checked_plan, plan_in_code
+from citewell.research.planning.code_planner import plan_in_code
+from citewell.research.plans import Plan, SubQuestion, checked_plan
 
 TODAY = date(2031, 3, 1)
 

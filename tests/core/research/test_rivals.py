@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from citewell.report.sources import Page, Source
-from citewell.research.rivals import find_rivals
+from citewell.research.evidence.rivals import find_rivals
 
 QUESTION = "What are the revenue, profit, margin, staff and debt of Norvik Pumps?"
 REVENUE = "Norvik Pumps had revenue of €412 million in 2025."

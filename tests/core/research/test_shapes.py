@@ -8,7 +8,7 @@ from citewell.report.drafts import BlockKind
 from citewell.report.importers import read_import
 from citewell.report.splitting import split_draft
 from citewell.research.plans import Plan, QuestionKind, SubQuestion
-from citewell.research.sections import without_empty_parts
+from citewell.research.writing.sections import without_empty_parts
 from world import BUYERS, PLANTS, QUESTION, REVENUE, cited, plan_of, replacing
 
 RIVAL = "Norvik Pumps had revenue of 380 million euros in 2025, according to the tax office."

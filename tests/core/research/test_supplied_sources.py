@@ -6,8 +6,8 @@ import pytest
 
 from citewell.errors import CitewellError
 from citewell.report.sources import Source
-from citewell.research import audit
-from citewell.research.cited_files import CitedFiles
+from citewell.research.auditing.cited_files import CitedFiles
+from citewell.research.revisiting import replacing
 from servers.archive import ArchiveServer
 from servers.pages import article
 from world import BUYERS, PLANTS, REVENUE, cited, statuses
@@ -95,7 +95,7 @@ def test_a_file_that_cannot_be_read_changes_nothing(world, half_read, minutes):
 
 def test_a_run_that_dies_after_the_page_changed_leaves_no_stale_green(world, half_read, minutes, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(audit, "review", lambda *_: 1 / 0)
+        patch.setattr(replacing, "review", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             world.take_up("supply_source", half_read, 2, minutes)
     assert statuses(world.app.report(half_read.id))[2] == "unreviewed"

@@ -3,7 +3,7 @@
 from citewell.report.appendix import with_appendix
 from citewell.report.drafts import Draft
 from citewell.research.run import Run
-from citewell.research.writer import Assignment
+from citewell.research.writing.writer import Assignment
 
 _DOUBTS = "closing: doubts"  # a resumed run has no critique, so they are kept
 

@@ -1,4 +1,4 @@
-"""Reviewing a report that someone else wrote."""
+"""An audit, stage by stage: save the import, read its pages, review its claims."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -15,12 +15,10 @@ from citewell.report.importers import Imported, read_import
 from citewell.report.revising import renewed
 from citewell.report.sources import Reading, Source
 from citewell.report.understanding import understood
-from citewell.report.verdicts import AWAITING_REVIEW
-from citewell.research.arrivals import Arrivals
-from citewell.research.cited_files import CitedFiles
+from citewell.research.auditing.arrivals import Arrivals
+from citewell.research.auditing.cited_files import CitedFiles
 from citewell.research.reading import save_reading
-from citewell.research.renewing import withdraw_coverage
-from citewell.research.reviewing import Review, resting_on, review, unsettled
+from citewell.research.reviewing import Review, unsettled, withdraw_verdicts
 from citewell.research.run import Run
 from citewell.research.source_set import SourceSet
 from citewell.review.reviewer import Reviewer
@@ -81,7 +79,7 @@ def audit(
     report, in_hand = run.report(), SourceSet(run, Ranker())
     wanted = [] if run.recall(PAGES_TRIED) else [each for each in report.sources if not each.sha256]
     numbers = {source.number for source in wanted}
-    due = {claim.id for claim in _withdraw_verdicts(run, numbers)}
+    due = {claim.id for claim in withdraw_verdicts(run, numbers)}
     due.update(claim.id for claim in (unsettled(report) if all_claims else ()))
     claims = [claim for claim in report.draft.claims if claim.id in due]
     reviewing = Review(run, report.draft, in_hand, len(claims))
@@ -106,30 +104,6 @@ def audit(
         for batch in batches:
             check(batch)
     reviewing.tell_failures(reviewer)
-
-
-def replace_page(run: Run, source: Source, reading: Reading) -> list[Claim]:
-    """Make another copy the source's page. Returns the claims that are now due for review."""
-    claims = _withdraw_verdicts(run, {source.number})
-    withdraw_coverage(run, source.number)
-    run.stage = Stage.READ
-    save_reading(run, SourceSet(run, Ranker()), source, replace(reading, url=source.url))
-    return claims
-
-
-def review_only(run: Run, claims: Sequence[Claim], reviewer: Reviewer) -> None:
-    run.begin(Stage.REVIEW, "Checking the source's claims")
-    review(run, claims, run.report().draft, SourceSet(run, Ranker()), reviewer)
-
-
-def _withdraw_verdicts(run: Run, numbers: set[int]) -> list[Claim]:
-    """Before their pages change, so that a run killed at any point leaves no verdict on other evidence."""
-    report = run.report()
-    claims = resting_on(report, numbers)
-    for claim in claims:
-        if report.verdict(claim).score is not None:
-            run.store.save_verdict(claim.id, AWAITING_REVIEW)
-    return claims
 
 
 @dataclass

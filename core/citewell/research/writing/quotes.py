@@ -6,13 +6,13 @@ from itertools import zip_longest
 from citewell.report.markup import escape
 from citewell.report.names import subjects_of
 from citewell.report.words import terms
-from citewell.research.deep_parts import RISK_QUERY, DeepParts
-from citewell.research.extracts import Allowance, Extract, extracts_of, under_headings
-from citewell.research.picking import Quote, is_usable, pick_quotes, quotes_in
+from citewell.research.evidence.picking import Quote, is_usable, pick_quotes, quotes_in
+from citewell.research.evidence.rivals import find_rivals
 from citewell.research.plans import QuestionKind
-from citewell.research.rivals import find_rivals
 from citewell.research.source_set import in_turns
-from citewell.research.writer import Assignment, Faults, Proposal
+from citewell.research.writing.deep_parts import RISK_QUERY, DeepParts
+from citewell.research.writing.extracts import Allowance, Extract, extracts_of, under_headings
+from citewell.research.writing.writer import Assignment, Faults, Proposal
 from citewell.review.statements import leans_back
 
 NOTICE = "Written by “quotes”: these are whole sentences picked from the sources, not a summary of them."

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from citewell.errors import ServiceError
 from citewell.ports import ChatModel
-from citewell.research.chat_critic import ask_for_queries
-from citewell.research.critique import Critique, Finding
-from citewell.research.leads import follow_up_queries
+from citewell.research.evidence.leads import follow_up_queries
+from citewell.research.gathering.chat_critic import ask_for_queries
+from citewell.research.gathering.critique import Critique, Finding
 from citewell.research.run import Run
 from citewell.research.searches import Query, searches_of
 from citewell.research.source_set import SourceSet, in_turns

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from citewell.report.drafts import Claim, Draft
 from citewell.report.verdicts import Verdict
-from citewell.research.critique import Critique
+from citewell.research.gathering.critique import Critique
 from citewell.research.plans import Plan
 from citewell.research.request import Request
 from citewell.research.run import Run

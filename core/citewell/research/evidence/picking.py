@@ -11,9 +11,9 @@ from citewell.report.sentences import sentence_spans
 from citewell.report.sources import Passage
 from citewell.report.splitting import split_draft
 from citewell.report.words import terms
-from citewell.research.chains import Link, find_links, odds
+from citewell.research.evidence.chains import Link, find_links, odds
+from citewell.research.evidence.rows import cells, markdown_table, rows_in, table_head
 from citewell.research.request import Depth
-from citewell.research.rows import cells, markdown_table, rows_in, table_head
 from citewell.research.source_set import SourceSet
 from citewell.review.statements import labelled
 from citewell.sources.ranking import Match

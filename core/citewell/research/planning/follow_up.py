@@ -10,11 +10,11 @@ from citewell.ports import ChatModel, Prompt, Reply
 from citewell.report.reports import ReportKind
 from citewell.report.sources import Reading
 from citewell.report.words import terms
-from citewell.research.gathering import is_in_scope
+from citewell.research.gathering.gatherer import is_in_scope
+from citewell.research.planning.topics import subject_of
 from citewell.research.request import Request
 from citewell.research.run import Run
 from citewell.research.source_set import SourceSet
-from citewell.research.topics import names
 
 _IN_FULL = "question in full"
 _CARRIES_ON = re.compile(r"(?:(?:and|also|so|then|what about|how about)\b[\s,]*)+", re.IGNORECASE)
@@ -42,7 +42,7 @@ def in_full(question: str, earlier: str) -> str:
     rest = question[opening.end() if opening else 0 :].strip(" ?")
     if not earlier or not rest:
         return question
-    subject, own_subject = _subject(earlier), _subject(f"and {rest}" if opening else rest)
+    subject, own_subject = subject_of(earlier), subject_of(f"and {rest}" if opening else rest)
     years = _YEAR.findall(rest)
     if len(years) == 1 and terms(rest) == terms(years[0]) and _YEAR.search(earlier):
         return _YEAR.sub(years[0], earlier)
@@ -57,10 +57,6 @@ def in_full(question: str, earlier: str) -> str:
     else:
         named = f"{rest} ({subject or earlier.strip(' ?')})"
     return f"{named[0].upper()}{named[1:]}?"
-
-
-def _subject(question: str) -> str:
-    return next(iter(names(question)), "")
 
 
 @dataclass(frozen=True)

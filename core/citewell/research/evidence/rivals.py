@@ -13,7 +13,7 @@ from citewell.concurrency import Cancel, raise_if_stopped
 from citewell.report.drafts import Draft
 from citewell.report.sources import Page, Source
 from citewell.report.words import WORD
-from citewell.research.figures import StatedFigure, stated_figures
+from citewell.research.evidence.figures import StatedFigure, stated_figures
 from citewell.research.source_set import SourceSet
 from citewell.review.checks.quantities.amounts import Amount
 from citewell.review.checks.quantities.comparing import agrees

@@ -12,17 +12,9 @@ from citewell.concurrency import Cancel
 from citewell.errors import MalformedReplyError, ServiceError
 from citewell.ports import ChatModel, Prompt, SystemOne
 from citewell.report.events import Stage
-from citewell.research.classifying import KINDS, SURE, likeliest_kind
-from citewell.research.plans import (
-    LONGEST_LINE,
-    Plan,
-    QuestionKind,
-    SubQuestion,
-    checked_plan,
-    kind_in_code,
-    plan_in_code,
-    tidied,
-)
+from citewell.research.planning.classifying import KINDS, SURE, likeliest_kind
+from citewell.research.planning.code_planner import kind_in_code, plan_in_code
+from citewell.research.plans import LONGEST_LINE, Plan, QuestionKind, SubQuestion, checked_plan, tidied
 from citewell.research.request import Request
 from citewell.research.run import Run
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from citewell.report.markup import escape
-from citewell.research.picking import Quote
-from citewell.research.rivals import Rivalry
-from citewell.research.rows import markdown_table
+from citewell.research.evidence.picking import Quote
+from citewell.research.evidence.rivals import Rivalry
+from citewell.research.evidence.rows import markdown_table
 from citewell.research.source_set import SourceSet
 from citewell.sources.origins import reprints
 

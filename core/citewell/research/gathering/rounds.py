@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from citewell.errors import CitewellError
 from citewell.report.events import EventKind, Stage
 from citewell.research.budget import note_cut
-from citewell.research.critique import ENOUGH, Critique, criticise
-from citewell.research.gathering import Gatherer
+from citewell.research.gathering.critique import ENOUGH, Critique, criticise
+from citewell.research.gathering.gatherer import Gatherer
+from citewell.research.gathering.reflection import next_queries
 from citewell.research.plans import Plan
-from citewell.research.reflection import next_queries
 from citewell.research.request import Depth
 from citewell.research.run import Run
 from citewell.research.searches import Query, listed, search_gaps, searches_of

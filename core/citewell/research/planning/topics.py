@@ -117,3 +117,7 @@ def _things(listed: str) -> list[str]:
     dividers = (re.compile(_VERSUS, re.I), _BETWEEN_THINGS, _AGAINST)
     divider = next((each for each in dividers if each.search(listed)), _AGAINST)
     return list(dict.fromkeys(filter(None, (thing.strip(" ,") for thing in divider.split(listed)))))
+
+
+def subject_of(question: str) -> str:
+    return next(iter(names(question)), "")

@@ -15,11 +15,11 @@ from citewell.report.sources import Passage
 from citewell.report.splitting import split_draft
 from citewell.report.verdicts import Verdict
 from citewell.research import prompts
-from citewell.research.extracts import Extract, reprints_in, under_headings
-from citewell.research.rivals import Rivalry, find_rivals
-from citewell.research.sections import outline, without_empty_parts
+from citewell.research.evidence.rivals import Rivalry, find_rivals
 from citewell.research.source_set import SourceSet, in_turns
-from citewell.research.writer import Assignment, Faults, Proposal
+from citewell.research.writing.extracts import Extract, reprints_in, under_headings
+from citewell.research.writing.sections import outline, without_empty_parts
+from citewell.research.writing.writer import Assignment, Faults, Proposal
 from citewell.sources.ranking import Match
 
 _PASSAGES_A_FAULT = 3

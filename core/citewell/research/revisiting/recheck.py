@@ -21,9 +21,9 @@ from citewell.report.rechecks import (
 from citewell.report.reports import Report, ReportKind
 from citewell.report.sources import Obstacle, Reading, Source, SourceState
 from citewell.report.verdicts import Status
-from citewell.research.handed_over import handed_over
-from citewell.research.renewing import renew_coverage, withdraw_coverage
 from citewell.research.reviewing import review, sources_tried
+from citewell.research.revisiting.handed_over import handed_over
+from citewell.research.revisiting.renewing import renew_coverage, withdraw_coverage
 from citewell.research.run import Run
 from citewell.research.source_set import SourceSet, note_own_title, shown_title
 from citewell.review.reviewer import Reviewer

@@ -8,9 +8,9 @@ from citewell.report.markup import escape
 from citewell.report.names import subjects_of
 from citewell.report.splitting import QUOTING_COLUMNS
 from citewell.report.words import terms
-from citewell.research.extracts import Extract, items
-from citewell.research.picking import Quote
+from citewell.research.evidence.picking import Quote
 from citewell.research.plans import QuestionKind
+from citewell.research.writing.extracts import Extract, items
 from citewell.review.checks.quantities.periods import Period, periods_in
 from citewell.review.checks.quantities.wording import subject_terms
 

@@ -11,7 +11,7 @@ from citewell.ports import Hit, Scope, WebSearch
 from citewell.report.events import Stage
 from citewell.report.sources import Reading, Source, SourceState
 from citewell.research.budget import for_at_most, note_cut
-from citewell.research.own_files import OwnFiles
+from citewell.research.gathering.own_files import OwnFiles
 from citewell.research.reading import read_pages, save_reading
 from citewell.research.request import Request
 from citewell.research.run import Run

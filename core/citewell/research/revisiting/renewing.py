@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from citewell.research.closing import close_again
+from citewell.research.coverage import finish_coverage
 from citewell.research.plans import Plan
-from citewell.research.reviewing import finish_coverage
 from citewell.research.run import Run
 from citewell.research.source_set import SourceSet
+from citewell.research.writing.closing import close_again
 from citewell.review.reviewer import Reviewer
 from citewell.sources.ranking import Ranker
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from citewell.report.verdicts import Coverage
-from citewell.research.reviewing import judge_questions
-from citewell.research.rivals import find_rivals
+from citewell.research.coverage import judge_questions
+from citewell.research.evidence.rivals import find_rivals
 from citewell.research.run import Run
 from citewell.research.source_set import SourceSet
 from citewell.review.reviewer import Reviewer

@@ -14,7 +14,7 @@ from citewell.research.plans import Plan
 from citewell.research.request import Request
 from citewell.research.run import Run
 from citewell.research.source_set import SourceSet
-from citewell.research.writer import Assignment, Faults, Writer
+from citewell.research.writing.writer import Assignment, Faults, Writer
 from citewell.review.claims import review_claims
 from citewell.review.reviewer import Reviewer
 from citewell.review.statements import statement_of

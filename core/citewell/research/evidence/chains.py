@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from citewell.report.names import names_in
 from citewell.report.words import terms
-from citewell.research.leads import (
+from citewell.research.evidence.leads import (
     CANDIDATES,
     is_named,
     named_titles,

@@ -10,7 +10,7 @@ from citewell.asking import Shape, as_data, ask_for
 from citewell.errors import MalformedReplyError
 from citewell.ports import ChatModel, Prompt
 from citewell.research import prompts
-from citewell.research.critique import Finding
+from citewell.research.gathering.critique import Finding
 from citewell.research.run import Run
 from citewell.research.searches import Query
 from citewell.research.source_set import SourceSet, in_turns

@@ -1,0 +1,1 @@
+"""Reviewing a report that someone else wrote."""

@@ -1,0 +1,1 @@
+"""What the pages in hand say to a question: passages, sentences, rows and figures."""

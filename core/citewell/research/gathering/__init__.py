@@ -1,0 +1,1 @@
+"""Searching and reading in rounds, with a critique after each."""

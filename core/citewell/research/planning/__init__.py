@@ -1,0 +1,1 @@
+"""From a question to sub-questions and their queries."""

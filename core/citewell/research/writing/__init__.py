@@ -1,0 +1,1 @@
+"""From the evidence to a cited draft."""
