@@ -14,7 +14,7 @@ from citewell.cli import run
 from servers.base import hang
 from world import PLANTS, QUESTION, REVENUE, cited
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ import pytest
 from citewell.library.library import Library
 from citewell.ports import Scope
 from citewell.report.reports import ReportKind
-from citewell.research.plans import plan_in_code
+from citewell.research.planning.code_planner import plan_in_code
 from citewell.research.request import Budget, Request
 from servers import base
 from world import QUESTION, REVENUE, cited
