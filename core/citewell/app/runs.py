@@ -22,10 +22,10 @@ from citewell.research.pipeline import research, review_again
 from citewell.research.request import Request
 from citewell.research.revisiting.handed_over import hand_over
 from citewell.research.revisiting.recheck import recheck
-from citewell.research.revisiting.renewing import renew_coverage
-from citewell.research.revisiting.replacing import replace_page, review_only
+from citewell.research.revisiting.replacing import replace_page
 from citewell.research.run import Run
 from citewell.research.store import ASKED
+from citewell.review.reviewer import Reviewer
 from citewell.sources.addresses import is_on_the_web
 from citewell.sources.own_documents import find_documents, read_file
 from citewell.sources.report_files import ReportText, read_report_file
@@ -167,11 +167,13 @@ class Runs:
             return report.id
         self._leave_for_resume(report, _ONLY_REVIEW)
         run = self._reopen(report)
-        with self._to_its_end(run, "new page"):
-            claims = replace_page(run, source, reading)
+
+        def ready_reviewer() -> Reviewer:
             self._prepare_reviewer(run)
-            review_only(run, claims, reviewer)
-            renew_coverage(run, self.wiring.ranker(), reviewer)
+            return reviewer
+
+        with self._to_its_end(run, "new page"):
+            replace_page(run, source, reading, self.wiring.ranker(), ready_reviewer)
         return run.id
 
     @contextmanager

@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from citewell.errors import CitewellError
+from citewell.report.decisions import DecisionKind
 from citewell.report.sources import Source
 from citewell.research.auditing.cited_files import CitedFiles
 from citewell.research.revisiting import replacing
@@ -12,6 +13,7 @@ from servers.archive import ArchiveServer
 from servers.pages import article
 from world import BUYERS, PLANTS, REVENUE, cited, statuses
 
+RESTATED = REVENUE.replace("412", "398")
 UPLOADS = "https://ppl-ai-file-upload.s3.amazonaws.com/web/direct-files/12/ab"
 
 
@@ -82,6 +84,42 @@ def test_a_supplied_file_keeps_the_address_and_only_its_claims_are_reviewed(
     assert (report.sources[0].url, report.sources[0].title) == (half_read.sources[0].url, "Minutes")
     assert "the file Board Minutes.txt, supplied by the analyst" in citewell("show", report.id)[1]
     assert str(minutes.parent) not in world.app.sending.for_clipboard(report)[0]
+
+
+def held(world, report):
+    """The two claims that rest on the dead source."""
+    for claim in report.draft.claims[:2]:
+        world.app.desk.decide(report.id, claim.id, DecisionKind.HOLDS)
+    assert world.app.report(report.id).status == "approved"
+    return report.draft.claims[:2]
+
+
+@pytest.mark.parametrize("archived", [False, True])
+def test_holds_lapses_when_the_new_page_does_not_bear_it_out(world, half_read, minutes, citewell, archived):
+    plants, revenue = held(world, half_read)
+    if archived:
+        archive = world.enter_context(ArchiveServer())
+        world.configure("fetch", archive_url=archive.url)
+        archive.add(half_read.sources[0].url, article("Minutes", RESTATED, PLANTS, BUYERS), "20250301120000")
+        report = world.take_up("use_archived_copy", half_read, 1)
+    else:
+        minutes.write_text(f"{RESTATED}\n{PLANTS}\n")
+        report = world.take_up("supply_source", half_read, 1, minutes)
+    assert statuses(report) == ["supported", "contradicted", "supported"]
+    assert (report.status, report.open_claims, report.decision(revenue)) == ("needs_review", [revenue], None)
+    assert report.decision(plants)
+    assert "You had said that it holds" in " ".join(citewell("show", report.id)[1].split())
+
+
+def test_holds_has_lapsed_even_if_the_run_dies_before_the_review(world, half_read, minutes, monkeypatch):
+    _, revenue = held(world, half_read)
+    minutes.write_text(f"{RESTATED}\n{PLANTS}\n")
+    with monkeypatch.context() as patch:
+        patch.setattr(replacing, "review", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            world.take_up("supply_source", half_read, 1, minutes)
+    report = world.take_up("resume", half_read)
+    assert (report.open_claims, report.rechecks[-1].is_complete) == ([revenue], True)
 
 
 def test_a_file_that_cannot_be_read_changes_nothing(world, half_read, minutes):

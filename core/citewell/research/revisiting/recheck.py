@@ -45,20 +45,25 @@ def recheck(run: Run, fetcher: Fetcher, ranker: Ranker, reviewer: Reviewer) -> N
     run.store.begin_recheck(run.id)
     run.begin(Stage.READ, "Reading pages again")
     report = run.report()
-    resting = _claims_by_source(report)
+    resting = claims_by_source(report)
     sources = [source for source in report.sources if source.number in resting]
     for done, (source, reading) in enumerate(_read_again(run, sources, fetcher), 1):
         _save(run, report, source, reading, resting[source.number])
         run.progress("Reading pages again", done, len(sources))
     _review_outdated(run, reviewer)
     renew_coverage(run, ranker, reviewer)
-    report = run.report()
-    latest = report.rechecks[-1].reviews
-    run.store.end_recheck(run.id, [each.claim_id for each in latest if _still_holds(run, report, each)])
+    end_recheck(run)
     run.step(summary_of(run.report().rechecks[-1]))
 
 
-def _claims_by_source(report: Report) -> dict[int, set[str]]:
+def end_recheck(run: Run) -> None:
+    """The analyst's "holds" counts again wherever the new copies bear it out."""
+    report = run.report()
+    latest = report.rechecks[-1].reviews
+    run.store.end_recheck(run.id, [each.claim_id for each in latest if _still_holds(run, report, each)])
+
+
+def claims_by_source(report: Report) -> dict[int, set[str]]:
     """For each source, the claims whose standing can depend on its page."""
     tried = sources_tried(report)
     resting: defaultdict[int, set[str]] = defaultdict(set)
@@ -106,22 +111,28 @@ def _save(run: Run, report: Report, source: Source, reading: Reading, claim_ids:
     check = _compare(source, reading)
     first_try = source.state is SourceState.NOT_FETCHED and reading.state is not SourceState.NOT_FETCHED
     if check.outcome in NEW_COPY or first_try:
-        if report.imported:
-            note_own_title(run, source.number, reading)
-        if report.coverage and reading.page:
-            withdraw_coverage(run, source.number)
-        new = replace(
-            reading.as_source(source.number),
-            title=shown_title(source, reading, report.kind is ReportKind.AUDIT),
-            held_back=screening.summary(reading.page) if reading.page else "",
-            cited_on=source.cited_on,
-        )
-        run.store.replace_copy(run.id, check, new, reading, claim_ids)
+        replace_copy(run, report, check, reading, claim_ids)
     else:
         run.store.save_check(run.id, check)
     tell = run.problem if check.outcome is Outcome.KEPT else run.step
     words = f"Source {source.number}: {OUTCOME_WORDS[check.outcome]}. {check.reason}"
     tell(words.strip(), source=source.number)
+
+
+def replace_copy(run: Run, report: Report, check: PageCheck, reading: Reading, claim_ids: set[str]) -> None:
+    """Those claims lose their verdicts, and the analyst's "holds", in the same step."""
+    source = check.earlier
+    if report.imported:
+        note_own_title(run, source.number, reading)
+    if report.coverage and reading.page:
+        withdraw_coverage(run, source.number)
+    new = replace(
+        reading.as_source(source.number),
+        title=shown_title(source, reading, report.kind is ReportKind.AUDIT),
+        held_back=screening.summary(reading.page) if reading.page else "",
+        cited_on=source.cited_on,
+    )
+    run.store.replace_copy(run.id, check, new, reading, claim_ids)
 
 
 def _review_outdated(run: Run, reviewer: Reviewer) -> None:
