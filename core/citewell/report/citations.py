@@ -7,7 +7,7 @@ _DASH = "[-\u2010-\u2015\u2212\ufe58\ufe63\uff0d]{1,2}"
 _NUMBER = r"\^?(?:0|[1-9][0-9]{0,17})"
 _RANGE = rf"{_NUMBER}(?:\s*+{_DASH}\s*+{_NUMBER})?"
 # A year in brackets is an editor's note, not a source.
-_NUMBERS = rf"\s*+(?![12][0-9]{{3}}(?![0-9])){_RANGE}(?:\s*+(?:[,;，、]|,?\s*+and)\s*+{_RANGE})*+[\s,]*+"
+_NUMBERS = rf"\s*+(?![12][0-9]{{3}}(?![0-9])){_RANGE}(?>\s*+(?:[,;，、]|,?\s*+and)\s*+{_RANGE})*+[\s,]*+"
 
 MARKER = re.compile(
     rf"\[{_NUMBER}\]{_DASH}\[{_NUMBER}\](?<![0-9]{{4}}\])|\[\[{_NUMBERS}\]\]|\[{_NUMBERS}\]"

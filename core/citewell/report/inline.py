@@ -18,14 +18,14 @@ _Rule = Callable[["StateInline", bool], bool]
 
 # So many brackets in a row open nothing.
 _PLAIN = re.compile(
-    r"(?:(?!https?://|www\.)[^\\`*_\[\]!<&]|[!\[](?=[!\[]{8})|&(?!#?\w{1,32};))++", re.IGNORECASE
+    r"(?>(?!https?://|www\.)[^\\`*_\[\]!<&]|[!\[](?=[!\[]{8})|&(?!#?\w{1,32};))++", re.IGNORECASE
 )
-LINK_LABEL = r"(?:[^\[\]\\]|\\[\s\S]|\[(?:[^\[\]]|\[[^\[\]]{0,200}+\]){0,300}+\]){0,1000}+"
+LINK_LABEL = r"(?>[^\[\]\\]|\\[\s\S]|\[(?>[^\[\]]|\[[^\[\]]{0,200}+\]){0,300}+\]){0,1000}+"
 _LINK_START = re.compile(rf"!?\[{LINK_LABEL}\]\(")
 ADDRESS = re.compile(
-    r"(?:https?://|www\.)(?:[^\s<>\[\]()*`\\\"“”。，；！？、）]|\([^\s()<>\[\]]*+\))++", re.IGNORECASE
+    r"(?:https?://|www\.)(?>[^\s<>\[\]()*`\\\"“”。，；！？、）]|\([^\s()<>\[\]]*+\))++", re.IGNORECASE
 )
-_TARGET = re.compile(r"\(\s*+<?((?:[^\s()<>]|\([^\s()<>]*+\))++)>?(?:\s++\"[^\"]{0,500}\")?\s*+\)")
+_TARGET = re.compile(r"\(\s*+<?((?>[^\s()<>]|\([^\s()<>]*+\))++)>?(?:\s++\"[^\"]{0,500}\")?\s*+\)")
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,7 +19,7 @@ _QUOTE_MARKS = re.compile(r"[\s>]*+")
 _BULLET = re.compile(r"[\s>]*+(?:[-*+]|[0-9]++[.)])\s++")
 _DEFINITION = re.compile(r"\s*+\[\^?\w++\]:\s*+<?(?:https?://|file:|www\.)\S++(?:\s++\"[^\"]*+\")?\s*+")
 _PROSE = re.compile(
-    r"[.!?。][\"”)*]*+\s*+(?:\[[^\[\]\n]*+\]\s*+)*+$|\w \[\^?[0-9]|\w\w (?:[a-z]++ ){4}", re.MULTILINE
+    r"[.!?。][\"”)*]*+\s*+(?>\[[^\[\]\n]*+\]\s*+)*+$|\w \[\^?[0-9]|\w\w (?:[a-z]++ ){4}", re.MULTILINE
 )
 _CODE = re.compile(r"[={;]|\w\(|--\w|^\$ ")
 _YEAR = re.compile(r"(?:19|20)[0-9]{2}[.)]")

@@ -11,7 +11,7 @@ from citewell.report.drafts import ClaimKind, Span
 from citewell.report.inline import Piece, read_inline
 from citewell.report.sentences import MARK, prose_spans
 
-_RUN = rf"{MARK}(?:[\s,;]*+{MARK})*+"
+_RUN = rf"{MARK}(?>[\s,;]*+{MARK})*+"
 _MARKS = re.compile(rf"\(\s*+(?:(?i:sources?):?\s*+)?{_RUN}\s*+\)|<sup>{_RUN}</sup>|{_RUN}")
 _LINE_BREAK = re.compile(r"\n\s*+(?=(?P<word>\w{0,40})(?P<next>.{0,2}))")
 _BULLET = re.compile(r"[•◦▪·|].*|[0-9]{1,2}[.)] ")

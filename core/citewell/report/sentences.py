@@ -10,7 +10,7 @@ MARK = "\ufffc"  # stands for a citation or a label, which stays with the senten
 _CLOSERS = "\"'”’»)\\]」』）"
 _FULL_STOPS = "。！？｡।؟"  # need no space after them
 _ENDING = re.compile(
-    rf"(?P<stop>[.!?…{_FULL_STOPS}]++)(?P<closers>[{_CLOSERS}]*+)(?P<marks>(?:\s*+{MARK}[.{_CLOSERS}]*+)*+)"
+    rf"(?P<stop>[.!?…{_FULL_STOPS}]++)(?P<closers>[{_CLOSERS}]*+)(?P<marks>(?>\s*+{MARK}[.{_CLOSERS}]*+)*+)"
 )
 _WORD = re.compile(r"[\w.]+")
 _FOLLOWING = re.compile(r"\s*+(?P<opener>[\"'“‘«(\[]*+)(?P<word>\w{0,40})(?P<dot>\.?)")

@@ -13,7 +13,7 @@ eighteen nineteen twenty
 """
 _VALUES = {word: str(value) for value, word in enumerate(_COUNTING.split(), 2)}
 _FIGURE = re.compile(
-    r"(?P<currency>[$€£¥₹])?(?P<number>\d++(?:[.,]\d++)*+|[½¼¾⅓⅔]|\b(?:"
+    r"(?P<currency>[$€£¥₹])?(?P<number>\d++(?>[.,]\d++)*+|[½¼¾⅓⅔]|\b(?:"
     + "|".join(_VALUES)
     + r"|thirty|forty"
     r"|fifty|sixty|seventy|eighty|ninety|half|halve|twice|doubl|tripl|quadrupl|dozen|hundred|thousand|[mb]illion"
@@ -25,7 +25,7 @@ _FIGURE = re.compile(
 _UNITS = {"percent": "%", "per cent": "%", "k": "thousand", "m": "million", "b": "billion", "bn": "billion"}
 _WORD = re.compile(r"[^\W\d_]++")
 _QUOTATION = re.compile(
-    r'"([^"]++)"|“([^“”]++)”|«([^«»]++)»|「([^「」]++)」|„([^„“]++)“|(?<!\w)[\'‘]((?:[^\'‘’]|(?<=\w)[\'’](?=\w))++)[\'’]'
+    r'"([^"]++)"|“([^“”]++)”|«([^«»]++)»|「([^「」]++)」|„([^„“]++)“|(?<!\w)[\'‘]((?>[^\'‘’]|(?<=\w)[\'’](?=\w))++)[\'’]'
 )
 # A first word has a capital whether or not it is a name, so it must be known to be an ordinary one.
 _ORDINARY = """

@@ -10,7 +10,7 @@ from citewell.report.sources import Page
 from citewell.report.words import terms
 
 PASSAGE_CHARACTERS = 700
-_TABLE = re.compile(r"^(\|.*)(?:\n\|.*)*+", re.MULTILINE)
+_TABLE = re.compile(r"^(\|.*)(?>\n\|.*)*+", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from citewell.report.importers.markers import Document, Marker, Target, before
 
 _BRACKETED = re.compile(r"[(（](?P<inner>[^()（）]{4,600}+)[)）]")
 _KEY = re.compile(r"[^\W\d]++\d{4}\w*+ pages \d++-\d++")
-_DATES = re.compile(r"(?P<years>(?:\d{4}[a-z]?|n\.d\.)(?:, \d{4}[a-z]?)*+)(?:(?:, pp?\.|:) ?[\d–-]++)?")
+_DATES = re.compile(r"(?P<years>(?:\d{4}[a-z]?|n\.d\.)(?>, \d{4}[a-z]?)*+)(?:(?:, pp?\.|:) ?[\d–-]++)?")
 _AUTHOR = re.compile(
     r"(?:(?:[Ss]ee(?: also)?|e\.g\.,?|cf\.) )?(?P<name>[^\W\d][\w'’-]*+)(?P<others>[^\d;]{0,80}?),? "
     + _DATES.pattern
@@ -16,7 +16,7 @@ _AUTHOR = re.compile(
 _PARTICLE = r"(?:van|von|de[nr]?|del|da|di|la|le)"
 # Names that end just before a year in brackets: "Roe", "Roe et al.", "Roe, Li and van Dam's".
 _NAMES = re.compile(
-    rf"(?:(?:\b{_PARTICLE} )*+\b[^\W\da-z][\w'’-]*+(?:,? and |,? & |, | of | for | ))++"
+    rf"(?>(?>\b{_PARTICLE} )*+\b[^\W\da-z][\w'’-]*+(?:,? and |,? & |, | of | for | ))++"
     r"(?:et al\.?(?:['’]s)? )?\Z"
 )
 _YEAR = re.compile(r"\b(?:(?:1[5-9]|20)\d\d[a-z]?\b|n\.d\.)")

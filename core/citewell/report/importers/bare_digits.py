@@ -23,7 +23,7 @@ from citewell.report.importers.markers import (
 _STYLE = "Gemini's bare numbers"
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _DIGITS = re.compile(
-    r"(?<![0-9])[1-9][0-9]{0,2}+(?:(?:, ?|、)[1-9][0-9]?+(?![0-9]))*+"
+    r"(?<![0-9])[1-9][0-9]{0,2}+(?>(?:, ?|、)[1-9][0-9]?+(?![0-9]))*+"
     r"(?=[\s|;)。，；：、）]|\Z|\\?[.,:](?![0-9])|[*_]++(?!\w)|—)"
 )
 _CLOSED = re.compile(
@@ -54,7 +54,7 @@ _NUMBERED_THING = re.compile(
     r"top|\(\w+|[A-Z]\w*)\s+\Z"
 )
 _ROW = re.compile(r"^ *+\|.*+", re.MULTILINE)
-_CELL = re.compile(r"\| *+((?: *+[^| ]++)*+)")
+_CELL = re.compile(r"\| *+((?> *+[^| ]++)*+)")
 _SOURCE_COLUMN = re.compile(
     rf"\W*+(?i:key |primary |主要)?(?:{SOURCE_WORD}|引用)(?i:\(s\)| ids?| snippets?)?\W*+"
 )

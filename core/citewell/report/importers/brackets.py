@@ -14,17 +14,17 @@ _NO_LIST = (
     "Its markers have no list of sources. Export it again with its list, or end it with lines such as "
     "“[1] Title: address”. STORM keeps the addresses in url_to_info.json."
 )
-_NUMBERS = r"[0-9]{1,3}(?:\s?[-–,，、;]\s?[0-9]{1,3}){0,50}+"
+_NUMBERS = r"[0-9]{1,3}(?>\s?[-–,，、;]\s?[0-9]{1,3}){0,50}+"
 _FOOTNOTE = re.compile(r"\\?\[(\^[^\s\[\],]{1,80}?)\\?\]")
 _VARIANT = re.compile(
     rf"(?P<escaped>\\\[{_NUMBERS}\\?\])|[【［]{_NUMBERS}[】］]|\\?\[(?:cite|citation):\s?{_NUMBERS}\\?\]"
-    rf"|[(\[](?:Sources?|Refs?\.?|来源):?\s?{_NUMBERS}(?:,\sSource\s[0-9]{{1,3}})*+[)\]]"
+    rf"|[(\[](?:Sources?|Refs?\.?|来源):?\s?{_NUMBERS}(?>,\sSource\s[0-9]{{1,3}})*+[)\]]"
 )
 _NAMED_NUMBER = re.compile(r"\bSource\s([0-9]{1,3})\b(?![.,]?[0-9]|[:%-])")
 _PAGE_SUFFIX = re.compile(r":[\u200a\u2009]\d{1,4}(?:–\d{1,4})?\u200a?")
 _SUPERSCRIPT = re.compile(
     rf"<sup>\s?(?P<tag>[-+−]?{_NUMBERS}),?\s?</sup>|\^(?P<carets>{_NUMBERS})\^"
-    r"|(?<![⁻⁰¹²³⁴-⁹])[⁰¹²³⁴-⁹]{1,3}+(?:[,˒][⁰¹²³⁴-⁹]{1,3}+)*+(?![⁰¹²³⁴-⁹])"
+    r"|(?<![⁻⁰¹²³⁴-⁹])[⁰¹²³⁴-⁹]{1,3}+(?>[,˒][⁰¹²³⁴-⁹]{1,3}+)*+(?![⁰¹²³⁴-⁹])"
 )
 _TAKES_A_POWER = re.compile(
     r"(?:(?<![^\W\d])(?:[kcmµμn]?m|ft|in|mi|yd|mc|[A-Za-zα-ω])|(?<![\d.,])\d{1,3}|\s|^)\Z"

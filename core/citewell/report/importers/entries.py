@@ -11,14 +11,12 @@ _DOI = re.compile(r"\b10\.[0-9]{4,9}/\S*[^\s.,;]")
 _BACK_LINK = re.compile(
     r"\[[^\[\]]{0,20}+\]\([^\s()#]{0,300}+#(?:cite_ref|fnref|footnote-ref)[^()]{0,200}+\)"
 )
-_SCHEMELESS = re.compile(r"(?:[a-z0-9-]++\.)++[a-z]{2,}/\S*+")
+_SCHEMELESS = re.compile(r"(?>[a-z0-9-]++\.)++[a-z]{2,}/\S*+")
 # A word processor ends its link at the first space in a file's address.
-_SPACED_PATH = re.compile(r"https?://\S++(?: [\w%()]++){1,6}+/[^:]{0,300}" + DOCUMENT_ENDING, re.IGNORECASE)
+_SPACED_PATH = re.compile(r"https?://\S++(?> [\w%()]++){1,6}+/[^:]{0,300}" + DOCUMENT_ENDING, re.IGNORECASE)
 _EDGES = " :：,，、;|-–—"
 _NEEDLESS_ESCAPE = re.compile(r"\\([_&=#~-])")  # exporters write these even inside a bare address
-_ADDRESS_GOES_ON = re.compile(
-    r"\[[^\s\]]*+\]=\S++|_\w\S*\w"
-)  # as in ?id[]=3, which automatic links leave out
+_ADDRESS_GOES_ON = re.compile(r"\[[^\s\]]*+\]=\S++|_\w\S*\w")  # "?id[]=3": automatic links stop short
 _ADDRESS_LABEL = re.compile(r"\b(?:URL|Link|Available at|Retrieved from):? $")
 
 

@@ -22,12 +22,12 @@ from citewell.report.markup import escape_brackets
 
 _LINK = re.compile(
     rf"(?<!\\)(?P<image>!)?(?:\[(?P<label>{LINK_LABEL})\]|【(?P<tag>[^【】\n]{{1,80}}+)】)"
-    r"(?:\(\s*+(?:<(?P<enclosed>[^<>\n]*+)>|(?P<address>(?:[^\s()\\]|\\.|\([^\s()]*+\))++))"
+    r"(?:\(\s*+(?:<(?P<enclosed>[^<>\n]*+)>|(?P<address>(?>[^\s()\\]|\\.|\([^\s()]*+\))++))"
     r"(?:\s++[\"“][^\"”]{0,500}+[\"”])?\s*+\)|\[(?P<key>[^\[\]\n]{1,80}+)\](?!\())"
 )
 _NUMBER = re.compile(
     r"[\\\[(^ ]*+(?:<sup>)?(?:(?i:source|ref|web):? ?)?([0-9]{1,3})"
-    r"(?:[-–, ]++[0-9]{1,3})*+(?:</sup>)?[\\\])^ ]*+"
+    r"(?>[-–, ]++[0-9]{1,3})*+(?:</sup>)?[\\\])^ ]*+"
 )
 _ONLY_CITES = re.compile(r"\s*+|oai_citation.*|.*†.*|[\w.-]+\.[a-z]{2,}-[0-9]+|[⁰¹²³⁴-⁹]+|[↗🔗]", re.DOTALL)
 _NAMES_A_SOURCE = re.compile(

@@ -14,27 +14,27 @@ NO_CITATIONS = (
     "report as Word, or select it on the page, copy it with its links, and paste that."
 )
 _TURN = r"turn\d{1,4}[a-z]{2,12}\d{1,4}(?:L\d++(?:-L\d++)?)?"
-_CHIP = r"(?:[A-Za-z][\w&'-]{0,30}+(?:\.[a-z]{2,10}+){0,3}+\s?){1,4}+\+\d{1,2}+"
+_CHIP = r"(?>[A-Za-z][\w&'-]{0,30}+(?>\.[a-z]{2,10}+){0,3}+\s?){1,4}+\+\d{1,2}+"
 _SHAPES = (
     (
         "ChatGPT markers",
         _CHATGPT,
         r"【[^【】†\n]{1,200}+†[^【】]{0,300}+】|\\?\[[\w:.]{1,40}+†[^\[\]\n]{0,200}+\]"
         r"|\ue200(?:file)?cite[^\ue200\ue201]{0,2000}+\ue201"
-        rf"|(?:(?:file)?cite|\bi(?=turn))?(?:\ue202?{_TURN})++"
+        rf"|(?:(?:file)?cite|\bi(?=turn))?(?>\ue202?{_TURN})++"
         r"|(?:&#8203;|\u200b)?:{0,2}contentReference\\?\[oaicite:\d++\\?\](?:\{index=\d++\})?"
         r"|\\?\[oai_?cit(?:e|ation):[^\[\]\n]{0,200}+\]",
     ),
     (
         "Perplexity tags",
         _PERPLEXITY,
-        r"\\?\[(?:(?:web|attached\\?_file|file|page|post|memory|conversation_history):\d++(?:, ?)?)++\\?\]",
+        r"\\?\[(?>(?:web|attached\\?_file|file|page|post|memory|conversation_history):\d++(?:, ?)?)++\\?\]",
     ),
     ("Gemini tags", _GEMINI, r"\\?\[cite:\s?[\d,\s–-]{1,200}+\\?\]|\[span_\d++\]\(end_span\)"),
     (
         "Grok tags",
         _GROK,
-        r"<grok:render[^<>]{0,300}+>(?:[^<]{0,100}+</?argument[^<>]{0,100}+>){0,8}+\s*+</grok:render>",
+        r"<grok:render[^<>]{0,300}+>(?>[^<]{0,100}+</?argument[^<>]{0,100}+>){0,8}+\s*+</grok:render>",
     ),
     ("PaperQA keys", "Export PaperQA's formatted answer, which has its references.", r"\bpqac-[0-9a-z]{8}\b"),
 )

@@ -10,7 +10,7 @@ _SAME_WIDTH = str.maketrans(
     dict.fromkeys("\ufeff\xa0\u202f\u2009\t", " ") | {"\r": "\n", CITED: "\ufffd", OPAQUE: "\ufffd"}
 )
 _FENCE = re.compile(r"^[ >]*+(?:[-*+] ++)?(`{3,}+(?=[^`\n]*+$)|~{3,}+)(.*+)", re.MULTILINE)
-_CODE_SPAN = re.compile(r"(?<![`\\])(`{1,2}+)(?!`)(?:[^`\n]|\n(?! *+\n)){1,500}+\1(?!`)")
+_CODE_SPAN = re.compile(r"(?<![`\\])(`{1,2}+)(?!`)(?>[^`\n]|\n(?! *+\n)){1,500}+\1(?!`)")
 
 
 def masked(text: str) -> str:

@@ -24,12 +24,12 @@ from citewell.report.splicing import blanked
 _DEFINITION = re.compile(
     r"^ {0,3}\[(?P<key>\^[^\s\[\]]{1,80}+"
     r"|[^\[\]\n^]{1,80}+(?=\]: *+<?(?:https?://|data:)\S++(?: ++[\"“].*+)? *+$))\]:"
-    r"(?P<rest>.*+(?:\n(?! *+(?:\[[^\[\]\n]{1,80}+\]:|[#<]|---|$)).*+)*+)",
+    r"(?P<rest>.*+(?>\n(?! *+(?:\[[^\[\]\n]{1,80}+\]:|[#<]|---|$)).*+)*+)",
     re.MULTILINE,
 )
-_NUMBER_LINK = r"\[(?:\\?\[)?\d{1,4}(?:\\?\])?\]\(<?(?:[^\s()]|\([^\s()]*+\))++\)"
+_NUMBER_LINK = r"\[(?:\\?\[)?\d{1,4}(?:\\?\])?\]\(<?(?>[^\s()]|\([^\s()]*+\))++\)"
 _PASSAGES = re.compile(
-    rf"(?:\A|(?<=\n\n)|(?<=\n \n))(?P<links>(?:{_NUMBER_LINK}\s{{0,3}}+)++)"
+    rf"(?:\A|(?<=\n\n)|(?<=\n \n))(?P<links>(?>{_NUMBER_LINK}\s{{0,3}}+)++)"
     r"(?:(?P<title>(?:.++\n){1,6}?)\s*+"
     r"(?P<address><[a-z-]++:\S++|\[[a-z-]++:\S++|(?:https?|file)://\S++) *+$)?",
     re.MULTILINE,
@@ -43,7 +43,7 @@ _FURNITURE = re.compile(
 # Perplexity leaves the spaces in a file's address as they are.
 _SPACED_ADDRESS = re.compile(r"https?://(?:(?! [-–] |: |://).){1,500}" + DOCUMENT_ENDING, re.IGNORECASE)
 _BULLET = re.compile(r"[-*+•] ")
-_ONLY_LINKS = re.compile(rf"(?: *+[-*+•] \[{LINK_LABEL}\]\(\S++){{2,}}+ *+")
+_ONLY_LINKS = re.compile(rf"(?> *+[-*+•] \[{LINK_LABEL}\]\(\S++){{2,}}+ *+")
 _DATED = re.compile(r"\((?:\d{4}[a-z]?|n\.d\.)[,)]|[.,] \d{4}[a-z]?[.,]")
 _CITES_A_LINK = re.compile(r"\w \(\[(?!http)[^\[\]]*+\]\(")
 _ENDS_IN_ADDRESS = re.compile(r"(?:://|data:)\S++(?: ++[\"“].*+)? *+$")

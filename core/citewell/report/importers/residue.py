@@ -8,7 +8,7 @@ from citewell.report.importers.markers import CITED, OPAQUE, Document, Marker
 from citewell.report.markup import escape
 
 _WRAPPERS = re.compile(
-    r"<span style=[\"“”']display:\s?none;?[\"“”']>[^<]*+</span>|<!--(?:[^<>-]|-(?!->))*+-->"
+    r"<span style=[\"“”']display:\s?none;?[\"“”']>[^<]*+</span>|<!--(?>[^<>-]|-(?!->))*+-->"
     r"|\\?\[cite\\?_(?:start|end)\\?\]|\[span_\d++\]\(start_span\)|<ref name=[^<>]{1,100}/>"
     r"|(?:\ue200(?:product_)?entity\ue202|\b(?:product_)?entity(?=\\?\[[\"“]\w++[\"”],\s?[\"“]))"
     r"\\?\[[\"“][^\"”]{0,80}+[\"”],\s?"
@@ -30,7 +30,7 @@ _LANGUAGE = re.compile(
     r"|HTML|CSS|XML|Code snippet) *+\n",
     re.MULTILINE,
 )
-_PARAGRAPH = re.compile(r"(?: *+\n)*+(?P<lines>(?: *+\S.*+(?:\n|\Z))++)")
+_PARAGRAPH = re.compile(r"(?> *+\n)*+(?P<lines>(?> *+\S.*+(?:\n|\Z))++)")
 _CODE = re.compile(
     r"\\[=#]|[{};] *+$|\w\(.{0,200}\):? *+$|^ *+(?:import|def|class|from|pip|npm|SELECT) ", re.MULTILINE
 )

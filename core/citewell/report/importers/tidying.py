@@ -14,13 +14,13 @@ from citewell.report.splicing import spliced
 
 _Edits = Iterator[tuple[int, int, str]]
 
-_UNSEEN = re.compile(r"(?:\x1b\[[0-9;?]{0,40}+[A-Za-z]|\x1b\(B|\xad)++")
+_UNSEEN = re.compile(r"(?>\x1b\[[0-9;?]{0,40}+[A-Za-z]|\x1b\(B|\xad)++")
 _TERMINAL_LINK = re.compile(
     r"\x1b\]8;[^;\x1b]{0,200}+;(?P<address>[^\x07\x1b\s]++)(?:\x07|\x1b\\)"
     r"(?P<label>[^\x1b]*+)\x1b\]8;;(?:\x07|\x1b\\)"
 )
 _FRONT_MATTER = re.compile(
-    r" ?(?P<opening>---) *+\n(?:[a-z_-]++:.*+\n(?:(?: ++|- )\S.*+\n)*+)++(?P<closing>---) *+(?=\n|\Z)"
+    r" ?(?P<opening>---) *+\n(?>[a-z_-]++:.*+\n(?>(?: ++|- )\S.*+\n)*+)++(?P<closing>---) *+(?=\n|\Z)"
 )
 _FIRST_LINE = re.compile(r"\s*+(?P<line>[^\W\d][^\n\[\]<>|*]*+)\n(?P<gap> *+\n)?\s*+(?P<next>[^\s=])")
 _OPEN_ENDED = re.compile(

@@ -8,11 +8,11 @@ from citewell.report.importers.addresses import DOCUMENT_ENDING
 from citewell.report.importers.markers import OPAQUE
 
 _WIDTHS = range(50, 133)
-_LINE = re.compile(r"^(?P<indent>[ >]*+)(?P<text>(?: *+[^ \n]++)*+)(?P<trailing> *+)$", re.MULTILINE)
+_LINE = re.compile(r"^(?P<indent>[ >]*+)(?P<text>(?> *+[^ \n]++)*+)(?P<trailing> *+)$", re.MULTILINE)
 _NO_PROSE = re.compile(rf"#{{1,6}} |[|<]|```|~~~|[-=*_ ]++\Z|{OPAQUE}++\Z|.* \| ")
 _OWN_LINE = re.compile(r"[-*+•◦▪·] |\\?[\[【［]{1,2}\^?\d|\[[^\[\]]*+\]:|[⁰¹²³⁴-⁹]|URL:|\S*://|\(\d++\) ")
 _ITEM = re.compile(r"(?P<number>\d{1,3})\\?(?P<mark>[.)])(?: |\Z)")
-_CLOSED = re.compile(r"(?:[.!?。！？][\"”’)*_]*+(?: ?\[\^?[\d_, ]++\])*+|\\)\Z")
+_CLOSED = re.compile(r"(?:[.!?。！？][\"”’)*_]*+(?> ?\[\^?[\d_, ]++\])*+|\\)\Z")
 _ADDRESS_END = re.compile(rf"[^:]*{DOCUMENT_ENDING}", re.IGNORECASE)
 _LONGEST_ADDRESS = 4  # further lines
 

@@ -16,7 +16,7 @@ _SAYS = (
     r"(?:said|says?|reported|reports|shows?|showed|found|finds|estimates?|estimated|calculates?|believes?)"
 )
 _WHO_SAYS = re.compile(
-    rf"^According to [^,]+, |^[^,\d]{{1,60}}? {_SAYS} (?:that )?(?=(?:[A-Z][\w&-]*+ ?)++['’]s? )"
+    rf"^According to [^,]+, |^[^,\d]{{1,60}}? {_SAYS} (?:that )?(?=(?>[A-Z][\w&-]*+ ?)++['’]s? )"
     rf"|^[^,\d]{{1,60}}? puts? (?=[A-Z])"
     rf"|^(?:Analysts|Auditors|Regulators|Officials|Filings|Records) {_SAYS} (?:that )?"
 )

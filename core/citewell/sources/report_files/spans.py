@@ -18,7 +18,7 @@ _TYPED_OR_SPECIAL = re.compile(
     r"|[\\`*\[\]<|]|(?<![^\W_])_|_(?![^\W_])|~(?=~)|&(?=#?\w{1,32};)"
 )
 _OPENS_BLOCK = re.compile(r"^(?:[-+>=~#]|(\d{1,9})(?=[.)](?: |$)))")
-_NUMBERS = re.compile(r"\d{1,4}(?: ?[,;–-]? ?\b\d{1,4})*+,?")
+_NUMBERS = re.compile(r"\d{1,4}(?> ?[,;–-]? ?\b\d{1,4})*+,?")
 
 
 @dataclass(frozen=True, slots=True)
