@@ -68,3 +68,9 @@ def test_a_class_hides_text_only_if_it_does_so_on_every_screen(head, seen):
 
 def test_an_article_that_is_hidden_until_its_script_runs_is_read():
     assert saved(head="<style>.wait{display:none}</style>", body_class="wait")[-30:] == BODY
+
+
+def test_a_page_with_no_body_tag_is_read_whole():
+    page = f"<html><title>Norvik</title><nav>Home</nav><article><h1>Norvik</h1>{paragraphs(BODY)}</article>"
+    text = extract(page.encode(), "https://norvik.test/a", "", threading.Event()).page.text
+    assert text.split("\n") == ["# Norvik", *BODY]

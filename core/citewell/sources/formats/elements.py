@@ -31,6 +31,7 @@ _CSS_NAME = re.compile(r"\.([\w-]+)")
 _CSS_SHOWN = re.compile(r"display\s*:(?!\s*none)|visibility\s*:(?!\s*hidden)", re.I)
 _CSS_HIDDEN = re.compile(r"(?<![\w-])(display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 _CLOSING_TAG_OR_CONTROL = re.compile(r"</(body|html)\s*>|[\x00-\x08\x0b\x0c\x0e-\x1f]", re.I)
+_OF_THE_HEAD = {"base", "link", "meta", "noscript", "script", "style", "template", "title"}
 
 
 def parse(markup: str) -> Element:
@@ -43,6 +44,7 @@ def parse(markup: str) -> Element:
     except lxml.etree.ParserError:
         raise no_text() from None
     try:
+        _begin_body_as_a_browser_would(root)
         _drop_hidden_classes(root)
         _drop_unseen(root.body)
     except ValueError:  # lxml will not move text that holds an escaped control character
@@ -58,6 +60,11 @@ def lines_of(root: Element) -> list[str]:
         raise Unreadable(SourceState.EMPTY, "Its markup is nested too deeply to read.") from None
     writer.end_line()
     return writer.lines
+
+
+def _begin_body_as_a_browser_would(root: Element) -> None:
+    """With no <body> tag, the parser leaves HTML5's elements, such as <article>, in the head."""
+    root.body[:0] = [child for child in root.head if child.tag not in _OF_THE_HEAD]
 
 
 def _drop_hidden_classes(root: Element) -> None:
