@@ -9,7 +9,7 @@ from citewell.app import App
 from citewell.library.library import Library
 from citewell.library.radar import RadarRecords
 from citewell.radar.feeds import Entry, Feed, FeedKind
-from citewell.radar.merging import Arrival
+from citewell.radar.merging.merge import Arrival
 from citewell.radar.stories import Method, Score
 from citewell.services import slack
 from citewell.settings import DigestSettings, PrivacySettings, Settings

@@ -18,8 +18,8 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from citewell.radar.feeds import Entry, FeedKind
-from citewell.radar.merging import Arrival, Lead, embedded_text, merge
-from citewell.radar.retelling import Retellings
+from citewell.radar.merging.merge import Arrival, Lead, embedded_text, merge
+from citewell.radar.merging.retelling import Retellings
 from citewell.services.embedder import Embedder
 from citewell.services.entailment import EntailmentModel
 from citewell.services.feeds.replies import read_reply

@@ -30,7 +30,7 @@ from citewell.app.radar import Radar
 from citewell.library.library import Library
 from citewell.library.radar import RadarRecords
 from citewell.radar.feeds import Entry, Feed, FeedKind
-from citewell.radar.merging import Arrival
+from citewell.radar.merging.merge import Arrival
 from citewell.radar.profile import Profile
 from citewell.radar.stories import Method, Score
 from citewell.services.embedder import Embedder

@@ -106,8 +106,8 @@ class Radar:
 
     def refresh(self, on_progress: Callable[[int, int], None], cancel: Cancel) -> Refreshed:
         """`on_progress` gets the feeds done and their number. Behind another refresh, it waits its turn."""
+        from citewell.radar.merging.retelling import Retellings
         from citewell.radar.refresh import Refresh
-        from citewell.radar.retelling import Retellings
         from citewell.services.feeds.pauses import Pauses
 
         with self._turn("refresh", cancel):
@@ -136,7 +136,7 @@ class Radar:
         return self._score(Asked(), cancel)
 
     def _score(self, asked: Asked, cancel: Cancel) -> Refreshed:
-        from citewell.radar.scoring import catch_up
+        from citewell.radar.scoring.catching_up import catch_up
 
         with self._turn("scoring", cancel):  # or two would pay for the same scores
             try:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from numpy import float32
     from numpy.typing import NDArray
 
-    from citewell.radar.local_model import Signs
+    from citewell.radar.scoring.local_model import Signs
 
 SHOWN_FROM = 0.4
 HALF_LIFE = timedelta(days=3)
@@ -116,7 +116,7 @@ class Ranking:
     def _score_anew(
         self, candidates: Sequence[Candidate], now: datetime, problems: list[str], cancel: Cancel
     ) -> dict[str, Score]:
-        from citewell.radar.paid_scores import PaidScores, Survivor
+        from citewell.radar.scoring.paid_scores import PaidScores, Survivor
 
         def save(scores: Mapping[str, Score]) -> None:
             self.cache.keep_scores(scores, self.profile.version)
@@ -147,8 +147,8 @@ class Ranking:
     ) -> list[tuple["Signs", Score]]:
         if not candidates:
             return []
-        from citewell.radar.local_model import LocalModel, Matcher
-        from citewell.radar.local_scores import local_score
+        from citewell.radar.scoring.local_model import LocalModel, Matcher
+        from citewell.radar.scoring.local_scores import local_score
 
         matcher = Matcher(self.profile, self._topic_vectors(problems, cancel))
         examples = self.examples[-MOST_EXAMPLES:]

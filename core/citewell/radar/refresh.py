@@ -10,10 +10,10 @@ from citewell.concurrency import Cancel, raise_if_stopped
 from citewell.errors import CitewellError
 from citewell.ports import Embedder
 from citewell.radar.feeds import Entry, Feed, Polled
-from citewell.radar.merging import Arrival, Lead, embedded_text, merge
+from citewell.radar.merging.merge import Arrival, Lead, embedded_text, merge
+from citewell.radar.merging.retelling import Retellings
 from citewell.radar.outcome import Problem, ProblemKind, Refreshed
 from citewell.radar.polling import Poll, as_they_answer
-from citewell.radar.retelling import Retellings
 from citewell.radar.screened import held_back, screened
 
 if TYPE_CHECKING:

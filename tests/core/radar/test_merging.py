@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from benchmarks.duplicates import CASES, NOW, measure, read_pairs
 from citewell.errors import CitewellError
 from citewell.radar.feeds import Entry
-from citewell.radar.merging import Arrival, Lead, merge, story_key
-from citewell.radar.retelling import MOST_READ, Retellings
+from citewell.radar.merging.merge import Arrival, Lead, merge
+from citewell.radar.merging.retelling import MOST_READ, Retellings
+from citewell.radar.merging.story_keys import story_key
 from citewell.services.embedder import Embedder
 from citewell.services.entailment import EntailmentModel
 from citewell.services.models import Models

@@ -9,10 +9,10 @@ import pytest
 
 from citewell.errors import ServiceError, Stopped
 from citewell.radar.feeds import Entry
-from citewell.radar.merging import embedded_text
-from citewell.radar.paid_scores import MOST_FOR_CHAT, MOST_FOR_SYSTEM_ONE
+from citewell.radar.merging.merge import embedded_text
 from citewell.radar.profile import Profile
 from citewell.radar.ranking import SHOWN_FROM, Candidate, Example, Ranking, standing
+from citewell.radar.scoring.paid_scores import MOST_FOR_CHAT, MOST_FOR_SYSTEM_ONE
 from citewell.radar.stories import Method
 from citewell.services.chat import open_chat
 from citewell.services.embedder import Embedder

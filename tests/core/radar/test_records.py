@@ -11,7 +11,7 @@ from citewell.errors import CitewellError
 from citewell.library.library import Library
 from citewell.library.radar import RadarRecords
 from citewell.radar.feeds import Entry, Feed, FeedKind, FeedState
-from citewell.radar.merging import Arrival
+from citewell.radar.merging.merge import Arrival
 from citewell.radar.ranking import HALF_LIFE, SHOWN_FROM
 from citewell.radar.stories import Method, Score, Triage
 from citewell.report.reports import ReportKind, RunState

@@ -12,11 +12,12 @@ from citewell.app import App
 from citewell.bounds.privacy import Recipient
 from citewell.errors import CitewellError, Stopped
 from citewell.library.radar import RadarRecords
-from citewell.radar import paid_scores, polling
+from citewell.radar import polling
 from citewell.radar import refresh as refreshing
 from citewell.radar.feeds import Feed, FeedKind, FeedState, Polled
 from citewell.radar.outcome import ProblemKind
 from citewell.radar.profile import Profile, profile_path
+from citewell.radar.scoring import paid_scores
 from citewell.radar.stories import Method, Triage
 from citewell.services.embedder import Embedder
 from citewell.services.entailment import EntailmentModel

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from citewell.library import writing
 from citewell.library.radar import rows, scoring
 from citewell.radar.feeds import Entry
-from citewell.radar.merging import WINDOW, Arrival, Lead, story_key
+from citewell.radar.merging.merge import WINDOW, Arrival, Lead
+from citewell.radar.merging.story_keys import story_key
 
 if TYPE_CHECKING:
     from numpy import float32

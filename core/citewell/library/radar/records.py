@@ -13,7 +13,7 @@ from citewell.library.radar.items import Saved
 from citewell.library.radar.listing import View
 from citewell.library.radar.related import with_related
 from citewell.radar.feeds import Entry, Feed
-from citewell.radar.merging import Arrival, Lead
+from citewell.radar.merging.merge import Arrival, Lead
 from citewell.radar.ranking import Candidate, Example
 from citewell.radar.stories import Score, Story, Triage
 

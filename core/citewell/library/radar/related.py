@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from sqlite3 import Connection
 
 from citewell.library.radar.broad_names import is_broad
-from citewell.radar.merging import story_key
+from citewell.radar.merging.story_keys import story_key
 from citewell.radar.stories import Related, Story
 from citewell.report.names import subjects_of
 

@@ -1,7 +1,7 @@
 """Whether two headlines tell one story. An embedding finds their subject, not what sets them apart."""
 
 from citewell.radar import news_words
-from citewell.radar.headlines import Headline, terms_of
+from citewell.radar.merging.headlines import Headline, terms_of
 
 LEAST_SIMILARITY = 0.42
 _WORTH_READING = 0.65  # of the similarity, plus half the share of title words in common

@@ -10,9 +10,9 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from citewell.radar.feeds import Entry
-from citewell.radar.headlines import LONGEST, Headline, bare_title
-from citewell.radar.retelling import Retellings
-from citewell.radar.same_story import (
+from citewell.radar.merging.headlines import LONGEST, Headline, bare_title
+from citewell.radar.merging.retelling import Retellings
+from citewell.radar.merging.same_story import (
     LEAST_SIMILARITY,
     are_two_editions,
     differ,
@@ -20,8 +20,7 @@ from citewell.radar.same_story import (
     is_in_doubt,
     is_worth_reading,
 )
-from citewell.sources.addresses import identity
-from citewell.sources.links import unwrapped
+from citewell.radar.merging.story_keys import story_key
 
 if TYPE_CHECKING:
     from numpy import float32
@@ -36,11 +35,6 @@ _ROWS_AT_ONCE = 256
 _TELLING_TEXT = 80  # characters of a summary that no two stories have in common by chance
 _LEAST_WITHIN_STORY = 0.4
 
-_ARXIV = re.compile(
-    r"//(?:export\.)?arxiv\.org/(?:abs|pdf|html)/(\d{4}\.\d{4,5}|[a-z.-]+/\d{7})(?:v\d+)?(?:\.pdf)?\?", re.I
-)
-_REFERRAL = re.compile(r"(?:ref|ref_src|source|cmp|ocid|smid|at_\w+|amp|rss)=.*", re.I)
-_OTHER_FORM = re.compile(r"^//(?:m|amp|mobile)\.(?=[^/]+\.)|/(?:amp|index\.html?)$")
 _WORK = re.compile(r"//(arxiv\.org)/abs/[^?]+|//(github\.com)/[^/?]+/[^/?]+")
 
 
@@ -61,20 +55,6 @@ class Lead:
     entry: Entry
     dated: datetime
     vector: "NDArray[float32] | None" = None
-
-
-def story_key(url: str) -> str:
-    """Equal for the addresses of one page, and for all versions and formats of a paper on arXiv."""
-    key = identity(unwrapped(url.strip()))
-    if paper := _ARXIV.match(key):
-        return f"//arxiv.org/abs/{paper[1].lower()}?#"
-    if not key.startswith("//"):
-        return key
-    page, _, rest = key.partition("?")
-    query, _, route = rest.partition("#")
-    page = _OTHER_FORM.sub(lambda form: "//" if form.start() == 0 else "", page)
-    query = "&".join(field for field in query.split("&") if not _REFERRAL.fullmatch(field))
-    return f"{page.lower() if page.startswith('//github.com/') else page}?{query}#{route}"
 
 
 def embedded_text(entry: Entry) -> str:

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from citewell.radar.feeds import Entry
-from citewell.radar.phrases import Companies, Phrases, Words
 from citewell.radar.profile import Profile
+from citewell.radar.scoring.phrases import Companies, Phrases, Words
 from citewell.report.words import STOP_WORDS, terms
 
 Vector: TypeAlias = NDArray[np.float32]

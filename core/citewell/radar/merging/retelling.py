@@ -8,7 +8,7 @@ from citewell.concurrency import Cancel
 from citewell.errors import CitewellError
 from citewell.ports import Entailment
 from citewell.radar.feeds import Entry
-from citewell.radar.headlines import LONGEST, bare_title
+from citewell.radar.merging.headlines import LONGEST, bare_title
 from citewell.radar.screened import held_back
 
 MOST_READ = 100  # pairs of items in one refresh; those after them stay apart

@@ -1,7 +1,7 @@
 """The scores that cost nothing, with their reasons: the filter's and the local model's."""
 
-from citewell.radar.local_model import FAR, Estimate, Signs
 from citewell.radar.profile import Profile
+from citewell.radar.scoring.local_model import FAR, Estimate, Signs
 from citewell.radar.stories import Method, Score
 
 _NOTICEABLE = 0.5  # log-odds

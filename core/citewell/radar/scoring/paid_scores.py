@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from citewell.concurrency import Cancel, in_parallel
 from citewell.errors import CitewellError
 from citewell.ports import ChatModel, SystemOne
-from citewell.radar.judges import chance_it_matters, judge_batch
-from citewell.radar.local_model import Signs
 from citewell.radar.profile import Profile
 from citewell.radar.ranking import Asked
+from citewell.radar.scoring.judges import chance_it_matters, judge_batch
+from citewell.radar.scoring.local_model import Signs
 from citewell.radar.stories import Method, Score
 
 MOST_FOR_SYSTEM_ONE = 100

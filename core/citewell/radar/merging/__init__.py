@@ -1,0 +1,1 @@
+"""From items to stories. Start at `merge.py`."""

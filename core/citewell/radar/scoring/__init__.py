@@ -1,0 +1,1 @@
+"""The filter, models and judges that `ranking.py` scores stories with."""
