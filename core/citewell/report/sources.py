@@ -7,6 +7,9 @@ from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 
+# Query fields that say who clicked, not which page.
+TRACKING_NAMES = r"utm_\w*|fbclid|gclid|dclid|msclkid|mc_[ce]id|igshid|srsltid|_hs(?:enc|mi)"
+
 
 class SourceState(StrEnum):
     READ = "read"

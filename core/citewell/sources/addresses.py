@@ -4,7 +4,9 @@ import re
 from functools import lru_cache
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
-_TRACKING = re.compile(r"utm_\w+|fbclid|gclid|dclid|msclkid|mc_[ce]id|igshid|srsltid|_hs(enc|mi)", re.I)
+from citewell.report.sources import TRACKING_NAMES
+
+_TRACKING = re.compile(TRACKING_NAMES, re.IGNORECASE)
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 

@@ -298,3 +298,8 @@ def test_no_noise_crashes_the_parsers_or_loses_the_text_around_it(noise, listed)
     bare = [replace(claim, id="", hints=(), citation_lost=False) for claim in imported.draft.claims]
     assert [replace(claim, id="") for claim in resplit(imported.draft.markdown).claims] == bare
     assert "".join("".join(text[a:b] for a, b in sentence_spans(text)).split()) == "".join(text.split())
+
+
+def test_addresses_that_differ_only_in_tracking_are_one_source():
+    text = "Sales rose ([A](https://a.example/r?fbclid=1)). Costs fell ([A](https://a.example/r?gclid=2))."
+    assert [source.url for source in read_import(text).sources] == ["https://a.example/r"]

@@ -3,8 +3,10 @@
 import re
 from urllib.parse import unquote
 
+from citewell.report.sources import TRACKING_NAMES
+
 _WEB = re.compile(r"(?:https?://|www\.)", re.IGNORECASE)
-_TRACKING = re.compile(r"utm_\w*+(?:=.*)?|referrer=grok\.com|srsltid=.*", re.IGNORECASE)
+_TRACKING = re.compile(rf"(?:{TRACKING_NAMES})(?:=.*)?|referrer=grok\.com", re.IGNORECASE)
 _UPLOAD = re.compile(
     r"file-service:|sandbox:|attachment:|file://(?:file|xn--file)[-_]|https?://ppl-ai-file-upload"
 )
