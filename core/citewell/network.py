@@ -1,4 +1,4 @@
-"""The proxy and the certificates that this computer is set up with, for every client to use."""
+"""This computer's place in the network, for every client: its own addresses, proxy and certificates."""
 
 import os
 import ssl
@@ -13,7 +13,6 @@ from typing import TypedDict
 from urllib.parse import unquote, urlsplit
 
 from citewell.errors import ServiceError
-from citewell.loopback import is_loopback
 
 _CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 
@@ -22,6 +21,17 @@ class ClientOptions(TypedDict):
     verify: ssl.SSLContext
     proxy: str | None
     trust_env: bool
+
+
+def is_loopback(url: str) -> bool:
+    """On its face: no name is looked up, and a spelling that resolvers read differently does not count."""
+    try:
+        parts = urlsplit(url)
+        return "\\" not in parts.netloc and (
+            parts.hostname == "localhost" or ip_address(parts.hostname or "").is_loopback
+        )
+    except ValueError:
+        return False
 
 
 def client_options(url: str) -> ClientOptions:

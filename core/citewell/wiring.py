@@ -17,6 +17,7 @@ from citewell.bounds.prices import TAVILY_CREDIT, Tariff
 from citewell.bounds.privacy import Recipient, is_cloud_model
 from citewell.bounds.web import BoundedFetcher, BoundedSearch
 from citewell.concurrency import Cancel
+from citewell.data_folder import home_folder
 from citewell.errors import CitewellError
 from citewell.library.calibrations import load_calibrations
 from citewell.network import proxy_for
@@ -50,7 +51,7 @@ from citewell.services.presets import presets
 from citewell.services.reranker import Reranker
 from citewell.services.searxng import Searxng
 from citewell.services.systemone import SystemOneClient
-from citewell.settings import Settings, home_folder
+from citewell.settings import Settings
 from citewell.sources.fetch import Fetcher
 from citewell.sources.own_index import OwnIndex
 from citewell.sources.ranking import Ranker

@@ -12,8 +12,8 @@ from PySide6.QtCore import qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 from citewell import log
+from citewell.data_folder import home_folder
 from citewell.errors import CitewellError
-from citewell.settings import home_folder
 from citewell_desktop.appearance import Remembered
 from citewell_desktop.display.theme import apply_theme
 from citewell_desktop.error_dialog import cannot_start_dialog, log_if_unexpected, show_logged_error

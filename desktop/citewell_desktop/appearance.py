@@ -9,9 +9,9 @@ from PySide6.QtCore import QByteArray, QEvent, QIODevice, QObject, QSaveFile, Qt
 from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QSplitter
 
+from citewell.data_folder import WINDOW_FILE
 from citewell_desktop.display.theme import Theme, switch_to, zoomed
 
-FILE_NAME = "window.json"
 ZOOMS = (80, 90, 100, 110, 125, 150, 175, 200)  # per cent
 _SCHEMES = {"system": Qt.ColorScheme.Unknown, "light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}
 
@@ -27,7 +27,7 @@ class Remembered:
     def read(cls, home: Path) -> "Remembered":
         """A missing or broken file costs only the layout, so it is no reason to stop."""
         with suppress(OSError, ValueError, TypeError):
-            found = cls(**json.loads((home / FILE_NAME).read_bytes()))
+            found = cls(**json.loads((home / WINDOW_FILE).read_bytes()))
             for state in (found.geometry, found.panes):
                 bytes.fromhex(state)
             if found.theme in _SCHEMES and found.zoom in ZOOMS:
@@ -80,7 +80,7 @@ class Appearance(QObject):
         self._chosen.geometry = bytes(self._window.saveGeometry().data()).hex()
         if self._panes:
             self._chosen.panes = bytes(self._panes.saveState().data()).hex()
-        file = QSaveFile(str(self._home / FILE_NAME))
+        file = QSaveFile(str(self._home / WINDOW_FILE))
         if file.open(QIODevice.OpenModeFlag.WriteOnly):
             file.write(json.dumps(asdict(self._chosen), indent=2).encode())
             if file.commit():

@@ -8,8 +8,8 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from citewell import log
+from citewell.data_folder import home_folder
 from citewell.errors import CitewellError
-from citewell.settings import home_folder
 
 _UNEXPECTED = (
     "Citewell ran into a fault of its own. What was already saved is safe in your library.\n\n"

@@ -35,12 +35,12 @@ class StatusLine(QObject):
             now_and_then.hide()
         self._in_use = Latest(jobs, self._show_services)
         self._due = QTimer(self, singleShot=True)
-        self._due.timeout.connect(lambda: self._in_use.request(app.services_in_use))
+        self._due.timeout.connect(lambda: self._in_use.request(app.setup.services_in_use))
         self._due.start(_AFTER_FIRST_PAINT_MILLISECONDS)  # importing the keyring would hold it up
         jobs.start(app.settings, self._show_settings)
 
     def refresh(self) -> None:
-        self._in_use.request(self._app.services_in_use)
+        self._in_use.request(self._app.setup.services_in_use)
         self._jobs.start(self._app.settings, self._show_settings)
 
     def refresh_services_soon(self) -> None:

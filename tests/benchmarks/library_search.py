@@ -47,7 +47,7 @@ def main():
     kept.update(gold for each in questions for gold in each["documents"])
     cancel = threading.Event()
     with TemporaryDirectory() as home, closing(App(Path(home))) as app, closing(Library(app.home)) as library:
-        if app.missing_models():
+        if app.setup.missing_models():
             parser.exit(1, "The models are missing. Run `citewell demo` once.\n")
         save(library, [each for each in documents if each["id"] in kept])
         while app.search.catch_up(cancel):

@@ -23,12 +23,14 @@ from research_figures import baseline, missed_targets, outcome_of, table
 from research_judge import judge_report
 
 from citewell.app import App
+from citewell.data_folder import SETTINGS_FILE
 from citewell.errors import CitewellError
 from citewell.report import spending
 from citewell.services.chat import open_chat
 from citewell.services.chat_choices import escalation_choice
 from citewell.services.keys import Keys
-from citewell.settings import FILE_NAME, Settings, load_settings
+from citewell.settings import Settings
+from citewell.settings_file import load_settings
 from citewell.sources.own_index import OwnIndex
 from citewell.wiring import Wiring
 
@@ -122,7 +124,7 @@ def _write_documents(documents, folder):
 def _new_home(home, settings):
     home.mkdir()
     if settings:
-        shutil.copy(settings, home / FILE_NAME)
+        shutil.copy(settings, home / SETTINGS_FILE)
     return home
 
 

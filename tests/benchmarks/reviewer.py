@@ -21,9 +21,10 @@ import reviewer_speed
 from labelled import PUBLIC_SETS, BadData, held_out_names, own_rows, public_rows
 from reviewer_figures import Answer, accuracy_figures, set_table, speed_figures, target_table
 
+from citewell.data_folder import SETTINGS_FILE, home_folder
 from citewell.errors import CitewellError
 from citewell.services.chat_choices import escalation_choice, reviewer_choice
-from citewell.settings import FILE_NAME, home_folder, load_settings
+from citewell.settings_file import load_settings
 
 
 def options():
@@ -54,13 +55,13 @@ def sampled(rows, most):
 
 def copy_settings(chosen, home):
     """A home with the settings and nothing else, so that no verdict comes from a cache."""
-    path = chosen or home_folder() / FILE_NAME
+    path = chosen or home_folder() / SETTINGS_FILE
     if path.exists() or path.is_symlink():
-        shutil.copyfile(path, home / FILE_NAME)
+        shutil.copyfile(path, home / SETTINGS_FILE)
     try:
         return load_settings(home)
     except CitewellError as error:
-        raise CitewellError(str(error).replace(str(home / FILE_NAME), str(path))) from None
+        raise CitewellError(str(error).replace(str(home / SETTINGS_FILE), str(path))) from None
 
 
 def announce(settings, claims):

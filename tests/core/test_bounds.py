@@ -13,7 +13,7 @@ from citewell.bounds.privacy import Recipient, admit, is_cloud_model
 from citewell.concurrency import in_parallel
 from citewell.errors import BudgetSpentError, CitewellError, PrivateModeError, ServiceError
 from citewell.library.library import Library
-from citewell.loopback import is_loopback
+from citewell.network import is_loopback
 from citewell.ports import Prompt
 from citewell.report import spending
 from citewell.report.events import Stage
@@ -23,7 +23,8 @@ from citewell.research.request import Budget, Request
 from citewell.research.run import Run
 from citewell.review.remote.circuit import Circuits
 from citewell.services.keys import Keys
-from citewell.settings import Price, load_settings, save_settings
+from citewell.settings import Price
+from citewell.settings_file import load_settings, save_settings
 from citewell.wiring import Wiring
 from servers.base import hang, status
 from servers.chat import on_reply, replying
@@ -308,7 +309,7 @@ def test_private_mode_refuses_a_hosted_model_before_a_report_exists(world, table
     with pytest.raises(PrivateModeError):
         world.research(docs=[tmp_path / "notes.txt"])
     with pytest.raises(CitewellError, match="Private mode"):
-        world.app.test_connection(table, world.app.settings(), "", world.cancel)
+        world.app.setup.test_connection(table, world.app.settings(), "", world.cancel)
     assert not world.app.summaries()
     assert not world.writer.requests
 
@@ -330,9 +331,9 @@ def test_private_mode_refuses_model_lists_and_downloads(world, hosted, monkeypat
     monkeypatch.setattr("citewell.services.models._transfer", lambda *_: pytest.fail("It was downloaded."))
     world.configure("privacy", private=True)
     with pytest.raises(PrivateModeError):
-        world.app.list_models("writer", world.app.settings(), "", world.cancel)
+        world.app.setup.list_models("writer", world.app.settings(), "", world.cancel)
     with pytest.raises(PrivateModeError):
-        world.app.download_models(lambda done, total: None, threading.Event())
+        world.app.setup.download_models(lambda done, total: None, threading.Event())
     assert not world.writer.requests
 
 

@@ -11,7 +11,8 @@ import pytest
 from keyring.backend import KeyringBackend
 from keyring.errors import KeyringLocked
 
-from citewell import log, probes
+from citewell import log
+from citewell.doctor import probes
 from citewell.radar.feeds import FeedState
 from citewell.services import tavily
 from citewell.settings import TracingSettings, WriterSettings

@@ -65,9 +65,9 @@ def test_the_log_rotates_and_stays_small(logged, monkeypatch):
 def test_processes_that_write_and_rotate_at_once_lose_no_line(home):
     program = """
 import logging
-from citewell import log, settings
+from citewell import data_folder, log
 log.MOST_BYTES = 12_000
-log.start(settings.home_folder())
+log.start(data_folder.home_folder())
 for number in range(100):
     logging.getLogger("citewell").warning("Line %d", number)
 """
@@ -119,9 +119,9 @@ cli.main()
 def test_a_native_crash_leaves_a_trace(home):
     python("""
 import os, resource
-from citewell import log, settings
+from citewell import data_folder, log
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-log.start(settings.home_folder())
+log.start(data_folder.home_folder())
 def crash_here():
     os.abort()
 crash_here()

@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
+from citewell.data_folder import home_folder
 from citewell.errors import CitewellError
 from citewell.settings import (
     FetchSettings,
@@ -17,10 +18,8 @@ from citewell.settings import (
     SearchSettings,
     Settings,
     WriterSettings,
-    home_folder,
-    load_settings,
-    save_settings,
 )
+from citewell.settings_file import load_settings, save_settings
 
 CHOSEN = Settings(
     WriterSettings("ollama", "http://localhost:11434", "small", "smaller"),
@@ -185,9 +184,9 @@ def test_any_file_loads_or_is_explained_and_can_be_saved_over(home, lines):
 def test_settings_and_idle_adapters_import_nothing_heavy():
     program = """
 import sys
-from citewell import settings
+from citewell import data_folder, settings_file
 from citewell.services import keys, systemone, tavily
-settings.load_settings(settings.home_folder())
+settings_file.load_settings(data_folder.home_folder())
 keys.Keys(), tavily.Tavily("", ""), systemone.SystemOneClient("", "", "")
 print(*sorted({"tomlkit", "keyring", "httpx", "requests", "tavily", "pydantic"} & sys.modules.keys()))
 """

@@ -9,8 +9,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextFormat
 
 from citewell.app import App
+from citewell.data_folder import home_folder
 from citewell.report.reports import RunState
-from citewell.settings import home_folder
 from citewell_desktop.display.theme import apply_theme
 from citewell_desktop.window import Window
 from libraries import provide_library

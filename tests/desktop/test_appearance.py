@@ -5,8 +5,9 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor, QTextCursor
 from PySide6.QtWidgets import QLabel, QMainWindow, QSplitter
 
+from citewell.data_folder import WINDOW_FILE
 from citewell.report.verdicts import Status
-from citewell_desktop.appearance import FILE_NAME, Appearance
+from citewell_desktop.appearance import Appearance
 from citewell_desktop.display import theme
 from citewell_desktop.display.documents import Browser, style
 from citewell_desktop.display.widgets import label
@@ -161,6 +162,6 @@ def test_the_window_opens_as_it_was_left(launch):
     "content", [b"\xff{", b"[]", b'{"zoom": 7}', b'{"theme": []}', b'{"panes": "0", "geometry": "0"}']
 )
 def test_a_broken_layout_file_is_ignored(launch, home, content):
-    (home / FILE_NAME).write_bytes(content)
+    (home / WINDOW_FILE).write_bytes(content)
     assert launch().width() == 500
     assert theme.current() == theme.Theme()

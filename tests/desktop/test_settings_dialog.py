@@ -216,7 +216,7 @@ def test_a_preset_fills_the_placeholders_and_leaves_the_fields_empty(open_dialog
     writer = open_dialog().writer
     assert not writer.url.isVisible()
     choose(writer.provider, "groq")
-    preset = app.chat_presets()["groq"]
+    preset = app.setup.chat_presets()["groq"]
     lines = (writer.url, writer.model.lineEdit(), writer.fast_model.lineEdit())
     assert [line.placeholderText() for line in lines[:2]] == [preset.url, preset.model]
     assert preset.fast_model in lines[2].placeholderText()

@@ -3,21 +3,21 @@
 What only a run needs is imported when a run starts, so that browsing the library stays light.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from citewell.app.backups import Backups
 from citewell.app.desk import Desk
-from citewell.app.in_use import services_in_use
-from citewell.app.preparing import reviews_locally
 from citewell.app.previews import Previews
 from citewell.app.sending import Sending
+from citewell.app.setup import Setup
 from citewell.app.shelf import Shelf
 from citewell.concurrency import Cancel, interruptibly
+from citewell.data_folder import home_folder
 from citewell.errors import CitewellError
 from citewell.library.library import Library
 from citewell.ports import Scope
@@ -29,9 +29,8 @@ from citewell.report.spending import Sent, sent
 from citewell.report.verdicts import Verdict
 from citewell.review.remote.circuit import Circuits
 from citewell.services.keys import Keys
-from citewell.services.models import Models, ModelSpec
-from citewell.services.presets import Preset, presets
-from citewell.settings import Settings, home_folder, load_settings, save_settings
+from citewell.settings import Settings
+from citewell.settings_file import load_settings, save_settings
 from citewell.sources import scope as scopes
 
 if TYPE_CHECKING:
@@ -41,13 +40,10 @@ if TYPE_CHECKING:
     from citewell.app.runs import Runs
     from citewell.app.scores import Scores
     from citewell.app.search import Search
-    from citewell.health import Check, Health
     from citewell.report.importers import Imported
     from citewell.research.plans import Plan
     from citewell.research.request import Budget
     from citewell.wiring import Wiring
-
-Section = Literal["writer", "search", "reviewer", "escalation"]
 
 
 class App:
@@ -61,6 +57,7 @@ class App:
         self._circuits = Circuits()
         self._previews = Previews()
         self.desk = Desk(self._library, self.home, lambda: self._wiring(self.settings()))
+        self.setup = Setup(self.home, self.keys, self._circuits, self._wiring)
         self.backups = Backups(self.home)
         self.shelf = Shelf(self._library, self.home)
         self.sending = Sending(self._library)
@@ -265,48 +262,6 @@ class App:
         from citewell.research.pairs import check_pairs
 
         return check_pairs(pairs, self._wiring(self.settings()).reviewer(), cancel)
-
-    def missing_models(self) -> list[ModelSpec]:
-        settings = self.settings()
-        return Models(settings.models.folder).missing() if reviews_locally(settings) else []
-
-    def download_models(self, on_progress: Callable[[int, int], None], cancel: Cancel) -> None:
-        self._wiring(self.settings()).download_models(on_progress, cancel)
-
-    def copy_models(self, folder: Path, cancel: Cancel) -> None:
-        Models(self.settings().models.folder).copy_to(folder, cancel)
-
-    def chat_presets(self) -> Mapping[str, Preset]:
-        return presets()
-
-    def list_models(self, section: Section, settings: Settings, key: str, cancel: Cancel) -> list[str]:
-        return self._wiring(settings, key).models_on_offer(section, cancel)
-
-    def test_connection(self, section: Section, settings: Settings, key: str, cancel: Cancel) -> str:
-        from citewell import probes
-
-        by_section = {
-            "writer": probes.writer,
-            "search": probes.search,
-            "reviewer": probes.reviewer,
-            "escalation": probes.escalation,
-        }
-        return by_section[section](self._wiring(settings, key), cancel)
-
-    def test_tracing(self, settings: Settings, typed_keys: Mapping[str, str], cancel: Cancel) -> str:
-        from citewell import probes
-
-        return probes.tracing(self._wiring(settings), cancel, typed_keys)
-
-    def doctor(
-        self, cancel: Cancel, *, online: bool = False, on_check: Callable[["Check"], None] = lambda _: None
-    ) -> "Health":
-        from citewell.doctor import Doctor
-
-        return Doctor(self.home, self.keys, self._circuits, cancel).examine(online, on_check)
-
-    def services_in_use(self) -> dict[str, str]:
-        return services_in_use(self.settings(), self.keys, self._circuits)
 
     def _runs(self, settings: Settings, watch: Watcher, cancel: Cancel) -> "Runs":
         from citewell.app.runs import Runs

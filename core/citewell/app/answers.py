@@ -29,9 +29,9 @@ def check_json(claim: str, verdict: Verdict) -> dict[str, Any]:
 
 
 def check_one(app: App, claim: str, document: str, cancel: Cancel) -> dict[str, Any]:
-    if app.missing_models():
+    if app.setup.missing_models():
         with suppress(ServiceError):  # the verdict then says that the model is missing
-            app.download_models(lambda *_: None, cancel)
+            app.setup.download_models(lambda *_: None, cancel)
     claim, document = (text.encode(errors="replace").decode() for text in (claim, document))
     (verdict,) = app.check([(claim, document)], cancel)
     return check_json(claim, verdict)

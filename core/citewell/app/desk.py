@@ -8,8 +8,9 @@ from threading import Event
 from typing import TYPE_CHECKING
 
 from citewell.concurrency import Cancel
+from citewell.data_folder import ANALYST_FILE, OPENED_FOLDER
 from citewell.errors import CitewellError
-from citewell.export.files import replace_file
+from citewell.files import replace_file
 from citewell.library.desk import DeskRecords, check_finished
 from citewell.library.failures import explained
 from citewell.library.library import Library
@@ -22,9 +23,6 @@ from citewell.report.sources import Passage, Reading
 if TYPE_CHECKING:
     from citewell.app.edits import Edits
     from citewell.wiring import Wiring
-
-_NAME_FILE = "analyst.txt"
-OPENED_FILES = "opened"  # the folder for copies of saved PDFs, which a viewer needs as files
 
 
 class Desk:
@@ -39,7 +37,7 @@ class Desk:
     def default_name(self) -> str:
         """Whoever signed off last on this computer, or else its user. An import brings other signers."""
         with suppress(OSError, UnicodeError):
-            return (self._home / _NAME_FILE).read_text("utf-8")
+            return (self._home / ANALYST_FILE).read_text("utf-8")
         try:
             return getpass.getuser()
         except (KeyError, OSError):  # an account with no name
@@ -107,7 +105,7 @@ class Desk:
         name = " ".join(by.split())
         signed = self._records.sign_off(report_id, name)
         with suppress(CitewellError):  # the sign-off stands; only the next one's default is lost
-            replace_file(self._home / _NAME_FILE, name.encode())
+            replace_file(self._home / ANALYST_FILE, name.encode())
         return signed
 
     def rate(self, report_id: str, rating: int) -> None:
@@ -119,7 +117,7 @@ class Desk:
         """A copy of the PDF that this page was read from, if it was."""
         if (content := self._library.original(sha256)) is None:
             return None
-        path = self._home / OPENED_FILES / f"{sha256}.pdf"
+        path = self._home / OPENED_FOLDER / f"{sha256}.pdf"
         with explained(path):
             path.parent.mkdir(exist_ok=True)
             if not path.exists() or path.read_bytes() != content:  # a viewer may be holding it open

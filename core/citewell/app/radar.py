@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from citewell.app.turns import turn
 from citewell.concurrency import Cancel
+from citewell.data_folder import LOCKS_FOLDER
 from citewell.errors import CitewellError
 from citewell.library.connections import Connections
 from citewell.library.radar import RadarRecords, View
@@ -20,7 +21,8 @@ from citewell.radar.profile import Profile, load_profile, save_profile
 from citewell.radar.ranking import Asked, Example, Ranking
 from citewell.radar.schedule import Attempt, Due, digest_is_due, refresh_is_due
 from citewell.radar.stories import Story, Triage
-from citewell.settings import BUILTIN_SOURCES, Settings, load_settings, save_settings
+from citewell.settings import BUILTIN_SOURCES, Settings
+from citewell.settings_file import load_settings, save_settings
 
 if TYPE_CHECKING:
     from citewell.radar.trends import Trends
@@ -89,7 +91,7 @@ class Radar:
         return self._records.add_feeds(feeds), note
 
     def export_opml(self, path: Path) -> None:
-        from citewell.export.files import replace_file
+        from citewell.files import replace_file
         from citewell.radar.opml import as_opml
 
         if path.suffix.lower() not in (".opml", ".xml"):
@@ -206,7 +208,7 @@ class Radar:
 
     def _turn(self, work: str, cancel: Cancel) -> AbstractContextManager[None]:
         busy = "Another refresh is still under way. Wait for it to end, or stop it."
-        return turn(self._home / "runs" / f"radar-{work}.lock", cancel, _LONGEST_WAIT, busy)
+        return turn(self._home / LOCKS_FOLDER / f"radar-{work}.lock", cancel, _LONGEST_WAIT, busy)
 
 
 def _builtin_addresses(feeds: Sequence[Feed]) -> set[tuple[FeedKind, str, str]]:

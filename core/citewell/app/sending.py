@@ -29,7 +29,7 @@ class Sending:
 
     def export(self, report_id: str, path: Path) -> None:
         """The suffix picks the format. If it fails, a file that was there is left as it was."""
-        from citewell.export.files import replace_file
+        from citewell.files import replace_file
 
         suffix = path.suffix.lower()
         if suffix not in _FORMATS:

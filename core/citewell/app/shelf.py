@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from citewell.app.desk import OPENED_FILES
+from citewell.data_folder import OPENED_FOLDER
 from citewell.errors import CitewellError
 from citewell.library.library import Library
 from citewell.report.reports import Summary
@@ -46,5 +46,5 @@ class Shelf:
         """How many reports went, for good."""
         count = self._library.empty_bin()
         # A copy that a viewer still holds open goes the next time.
-        shutil.rmtree(self._home / OPENED_FILES, ignore_errors=True)
+        shutil.rmtree(self._home / OPENED_FOLDER, ignore_errors=True)
         return count

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from citewell.errors import PrivateModeError
-from citewell.loopback import is_loopback
+from citewell.network import is_loopback
 
 
 @dataclass(frozen=True)

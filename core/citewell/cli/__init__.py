@@ -14,8 +14,8 @@ from citewell.cli.arguments import parser
 from citewell.cli.call import Call
 from citewell.cli.commands import WITH_APP, WITHOUT_APP
 from citewell.cli.terminal import Exit, say
+from citewell.data_folder import home_folder
 from citewell.errors import CitewellError, Stopped
-from citewell.settings import home_folder
 
 
 def main() -> None:

@@ -2,18 +2,17 @@
 
 import json
 import math
-import secrets
 from collections.abc import Mapping
 from pathlib import Path
 
+from citewell.data_folder import CALIBRATIONS_FILE
 from citewell.errors import CitewellError
+from citewell.files import replacing
 from citewell.review.calibration import Calibration
-
-FILE_NAME = "calibrations.json"
 
 
 def load_calibrations(home: Path) -> dict[tuple[str, str], Calibration]:
-    path = home / FILE_NAME
+    path = home / CALIBRATIONS_FILE
     try:
         return {
             (str(each["reviewer"]), str(each["model"])): _checked(each["slope"], each["intercept"])
@@ -29,12 +28,10 @@ def load_calibrations(home: Path) -> dict[tuple[str, str], Calibration]:
 
 def save_calibrations(home: Path, calibrations: Mapping[tuple[str, str], Calibration]) -> None:
     rows = [{"reviewer": name, "model": model, **vars(each)} for (name, model), each in calibrations.items()]
-    written = home / f"{FILE_NAME}.{secrets.token_hex(4)}"
     try:
-        written.write_text(json.dumps(rows, indent=2), "utf-8")
-        written.replace(home / FILE_NAME)
+        with replacing(home / CALIBRATIONS_FILE) as file:
+            file.write(json.dumps(rows, indent=2).encode())
     except OSError as error:
-        written.unlink(missing_ok=True)
         raise CitewellError(f"The calibration was not saved in {home}: {error.strerror}.") from None
 
 

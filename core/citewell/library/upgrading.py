@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, closing, suppress
 from pathlib import Path
 
 from citewell.concurrency import Cancel
+from citewell.data_folder import BACKUPS_FOLDER
 from citewell.errors import CitewellError
 from citewell.library import migrations
 from citewell.library.backups import carried_files
@@ -14,7 +15,6 @@ from citewell.library.failures import explained, is_damage
 from citewell.library.integrity import structure
 from citewell.library.versions import tables, usable_version
 
-BACKUPS = "backups"
 _BACKUPS_KEPT = 3
 
 
@@ -56,7 +56,7 @@ def _prepare(db: sqlite3.Connection, path: Path) -> None:
 
 
 def _back_up(db: sqlite3.Connection, path: Path) -> None:
-    folder = path.with_name(BACKUPS)
+    folder = path.with_name(BACKUPS_FOLDER)
     # Named by version, so that an upgrade that fails at every start cannot push the older ones out.
     target = folder / f"before-upgrade-{usable_version(db, path):03}.sqlite"
     try:

@@ -5,6 +5,7 @@ import json
 from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 
+from citewell.data_folder import PROFILE_FILE
 from citewell.errors import CitewellError
 
 MOST_ENTRIES = 200  # in one list
@@ -42,7 +43,7 @@ LISTS = tuple(each.name for each in fields(Profile))
 
 
 def profile_path(home: Path) -> Path:
-    return home / "profile.yaml"
+    return home / PROFILE_FILE
 
 
 def load_profile(home: Path) -> Profile:

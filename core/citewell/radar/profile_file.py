@@ -14,7 +14,7 @@ import yaml
 from w3lib.encoding import read_bom
 
 from citewell.errors import CitewellError
-from citewell.export.files import replace_file
+from citewell.files import replace_file
 from citewell.radar.profile import LISTS, LONGEST_ENTRY, MOST_ENTRIES, BrokenProfileError, Profile
 
 LARGEST_FILE = 1_000_000

@@ -15,8 +15,9 @@ from typing import Any
 
 from citewell.bounds.privacy import Recipient, admit
 from citewell.concurrency import Cancel, interruptibly, raise_if_stopped
+from citewell.data_folder import home_folder
 from citewell.errors import CitewellError, ServiceError, Stopped
-from citewell.settings import home_folder, load_settings
+from citewell.settings_file import load_settings
 
 MODEL_HUB = Recipient("Hugging Face to download the models", "https://huggingface.co")
 WEIGHTS = "model.safetensors"

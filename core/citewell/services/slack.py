@@ -9,8 +9,7 @@ import httpx
 
 from citewell.concurrency import Cancel
 from citewell.errors import PassingServiceError, ServiceError, Stopped
-from citewell.loopback import is_loopback
-from citewell.network import client_options
+from citewell.network import client_options, is_loopback
 from citewell.services import retry
 from citewell.services.handover import MessageRefusedError, hand_over
 

@@ -10,8 +10,7 @@ from dataclasses import dataclass, field, replace
 import httpx
 
 from citewell.errors import ServiceError
-from citewell.loopback import is_loopback
-from citewell.network import certificates, proxy_for
+from citewell.network import certificates, is_loopback, proxy_for
 from citewell.report.sources import Obstacle, SourceState
 from citewell.sources.guard import addresses_to_connect_to
 from citewell.sources.limits import MEGABYTE, check_size

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from citewell import screening
 from citewell.concurrency import Cancel
+from citewell.data_folder import OWN_INDEX_FILE
 from citewell.ports import Embedder
 from citewell.report.sources import Page, Reading, SourceState
 from citewell.report.words import terms
@@ -23,7 +24,6 @@ from citewell.sources.limits import PDF_BYTES
 from citewell.sources.own_documents import address_of, name_of, read_documents, skipped_for_its_type
 from citewell.sources.passage_index import Vector
 
-FILE_NAME = "own-index.sqlite"
 EXTRACTOR = f"{version('citewell')}/3"  # count up when reading, screening or cutting changes
 EMBEDDED_PASSAGES = 2_000  # of one document; a later one is embedded when its words match a query
 _SETTLED_SECONDS = 2  # the coarsest file clock: a younger file could change again and keep its time
@@ -60,7 +60,7 @@ class OwnIndex:
     @contextmanager
     def opened(self, cancel: Cancel) -> Iterator["Indexer"]:
         """What was done inside is kept, however it ends."""
-        with closing(IndexFile(self.home / FILE_NAME)) as file:
+        with closing(IndexFile(self.home / OWN_INDEX_FILE)) as file:
             yield Indexer(file, cancel)
             file.prune()
 

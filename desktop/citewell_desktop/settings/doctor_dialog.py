@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QGridLayout, QLabel, QScrol
 from citewell import log
 from citewell.app import App
 from citewell.concurrency import Cancel
-from citewell.health import NAMES, Check, Health, Outcome
+from citewell.doctor.health import NAMES, Check, Health, Outcome
 from citewell_desktop.display.widgets import STRETCH, boxed, button, column, label, row
 from citewell_desktop.error_dialog import open_folder, show_error
 from citewell_desktop.jobs import Jobs
@@ -48,7 +48,7 @@ class DoctorDialog(QDialog):
         self.summary.setText("Checking…")
         self.copy.setEnabled(False)
         on_check = self._jobs.on_ui_thread(partial(self._show_check, cancel))
-        work = partial(self._app.doctor, cancel, online=online, on_check=on_check)
+        work = partial(self._app.setup.doctor, cancel, online=online, on_check=on_check)
         self._jobs.start(work, partial(self._finish, cancel))
 
     def done(self, result: int) -> None:

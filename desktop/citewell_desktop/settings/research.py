@@ -29,7 +29,7 @@ class WriterSection(ServiceSection):
     name = "writer"
 
     def __init__(self, saved: WriterSettings, app: App, jobs: Jobs, entered: Callable[[], Settings]) -> None:
-        self._presets = app.chat_presets()
+        self._presets = app.setup.chat_presets()
         titles = {"quotes": "Quotes (no account)"} | {
             name: each.title for name, each in self._presets.items()
         }

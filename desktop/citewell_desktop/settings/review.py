@@ -124,7 +124,7 @@ class EscalationSection(ServiceSection):
     def __init__(
         self, saved: EscalationSettings, app: App, jobs: Jobs, entered: Callable[[], Settings]
     ) -> None:
-        self._presets = app.chat_presets()
+        self._presets = app.setup.chat_presets()
         titles = {"none": "None"} | {name: each.title for name, each in self._presets.items()}
         purpose = "A chat model can give a second opinion on the claims that the reviewer is unsure of."
         super().__init__(purpose, Choice(titles, saved.provider), app, jobs, entered)

@@ -78,7 +78,7 @@ class ServiceSection(Section):
             else:
                 self.outcome.fail("The server lists no models. Type a model's name instead.")
 
-        self.ask("Loading models…", partial(self._app.list_models, self.name), offer)
+        self.ask("Loading models…", partial(self._app.setup.list_models, self.name), offer)
 
     def _test(self) -> None:
-        self.ask("Testing…", partial(self._app.test_connection, self.name), self.outcome.succeed)
+        self.ask("Testing…", partial(self._app.setup.test_connection, self.name), self.outcome.succeed)

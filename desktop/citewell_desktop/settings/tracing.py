@@ -86,7 +86,9 @@ class TracingSection(Section):
         typed = {name: field.trying(lambda key, _: key) for name, field in fields.items()}
 
         def send(cancel: Cancel) -> str:
-            return app.test_tracing(settings, {name: key(cancel) for name, key in typed.items()}, cancel)
+            return app.setup.test_tracing(
+                settings, {name: key(cancel) for name, key in typed.items()}, cancel
+            )
 
         self.outcome.say("Sending…")
         self._errand.start(send, self.outcome.succeed, self.outcome.fail)

@@ -110,7 +110,7 @@ class StartPages(QObject):
 
     def _weigh_download(self) -> None:
         self._jobs.start(
-            lambda: sum(model.megabytes for model in self._app.missing_models()), self._show_download
+            lambda: sum(model.megabytes for model in self._app.setup.missing_models()), self._show_download
         )
 
     def _show_download(self, outcome: Future[int]) -> None:

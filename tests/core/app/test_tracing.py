@@ -126,7 +126,7 @@ def test_private_mode_refuses_a_collector_elsewhere_before_there_is_a_report(wor
     with pytest.raises(PrivateModeError, match="for tracing"):
         audit(world)
     with pytest.raises(PrivateModeError):
-        world.app.test_tracing(world.app.settings(), {}, world.cancel)
+        world.app.setup.test_tracing(world.app.settings(), {}, world.cancel)
     assert not world.app.summaries()
 
 
@@ -199,10 +199,10 @@ def test_the_proxy_and_the_certificates_are_followed(world, collector, monkeypat
     with Proxy(collector) as proxy:
         monkeypatch.setenv("HTTPS_PROXY", proxy.url)
         with pytest.raises(CitewellError, match="connection"):
-            world.app.test_tracing(settings, {}, world.cancel)
+            world.app.setup.test_tracing(settings, {}, world.cancel)
         authority.cert_pem.write_to_path(tmp_path / "authority.pem")
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
-        world.app.test_tracing(settings, {}, world.cancel)
+        world.app.setup.test_tracing(settings, {}, world.cancel)
     assert [span.name for span in collector.spans] == ["Citewell test"]
 
 

@@ -5,7 +5,8 @@ import pytest
 
 from citewell.errors import CitewellError
 from citewell.radar.schedule import digest_is_due
-from citewell.settings import BUILTIN_SOURCES, DigestSettings, load_settings
+from citewell.settings import BUILTIN_SOURCES, DigestSettings
+from citewell.settings_file import load_settings
 from servers.feeds import FeedServer, Post, block_page
 
 PUMPS = Post("Norvik Pumps opens a plant", "https://example.com/plant")

@@ -9,12 +9,13 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
+from citewell.data_folder import OWN_INDEX_FILE
 from citewell.errors import Stopped
 from citewell.report.sources import Page, Reading, SourceState
 from citewell.research.gathering.own_files import OwnFiles
 from citewell.research.run import Run
 from citewell.sources import own_index
-from citewell.sources.own_index import FILE_NAME, OwnIndex
+from citewell.sources.own_index import OwnIndex
 from citewell.sources.ranking import PassageIndex, Ranker
 from servers.pages import pdf
 
@@ -153,14 +154,14 @@ def test_a_new_extractor_reads_again_and_a_new_model_embeds_again(desk, monkeypa
 )
 def test_a_damaged_index_is_rebuilt(desk, home, damage):
     desk.open()
-    (home / FILE_NAME).write_bytes(damage((home / FILE_NAME).read_bytes()))
+    (home / OWN_INDEX_FILE).write_bytes(damage((home / OWN_INDEX_FILE).read_bytes()))
     assert desk.found("steel") == [("steel.txt", STEEL)]
     assert desk.read.call_count
     assert desk.work() == (0, 0, 0)
 
 
 def test_an_index_that_cannot_be_saved_is_reported_and_the_search_goes_on(desk, home):
-    (home / FILE_NAME).mkdir()
+    (home / OWN_INDEX_FILE).mkdir()
     assert desk.found("steel") == [("steel.txt", STEEL)]
     assert desk.said("could not be saved")
 
@@ -190,6 +191,6 @@ def test_what_goes_unused_for_months_is_erased(desk, home, monkeypatch):
     for days, kept in ((60, True), (120, False)):
         monkeypatch.setattr(time, "time", lambda days=days: now + days * 86_400)
         assert desk.work() == (0, 0, 0)
-        assert (b"canteen" in (home / FILE_NAME).read_bytes()) is kept
-    with closing(sqlite3.connect(home / FILE_NAME)) as db:
+        assert (b"canteen" in (home / OWN_INDEX_FILE).read_bytes()) is kept
+    with closing(sqlite3.connect(home / OWN_INDEX_FILE)) as db:
         assert db.execute("SELECT count(*) FROM entries").fetchone() == (3,)

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from citewell.app import App
+from citewell.data_folder import CALIBRATIONS_FILE
 from citewell.errors import CitewellError
-from citewell.library.calibrations import FILE_NAME
 from citewell.library.scores import ReviewerModel
 from citewell.report.drafts import Claim
 from citewell.report.sources import Page, Passage, Reading, SourceState
@@ -105,6 +105,6 @@ def test_a_calibration_bears_on_cached_verdicts_and_comes_off_again(home, cancel
         app.scores.take_off(reviewer)
         assert verdict() == first
         assert len(server.states) == 1
-        (home / FILE_NAME).write_text("[{")
-        with pytest.raises(CitewellError, match=FILE_NAME):
+        (home / CALIBRATIONS_FILE).write_text("[{")
+        with pytest.raises(CitewellError, match=CALIBRATIONS_FILE):
             verdict()

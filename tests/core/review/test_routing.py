@@ -121,9 +121,9 @@ def test_an_open_circuit_spans_runs_shows_and_is_probed_by_review_again(world):
     world.judge.fault = None
     report = audit(world, PLANTS, BUYERS)
     assert (statuses(report), len(world.judge.requests)) == (["unreviewed"] * 2, 3)
-    assert "not answering" in world.app.services_in_use()["Reviewer"]
+    assert "not answering" in world.app.setup.services_in_use()["Reviewer"]
     assert statuses(world.review_again(report)) == ["supported"] * 2
-    assert world.app.services_in_use()["Reviewer"] == "System One"
+    assert world.app.setup.services_in_use()["Reviewer"] == "System One"
 
 
 def test_a_verdict_is_reused_under_another_source_number_and_comes_first(world):

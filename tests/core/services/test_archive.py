@@ -6,7 +6,7 @@ from citewell.bounds.meter import Meter
 from citewell.services import archive, archived_copies
 from citewell.services.archive import Archive
 from citewell.services.archived_copies import ArchivedCopies
-from citewell.settings import load_settings
+from citewell.settings_file import load_settings
 from citewell.wiring import Wiring
 from servers.archive import ArchiveServer
 from servers.base import COMMON_FAULTS, json_response, status

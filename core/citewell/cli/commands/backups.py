@@ -5,7 +5,7 @@ from argparse import Namespace
 from citewell.app.backups import Backups
 from citewell.cli.terminal import Exit, say, show_json
 from citewell.concurrency import Cancel
-from citewell.settings import home_folder
+from citewell.data_folder import home_folder
 
 
 def backup(options: Namespace, cancel: Cancel) -> Exit:

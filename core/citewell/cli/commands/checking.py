@@ -28,9 +28,9 @@ def read(call: Call) -> Exit:
 
 def check(call: Call) -> Exit:
     pairs = read_pairs(call.options.file)
-    if call.app.missing_models():
+    if call.app.setup.missing_models():
         try:
-            call.app.download_models(Progress().download, call.cancel)
+            call.app.setup.download_models(Progress().download, call.cancel)
         except ServiceError as error:
             say(f"citewell: {error}")
     verdicts = call.app.check([(pair.claim, pair.document) for pair in pairs if not pair.error], call.cancel)
@@ -52,9 +52,9 @@ def check(call: Call) -> Exit:
 
 def models(call: Call) -> Exit:
     folder = call.options.folder
-    call.app.download_models(Progress().download, call.cancel)
+    call.app.setup.download_models(Progress().download, call.cancel)
     if folder:
-        call.app.copy_models(folder, call.cancel)
+        call.app.setup.copy_models(folder, call.cancel)
         say(f"The models are in {folder}. On the other computer, choose that folder in Settings, Advanced.")
     else:
         say("The models are on this computer.")

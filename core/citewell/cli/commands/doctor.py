@@ -4,14 +4,14 @@ from argparse import Namespace
 
 from citewell.cli.terminal import Exit, say, show, show_json
 from citewell.concurrency import Cancel
-from citewell.health import Health, Outcome
+from citewell.data_folder import home_folder
+from citewell.doctor.health import Health, Outcome
 from citewell.review.remote.circuit import Circuits
 from citewell.services.keys import Keys
-from citewell.settings import home_folder
 
 
 def examine(options: Namespace, cancel: Cancel) -> Exit:
-    from citewell.doctor import Doctor
+    from citewell.doctor.examining import Doctor
 
     health = Doctor(home_folder(), Keys(), Circuits(), cancel).examine(options.online)
     if options.json:

@@ -4,13 +4,14 @@ import sqlite3
 import tomllib
 from pathlib import Path
 
-from citewell import settings
+from citewell.data_folder import ANALYST_FILE, CALIBRATIONS_FILE, PROFILE_FILE, SETTINGS_FILE
 from citewell.errors import CitewellError
-from citewell.export.files import replace_file
+from citewell.files import replace_file
 from citewell.library.versions import tables
+from citewell.settings_file import load_settings
 
 TABLE = "backup_files"
-NAMES = (settings.FILE_NAME, "profile.yaml", "calibrations.json", "analyst.txt")
+NAMES = (SETTINGS_FILE, PROFILE_FILE, CALIBRATIONS_FILE, ANALYST_FILE)
 
 
 def pack(db: sqlite3.Connection, home: Path) -> list[str]:
@@ -19,7 +20,7 @@ def pack(db: sqlite3.Connection, home: Path) -> list[str]:
     left_out = []
     for name in NAMES:
         try:
-            content = _settings_alone(home) if name == settings.FILE_NAME else (home / name).read_bytes()
+            content = _settings_alone(home) if name == SETTINGS_FILE else (home / name).read_bytes()
         except FileNotFoundError:
             continue
         except (OSError, CitewellError):
@@ -46,5 +47,5 @@ def _settings_alone(home: Path) -> bytes:
     """Without comments, and only if they load: a key may have been typed into either."""
     import tomlkit
 
-    settings.load_settings(home)
-    return tomlkit.dumps(tomllib.loads((home / settings.FILE_NAME).read_text("utf-8-sig"))).encode()
+    load_settings(home)
+    return tomlkit.dumps(tomllib.loads((home / SETTINGS_FILE).read_text("utf-8-sig"))).encode()

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from citewell.concurrency import Cancel
+from citewell.data_folder import OWN_INDEX_FILE, WINDOW_FILE
 from citewell.errors import CitewellError
 from citewell.library.backups import carried_files
 from citewell.library.backups.copying import write_backup
@@ -15,7 +16,7 @@ from citewell.library.integrity import problems_in
 from citewell.library.presence import LOCK_NAME
 from citewell.library.versions import FILE_NAME, refuse_if_gone, size_of, tables, usable_version
 
-_OWN_FILES = (LOCK_NAME, "library.lock", "own-index.sqlite", "window.json", *carried_files.NAMES)
+_OWN_FILES = (LOCK_NAME, "library.lock", OWN_INDEX_FILE, WINDOW_FILE, *carried_files.NAMES)
 
 
 def back_up(home: Path, file: Path, cancel: Cancel) -> list[str]:

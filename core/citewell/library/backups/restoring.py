@@ -9,15 +9,15 @@ from functools import partial
 from pathlib import Path
 
 from citewell.concurrency import Cancel
+from citewell.data_folder import BACKUPS_FOLDER
 from citewell.errors import CitewellError
-from citewell.export.files import replace_file
+from citewell.files import replace_file
 from citewell.library import presence
 from citewell.library.backups import carried_files
 from citewell.library.backups.copying import checked_copy, flush, put_in_place
 from citewell.library.connections import connect, connect_to_read
 from citewell.library.failures import Damage, explained, is_busy, is_damage
 from citewell.library.integrity import problems_in
-from citewell.library.upgrading import BACKUPS
 from citewell.library.versions import FILE_NAME, refuse_if_newer, size_of, tables
 
 _SIDE_FILES = ("-wal", "-shm", "-journal")
@@ -78,9 +78,9 @@ def _keep(home: Path, paths: list[Path]) -> Path | None:
     """Copies, byte for byte: moving them would leave no library if the restore were cut short."""
     if not (present := [path for path in paths if path.exists()]):
         return None
-    (home / BACKUPS).mkdir(exist_ok=True)
+    (home / BACKUPS_FOLDER).mkdir(exist_ok=True)
     today = datetime.now().astimezone()
-    folder = Path(tempfile.mkdtemp(dir=home / BACKUPS, prefix=f"replaced-{today:%Y-%m-%d}-"))
+    folder = Path(tempfile.mkdtemp(dir=home / BACKUPS_FOLDER, prefix=f"replaced-{today:%Y-%m-%d}-"))
     try:
         for path in present:
             flush(shutil.copyfile(path, folder / path.name))

@@ -4,7 +4,7 @@ import itertools
 from pathlib import Path
 
 from citewell.errors import CitewellError
-from citewell.export.files import replace_file
+from citewell.files import replace_file
 from citewell.radar.digest.contents import Digest
 from citewell.radar.digest.formats import as_html
 

@@ -10,10 +10,12 @@ from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
-from citewell import log, probes
+from citewell import log
 from citewell.concurrency import Cancel, in_parallel
+from citewell.data_folder import SETTINGS_FILE
+from citewell.doctor import probes
+from citewell.doctor.health import NAMES, Check, Health, Outcome
 from citewell.errors import CitewellError, PrivateModeError, Stopped
-from citewell.health import NAMES, Check, Health, Outcome
 from citewell.library import integrity
 from citewell.library.connections import is_read_only
 from citewell.library.library import Library
@@ -22,7 +24,8 @@ from citewell.library.versions import FILE_NAME as LIBRARY
 from citewell.radar.outcome import has_failed
 from citewell.review.remote.circuit import Circuits
 from citewell.services.keys import SLACK_WEBHOOK, Keys
-from citewell.settings import FILE_NAME, Settings, load_settings
+from citewell.settings import Settings
+from citewell.settings_file import load_settings
 from citewell.wiring import Wiring
 
 _Probe: TypeAlias = Callable[[], str]
@@ -100,7 +103,7 @@ class Doctor:
 
     def _settings(self) -> str:
         load_settings(self._home)
-        path = self._home / FILE_NAME
+        path = self._home / SETTINGS_FILE
         return str(path) if path.exists() else f"The defaults, as there is no {path}"
 
     def _library(self) -> str:

@@ -1,0 +1,24 @@
+"""Where the data folder is, and the names in it that more than one module needs."""
+
+import os
+from pathlib import Path
+
+SETTINGS_FILE = "settings.toml"
+PROFILE_FILE = "profile.yaml"
+CALIBRATIONS_FILE = "calibrations.json"
+ANALYST_FILE = "analyst.txt"  # who signed off last
+WINDOW_FILE = "window.json"
+OWN_INDEX_FILE = "own-index.sqlite"
+
+BACKUPS_FOLDER = "backups"
+LOCKS_FOLDER = "runs"
+OPENED_FOLDER = "opened"  # copies of saved PDFs, which a viewer needs as files
+
+
+def home_folder() -> Path:
+    """Where the library and the settings live. It may not exist yet."""
+    if chosen := os.environ.get("CITEWELL_HOME"):
+        return Path(chosen).expanduser().absolute()
+    import platformdirs
+
+    return platformdirs.user_data_path("citewell", appauthor=False)
