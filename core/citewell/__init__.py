@@ -3,8 +3,13 @@
 The names below are the Python API. Every module is internal.
 """
 
+import os
+
 from citewell.api import Library, open_library
 from citewell.errors import CitewellError
 
 __version__ = "0.1.0"
 __all__ = ["CitewellError", "Library", "__version__", "open_library"]
+
+# Or ONNX Runtime reports to Microsoft, private mode or not. Its function to stop that comes too late.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
