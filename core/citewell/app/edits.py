@@ -31,7 +31,6 @@ from citewell.review.outcomes import failed
 from citewell.review.statements import statement_of
 from citewell.sources.addresses import is_on_the_web
 from citewell.sources.own_documents import read_file
-from citewell.sources.ranking import Ranker
 
 if TYPE_CHECKING:
     from citewell.wiring import Wiring
@@ -138,7 +137,7 @@ class Edits:
 
     def _review(self, claims: list[Claim], draft: Draft) -> None:
         try:
-            review(self._run, claims, draft, SourceSet(self._run, Ranker()), self._wiring.reviewer())
+            review(self._run, claims, draft, SourceSet(self._run), self._wiring.reviewer())
         except CitewellError as error:
             reviewed = self.library.report(self.report.id).verdicts
             for claim in claims:

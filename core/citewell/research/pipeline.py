@@ -68,9 +68,6 @@ def _plan(run: Run, request: Request, team: Team, today: date) -> tuple[Request,
         planner = planner and follow_up.WithEarlierQuestion(planner, earlier)
         follow_up.remember_in_full(run, request)
         run.step(f"Following “{earlier}”, the question is read as “{request.question}”")
-    if stored := run.store.plan(run.id):
-        run.step("Going on from where the run stopped")
-        return request, Plan.from_json(stored)
     return request, make_plan(run, request, planner, team.classifier, today)
 
 

@@ -1,7 +1,7 @@
 """Fetching a run's web sources, and saving each as it arrives."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from citewell.concurrency import Cancel
@@ -15,6 +15,15 @@ from citewell.sources.fetch import Fetcher
 from citewell.sources.stand_ins import stand_in
 
 
+def fetch_each(
+    sources: Iterable[Source], fetcher: Fetcher, cancel: Cancel
+) -> Iterator[tuple[Source, Reading]]:
+    """As they arrive. An address that several sources share is fetched once."""
+    by_url = _by_url(sources)
+    for reading in fetcher.read_all(list(by_url), cancel):
+        yield from ((source, reading) for source in by_url[reading.url])
+
+
 def read_pages(
     run: Run,
     in_hand: SourceSet,
@@ -25,9 +34,7 @@ def read_pages(
     admitted: Callable[[Reading], Reading] = lambda reading: reading,
 ) -> None:
     """`copies` is asked for the pages that our own fetch could not get. `admitted` may refuse a page."""
-    by_url: defaultdict[str, list[Source]] = defaultdict(list)
-    for source in wanted:
-        by_url[source.url].append(source)
+    by_url = _by_url(wanted)
     failed: list[Reading] = []
     for done, reading in enumerate(fetcher.read_all(list(by_url), cancel), 1):
         for source in by_url[reading.url]:
@@ -55,6 +62,13 @@ def save_reading(run: Run, in_hand: SourceSet, source: Source, reading: Reading)
     if saved.held_back:
         run.step(f"Screened source {source.number}: {saved.held_back}", source=source.number)
     return saved
+
+
+def _by_url(sources: Iterable[Source]) -> dict[str, list[Source]]:
+    by_url = defaultdict(list)
+    for source in sources:
+        by_url[source.url].append(source)
+    return by_url
 
 
 def _stand_ins(run: Run, failed: Sequence[Reading], copies: WebSearch, cancel: Cancel) -> list[Reading]:

@@ -51,8 +51,9 @@ def shown_title(before: Source, reading: Reading, is_import: bool) -> str:
 
 
 class SourceSet:
-    def __init__(self, run: Run, ranker: Ranker) -> None:
-        self.ranker = ranker
+    def __init__(self, run: Run, ranker: Ranker | None = None) -> None:
+        """With no `ranker`, passages are ranked by their words alone."""
+        self.ranker = ranker or Ranker()
         self.pages: dict[str, Page] = {}
         self._run = run
         self._sources: dict[int, Source] = {}

@@ -1,10 +1,10 @@
 """An audit, stage by stage: save the import, read its pages, review its claims."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 
 from citewell.concurrency import Cancel
@@ -17,13 +17,12 @@ from citewell.report.sources import Reading, Source
 from citewell.report.understanding import understood
 from citewell.research.auditing.arrivals import Arrivals
 from citewell.research.auditing.cited_files import CitedFiles
-from citewell.research.reading import save_reading
+from citewell.research.reading import fetch_each, save_reading
 from citewell.research.reviewing import Review, unsettled, withdraw_verdicts
 from citewell.research.run import Run
 from citewell.research.source_set import SourceSet
 from citewell.review.reviewer import Reviewer
 from citewell.sources.fetch import Fetcher
-from citewell.sources.ranking import Ranker
 from citewell.sources.report_files import ReportText
 
 PAGES_TRIED = "pages tried"  # a checkpoint
@@ -66,7 +65,7 @@ def check_citations(run: Run) -> None:
     run.begin(Stage.REVIEW, "Checking citations")
     report = run.report()
     claims = unsettled(report)
-    Review(run, report.draft, SourceSet(run, Ranker()), len(claims)).without_reviewer(claims)
+    Review(run, report.draft, SourceSet(run), len(claims)).without_reviewer(claims)
 
 
 def audit(
@@ -76,7 +75,7 @@ def audit(
 
     Called again on the same report, it goes on from where that stopped.
     """
-    report, in_hand = run.report(), SourceSet(run, Ranker())
+    report, in_hand = run.report(), SourceSet(run)
     wanted = [] if run.recall(PAGES_TRIED) else [each for each in report.sources if not each.sha256]
     numbers = {source.number for source in wanted}
     due = {claim.id for claim in withdraw_verdicts(run, numbers)}
@@ -119,15 +118,10 @@ class _Pages:
         self, rounds: Sequence[Sequence[Source]], arrived: Callable[[int], None], cancel: Cancel
     ) -> None:
         for sources in rounds:
-            by_url: defaultdict[str, list[Source]] = defaultdict(list)
-            for source in sources:
-                if self.files.covers(source):
-                    self._save(source, self.files.read(source, cancel), arrived)
-                else:
-                    by_url[source.url].append(source)
-            for reading in self.fetcher.read_all(list(by_url), cancel):
-                for source in by_url[reading.url]:
-                    self._save(source, reading, arrived)
+            for source in filter(self.files.covers, sources):
+                self._save(source, self.files.read(source, cancel), arrived)
+            for source, reading in fetch_each(filterfalse(self.files.covers, sources), self.fetcher, cancel):
+                self._save(source, reading, arrived)
         self.run.remember(PAGES_TRIED, True)
 
     def _save(self, source: Source, reading: Reading, arrived: Callable[[int], None]) -> None:

@@ -80,6 +80,7 @@ def make_plan(
     run: Run, request: Request, planner: ChatModel | None, classifier: SystemOne | None, today: date
 ) -> Plan:
     if stored := run.store.plan(run.id):
+        run.step("Going on from where the run stopped")
         return Plan.from_json(stored)
     run.begin(Stage.PLAN, "Planning")
     if request.plan:

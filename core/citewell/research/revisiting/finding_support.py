@@ -17,7 +17,6 @@ from citewell.review.reviewer import Reviewer
 from citewell.review.statements import statement_of
 from citewell.sources.addresses import identity
 from citewell.sources.fetch import Fetcher
-from citewell.sources.ranking import Ranker
 from citewell.sources.scope import admits_address, admits_date
 
 LONGEST_QUERY = 400
@@ -31,7 +30,7 @@ def query_for(claim: Claim) -> str:
 
 
 def in_saved_pages(run: Run, claim: Claim, reviewer: Reviewer) -> Findings:
-    in_hand = SourceSet(run, Ranker())
+    in_hand = SourceSet(run)
     cited = _cited_pages(claim, in_hand.sources)
     others = {each.number: each for each in in_hand.sources if each.sha256 and each.sha256 not in cited}
     if not others:
@@ -48,7 +47,7 @@ def on_the_web(
     """A failed search raises. A hit counts only by its fetched page, or by the copy that is already saved."""
     found = {identity(hit.url): hit for hit in web.search(query, _MOST_PAGES, run.cancel)}
     run.step(f"Searched {web.name} for “{query}”, to support a claim: {len(found)} found", query=query)
-    in_hand = SourceSet(run, Ranker())
+    in_hand = SourceSet(run)
     sources = in_hand.sources
     saved = {identity(each.url): each for each in sources if each.sha256}
     hits = {key: hit for key, hit in list(found.items())[:_MOST_PAGES] if admits_address(scope, hit.url)}

@@ -21,6 +21,7 @@ from citewell.report.rechecks import (
 from citewell.report.reports import Report, ReportKind
 from citewell.report.sources import Obstacle, Reading, Source, SourceState
 from citewell.report.verdicts import Status
+from citewell.research.reading import fetch_each
 from citewell.research.reviewing import review, sources_tried
 from citewell.research.revisiting.handed_over import handed_over
 from citewell.research.revisiting.renewing import renew_coverage, withdraw_coverage
@@ -75,22 +76,17 @@ def claims_by_source(report: Report) -> dict[int, set[str]]:
 
 
 def _read_again(run: Run, sources: Sequence[Source], fetcher: Fetcher) -> Iterator[tuple[Source, Reading]]:
-    on_the_web: defaultdict[str, list[Source]] = defaultdict(list)
     others = [source for source in sources if not is_on_the_web(source.url)]
     files = interruptibly(partial(handed_over, run.store, run.id), run.cancel) if others else {}
-    for source in sources:
-        if is_on_the_web(source.url):
-            on_the_web[source.url].append(source)
-        elif path := files.get(source.url):
+    for source in others:
+        if path := files.get(source.url):
             yield source, interruptibly(partial(read_file, path), run.cancel)
         elif source.via == SUPPLIED and (path := files.get(source.read_from)):
             supplied = as_supplied(interruptibly(partial(read_file, path), run.cancel))
             yield source, replace(supplied, url=source.url)
         else:
             yield source, Reading(source.url, source.title, SourceState.NOT_FETCHED, _NOT_GIVEN)
-    for reading in fetcher.read_all(list(on_the_web), run.cancel):
-        for source in on_the_web[reading.url]:
-            yield source, reading
+    yield from fetch_each((each for each in sources if is_on_the_web(each.url)), fetcher, run.cancel)
 
 
 def _compare(source: Source, reading: Reading) -> PageCheck:
@@ -140,7 +136,7 @@ def _review_outdated(run: Run, reviewer: Reviewer) -> None:
     outdated = {each.claim_id for r in report.rechecks for each in r.reviews if is_waiting(each.after)}
     if claims := [claim for claim in report.draft.claims if claim.id in outdated]:
         run.begin(Stage.REVIEW, "Checking claims against the new copies")
-        in_hand = SourceSet(run, Ranker())
+        in_hand = SourceSet(run)
         review(run, claims, report.draft, in_hand, reviewer)
         if report.kind is ReportKind.RESEARCH:
             in_hand.mark_reprints()

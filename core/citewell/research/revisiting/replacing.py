@@ -26,10 +26,10 @@ def replace_page(
     due = outdated | {claim.id for claim in withdraw_verdicts(run, {source.number})}
     withdraw_coverage(run, source.number)
     run.stage = Stage.READ
-    save_reading(run, SourceSet(run, Ranker()), source, reading)
+    save_reading(run, SourceSet(run), source, reading)
     reviewer, draft = ready_reviewer(), run.report().draft
     run.begin(Stage.REVIEW, "Checking the source's claims")
-    review(run, [each for each in draft.claims if each.id in due], draft, SourceSet(run, Ranker()), reviewer)
+    review(run, [each for each in draft.claims if each.id in due], draft, SourceSet(run), reviewer)
     if outdated and not cut_short:
         end_recheck(run)
     renew_coverage(run, ranker, reviewer)

@@ -18,14 +18,14 @@ from citewell.research.writing.writer import Assignment, Faults, Writer
 from citewell.review.claims import review_claims
 from citewell.review.reviewer import Reviewer
 from citewell.review.statements import statement_of
-from citewell.sources.ranking import Match, Ranker
+from citewell.sources.ranking import Match
 
 
 class _CitedPages(SourceSet):
     """Gives the writer passages of the claim's own sources only."""
 
     def __init__(self, run: Run, claim: Claim) -> None:
-        super().__init__(run, Ranker())
+        super().__init__(run)
         self._cited = claim.sources
 
     def best(self, query: str, limit: int, among: Collection[int] | None = None) -> list[Match]:
