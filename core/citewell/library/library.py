@@ -11,6 +11,7 @@ from sqlite3 import Connection
 from types import MappingProxyType
 from typing import Any
 
+from citewell.data_folder import LOCKS_FOLDER
 from citewell.errors import CitewellError
 from citewell.library import emptying, reading, rechecks, writing
 from citewell.library.connections import Connections, is_read_only
@@ -52,7 +53,7 @@ class Library:
             self._presence.close()
             raise
         self.connections = Connections(self._path)  # public for the modules that keep tables of their own
-        self._locks = RunLocks(self._path.with_name("runs"))
+        self._locks = RunLocks(self._path.with_name(LOCKS_FOLDER))
         self._recent_page = lru_cache(_PAGES_IN_MEMORY)(partial(_load_page, self.connections))
 
     def close(self) -> None:
@@ -64,11 +65,23 @@ class Library:
 
     # Runs
 
-    def start(self, question: str, kind: ReportKind, writer: str = "", withheld: bool = False) -> str:
-        """The id of a new report, which is running until `finish`."""
+    def start(
+        self,
+        question: str,
+        kind: ReportKind,
+        writer: str = "",
+        withheld: bool = False,
+        checkpoints: Mapping[str, object] = MappingProxyType({}),
+        imported: Import | None = None,
+    ) -> str:
+        """The id of a new report, running until `finish`. It never exists without what resuming needs."""
         report_id = "".join(secrets.choice(_ID_CHARACTERS) for _ in range(_ID_LENGTH))
         with self._starting(report_id) as db:
             writing.add_report(db, report_id, question, kind, writer, withheld)
+            for key, value in checkpoints.items():
+                writing.put_checkpoint(db, report_id, key, value)
+            if imported:
+                writing.add_import(db, report_id, imported)
         return report_id
 
     def reopen(self, report_id: str) -> None:
@@ -294,10 +307,7 @@ class Library:
             for source in reading.saved_sources(db):
                 newest.setdefault(identity(source.url), source)
         for each in newest.values():
-            page = _load_page(self.connections, each.sha256 or "")
-            yield Reading(
-                each.url, each.title, each.state, each.reason, page, each.fetched_at, each.via, each.published
-            )
+            yield each.as_reading(_load_page(self.connections, each.sha256 or ""))
 
     def original(self, sha256: str) -> bytes | None:
         """The PDF that this page was read from, if it was."""

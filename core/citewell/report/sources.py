@@ -66,6 +66,22 @@ class Source:
     archived: str = ""  # ISO date of the archive's copy, if that is what was read
     cited_on: str = ""  # ISO date on which an imported report says that it saw the page
 
+    def as_reading(self, page: Page) -> "Reading":
+        """For another report to take over, with all that is known of where the copy came from."""
+        return Reading(
+            self.url,
+            self.title,
+            self.state,
+            self.reason,
+            page,
+            self.fetched_at,
+            self.via,
+            self.published,
+            obstacle=self.obstacle,
+            read_from=self.read_from,
+            archived=self.archived,
+        )
+
 
 @dataclass(frozen=True)
 class Reading:

@@ -8,7 +8,6 @@ from citewell.asking import as_data
 from citewell.concurrency import Cancel
 from citewell.ports import ChatModel, Prompt, Reply
 from citewell.report.reports import ReportKind
-from citewell.report.sources import Reading
 from citewell.report.words import terms
 from citewell.research.gathering.gatherer import is_in_scope
 from citewell.research.planning.topics import subject_of
@@ -88,15 +87,5 @@ def take_over_sources(run: Run, request: Request, in_hand: SourceSet) -> None:
         taken += 1
         ours = in_hand.at(source.url) or in_hand.add(source.url, source.title)
         if not ours.sha256:
-            reading = Reading(
-                source.url,
-                source.title,
-                source.state,
-                source.reason,
-                run.store.page(source.sha256),
-                source.fetched_at,
-                source.via,
-                source.published,
-            )
-            in_hand.save(ours.number, reading)
+            in_hand.save(ours.number, source.as_reading(run.store.page(source.sha256)))
     run.step(f"Starting from {taken} saved sources of report {earlier.id}", follows=earlier.id)
