@@ -54,7 +54,11 @@ def test_bad_input_raises_and_stores_nothing(library):
     assert library.reports() == []
 
 
-def test_ctrl_c_leaves_the_run_stopped(world, library):
+def test_ctrl_c_leaves_the_run_stopped(world, library, request):
+    # A shell starts a background job with Ctrl+C ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
+
     def interrupt(server, request):
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
         return hang(server, request)
