@@ -211,10 +211,7 @@ def _go_on(app, steps, has_begun):
     """Take up what was cut short, then the steps that are left. Yields what that took."""
     quietly = {"watch": lambda _: None, "cancel": NEVER}
     for report in (app.report(each.id) for each in app.summaries()):
-        if not has_begun and _lacks_its_request(app, report):
-            app.shelf.trash(report.id)
-            yield "binned an empty report"
-        elif report.state != "finished":
+        if report.state != "finished":
             app.resume(report.id, **quietly)
             yield "resumed"
         elif any(checks.awaits_review(report.verdict(claim)) for claim in report.draft.claims):
@@ -232,10 +229,3 @@ def _go_on(app, steps, has_begun):
             step.take(app, quietly["watch"])
             if not place:
                 yield "took the step again"
-
-
-def _lacks_its_request(app, report):
-    """A run's first writes: its row, what it was asked, and an audit's text. It shows nothing before them."""
-    if report.kind == "audit":
-        return not (report.imported or report.draft.claims)
-    return not checks.rows(app.home, "SELECT 1 FROM checkpoints")

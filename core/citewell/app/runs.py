@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date, datetime
+from functools import partial
 from pathlib import Path
 
 from citewell.app.preparing import blocks, download_models, note_own_model, reviews_locally
@@ -14,6 +15,7 @@ from citewell.errors import CitewellError, Stopped
 from citewell.library.library import Library
 from citewell.report.events import Stage, Watcher
 from citewell.report.importers import Imported
+from citewell.report.imports import Import
 from citewell.report.provenance import as_supplied
 from citewell.report.reports import Report, ReportKind, RunState
 from citewell.report.sources import Reading, Source, SourceState
@@ -53,21 +55,13 @@ class Runs:
     def research(self, request: Request) -> str:
         request = replace(request, follows=self._followed(request.follows))
         today = datetime.now().astimezone().date()
-
-        def start(writer: str) -> Run:
-            run = self._start(request.question, ReportKind.RESEARCH, writer)
-            run.remember(ASKED, {"request": request.as_json(), "today": today.isoformat()})
-            return run
-
+        asked = {"request": request.as_json(), "today": today.isoformat()}
+        start = partial(self._start, request.question, ReportKind.RESEARCH, asked)
         return self._research(request, today, start)
 
     def audit(self, imported: Imported, docs: Sequence[Path], fetch: bool) -> str:
-        def start() -> Run:
-            run = self._start(imported.title, ReportKind.AUDIT, "")
-            files = [str(each.expanduser().absolute()) for each in docs]
-            run.remember(ASKED, {"docs": files, "fetch": fetch})
-            return run
-
+        asked = {"docs": [str(each.expanduser().absolute()) for each in docs], "fetch": fetch}
+        start = partial(self._start, imported.title, ReportKind.AUDIT, asked, imported=imported.record)
         return self._audit(docs, fetch, start, imported)
 
     def resume(self, report_id: str) -> str:
@@ -251,9 +245,11 @@ class Runs:
             raise CitewellError(f"Report {report.id} has no saved source to follow up. Ask a new question.")
         return report.id
 
-    def _start(self, question: str, kind: ReportKind, writer: str) -> Run:
+    def _start(
+        self, question: str, kind: ReportKind, asked: object, writer: str = "", imported: Import | None = None
+    ) -> Run:
         withheld = blocks(self.wiring.settings)
-        report_id = self.library.start(question, kind, writer, withheld)
+        report_id = self.library.start(question, kind, writer, withheld, {ASKED: asked}, imported)
         return Run(report_id, self.library, self.watch, self.cancel, withheld)
 
     def _reopen(self, report: Report, writer: str = "") -> Run:
