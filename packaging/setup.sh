@@ -98,7 +98,7 @@ install_project() {
     say "installing Citewell and the Python packages that it needs (versions in packaging/pins.txt) into .venv"
     # With the build tools in .venv, a moved checkout is installed again without the network.
     pip_install --requirement <(requirements build-system requires) editables
-    pip_install --no-build-isolation --editable .
+    pip_install --no-build-isolation --editable '.[mcp]'
     mark_done project "${declarations[@]}"
 }
 

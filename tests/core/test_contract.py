@@ -164,6 +164,7 @@ def test_json_fields(world, citewell, full_report, tmp_path, monkeypatch):
     printed("read", url)
     printed("check", pairs)
     printed("doctor")
+    printed("models")
     printed("radar", "add", feed, shape="radar-add")
     printed("radar", "feeds", shape="radar-feeds")
     printed("radar", "refresh", shape="radar-refresh")
