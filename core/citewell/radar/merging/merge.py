@@ -75,7 +75,7 @@ def merge(
     for place, nearest in enumerate(_nearest(items, len(known)), len(known)):
         item = items[place]
         match = stories.match(item)
-        if not match and retellings:
+        if not match and retellings and retellings.can_read_more:
             match = stories.retold(item, nearest, retellings)
         item.story_id = match.story_id if match else len(known) - place - 1
         stories.add(item)

@@ -40,6 +40,10 @@ class Retellings:
     def pairs_read(self) -> int:
         return len(self._read)
 
+    @property
+    def can_read_more(self) -> bool:
+        return not self.failure and self.pairs_read < MOST_READ
+
     def retells(self, one: Entry, other: Entry, similarity: float, *, in_doubt: bool) -> bool:
         """A logistic model, fitted to tests/cases/duplicates/tuning.jsonl."""
         if not (signs := self._signs(one, other)):
@@ -55,7 +59,7 @@ class Retellings:
         if held_back(one) or held_back(other):
             return None
         key = frozenset((one.content_hash, other.content_hash))
-        if key not in self._read and not self.failure and self.pairs_read < MOST_READ:
+        if key not in self._read and self.can_read_more:
             try:
                 self._read[key] = self._read_both_ways(one, other)
             except CitewellError as error:
