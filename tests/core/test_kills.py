@@ -105,3 +105,12 @@ def test_a_run_decisions_a_refresh_and_imports_at_once_lose_nothing(harness, hom
         first, *_, last = app.events(research.id)
         assert any(first.at < each.at < last.at for each in decisions)  # they did overlap
     assert problems(home, NEVER) == checks.unearned_green(home, world.judge) == []
+
+
+@pytest.mark.parametrize("scenario", ["research", "audit"])
+def test_a_run_killed_as_soon_as_it_is_listed_can_be_resumed(harness, scenario):
+    for statement in range(1, harness.statements(scenario)):
+        kill = harness.kill(Kill(scenario, statement))
+        if checks.rows(harness.home(scenario), "SELECT 1 FROM reports"):
+            break
+    assert (harness.examine(kill).faults, kill.recovery) == ([], ["resumed"])
