@@ -145,3 +145,10 @@ def test_a_bug_in_one_check_is_logged_and_the_others_go_on(doctor, monkeypatch, 
     _, ok, _ = doctor()
     assert (ok["writer"], ok["library"]) == (False, True)
     assert "ZeroDivisionError" in caplog.text
+
+
+def test_calibrations_that_would_stop_a_run_fail_the_check(doctor, home):
+    (home / "calibrations.json").write_text("{")
+    _, ok, detail = doctor()
+    assert ok["settings"] is False
+    assert "calibrations.json" in detail["settings"]

@@ -17,6 +17,7 @@ from citewell.doctor import probes
 from citewell.doctor.health import NAMES, Check, Health, Outcome
 from citewell.errors import CitewellError, PrivateModeError, Stopped
 from citewell.library import integrity
+from citewell.library.calibrations import load_calibrations
 from citewell.library.connections import is_read_only
 from citewell.library.library import Library
 from citewell.library.radar import RadarRecords
@@ -103,6 +104,7 @@ class Doctor:
 
     def _settings(self) -> str:
         load_settings(self._home)
+        load_calibrations(self._home)  # a run needs both
         path = self._home / SETTINGS_FILE
         return str(path) if path.exists() else f"The defaults, as there is no {path}"
 

@@ -99,6 +99,10 @@ class Connections:
         self._closed = False
         self._corruption = ""  # once it has been seen, nothing more is written
 
+    @property
+    def read_only(self) -> bool:
+        return is_read_only(self._path)
+
     def snapshot(self) -> AbstractContextManager[sqlite3.Connection]:
         """Every query inside sees the library at one moment, and waits for no writer."""
         return self._transaction("BEGIN")

@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+import threading
 from contextlib import closing
 from pathlib import Path
 
@@ -247,6 +248,7 @@ def test_a_read_only_library_can_be_read_and_backed_up(home, library, tmp_path, 
         with pytest.raises(CitewellError, match="writable"):
             app.shelf.rename(app.summaries()[0].id, "Later")
         assert app.search.words("Norvik")
+        assert app.search.hybrid("Norvik", threading.Event())
         app.backups.make(tmp_path / "b")
         assert stored_bytes(home) == before
     assert query(tmp_path / "b", "SELECT count(*) FROM reports") == [(4,)]

@@ -25,6 +25,8 @@ _LEAST_SIMILARITY = 0.3  # below it, texts have nothing to do with each other
 
 def catch_up(connections: Connections, embedder: Embedder, most: int, cancel: Cancel) -> bool:
     """Embed about `most` passages, newest first. Whether any are still waiting."""
+    if connections.read_only:
+        return False
     for entry_id, done, passages, is_last in _batches(connections):
         if most <= 0:
             return True
