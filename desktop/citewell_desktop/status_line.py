@@ -56,7 +56,9 @@ class StatusLine(QObject):
         if isinstance(error, CitewellError):
             self.services.setText(str(error))
             set_state(self.services, "trouble", True)
-            self._is_damaged |= is_corrupt(error.__cause__)
+            if is_corrupt(error.__cause__) and not self._is_damaged:
+                self._is_damaged = True
+                show_error(error, self._window)  # once, or the reports would just seem to be gone
         else:
             show_error(error, self._window)
 

@@ -47,5 +47,8 @@ def test_a_corrupt_page_met_by_the_window_is_explained_and_left_alone(analyst, q
     analyst.until(
         lambda: any(each.isVisible() and "is damaged" in each.text() + each.toolTip() for each in labels())
     )
+    dialog = shown(analyst, QMessageBox)
+    assert "is damaged" in dialog.text()
+    dialog.accept()
     window.close()
     assert stored_bytes(home) == before

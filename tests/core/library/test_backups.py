@@ -92,6 +92,11 @@ def test_settings_that_hold_a_key_are_left_out_and_named(home, library, tmp_path
     assert b"MARKER-KEY" not in (tmp_path / "b").read_bytes()
 
 
+def test_broken_calibrations_are_left_out_and_named(home, library, tmp_path):
+    (home / "calibrations.json").write_text("{")
+    assert Backups(home).make(tmp_path / "b").left_out == ("calibrations.json",)
+
+
 def test_a_backup_replaces_only_an_earlier_backup(home, library, backup, tmp_path):
     (notes := tmp_path / "notes.txt").write_text("Mine")
     (link := tmp_path / "link").symlink_to(library)

@@ -7,6 +7,7 @@ from pathlib import Path
 from citewell.data_folder import ANALYST_FILE, CALIBRATIONS_FILE, PROFILE_FILE, SETTINGS_FILE
 from citewell.errors import CitewellError
 from citewell.files import replace_file
+from citewell.library.calibrations import load_calibrations
 from citewell.library.versions import tables
 from citewell.settings_file import load_settings
 
@@ -20,7 +21,7 @@ def pack(db: sqlite3.Connection, home: Path) -> list[str]:
     left_out = []
     for name in NAMES:
         try:
-            content = _settings_alone(home) if name == SETTINGS_FILE else (home / name).read_bytes()
+            content = _content(home, name)
         except FileNotFoundError:
             continue
         except (OSError, CitewellError):
@@ -41,6 +42,12 @@ def unpack(db: sqlite3.Connection, home: Path) -> None:
         if not (home / name).exists():
             replace_file(home / name, content)
     db.execute(f"DROP TABLE IF EXISTS {TABLE}")
+
+
+def _content(home: Path, name: str) -> bytes:
+    if name == CALIBRATIONS_FILE:
+        load_calibrations(home)  # restored, a broken one would stop every run
+    return _settings_alone(home) if name == SETTINGS_FILE else (home / name).read_bytes()
 
 
 def _settings_alone(home: Path) -> bytes:
