@@ -28,6 +28,7 @@ from citewell.providers.models import ENTAILMENT, RERANKER, WEIGHTS, Models, Mod
 
 GRAPHS = Path(__file__).parent.parent / "resources" / "citewell_resources" / "models"
 CONTRIB = "com.microsoft"  # ONNX Runtime's own operators
+HEAD_LAYERS = (18, 20, 23)  # whose mean state of the claim is given out, for our own head
 TOLERANCE = 0.3  # in a logit
 CALIBRATION = {
     "Harbour news | Home | Subscribe\nThe Orlwick ferry carried 412,000 passengers in 2021, up 8% on the "
@@ -98,9 +99,12 @@ class Graph:
     def build(self, slots: dict[str, Array]) -> onnx.ModelProto:
         inputs = [("embedded", TensorProto.FLOAT, ["tokens", self._config.hidden_size])]
         state = self.normalised("embedded", "embeddings.LayerNorm")
+        states = [state]
         for layer in range(self._weights.layers):
-            state = self.layer(state, layer, only_first=layer + 1 == self._weights.layers)
+            states.append(self.layer(states[-1], layer, only_first=layer + 1 == self._weights.layers))
+        state = states[-1]
         if self._weights.is_deberta:
+            inputs += [("shares", TensorProto.FLOAT, [1, "tokens"])]
             inputs += [("buckets", TensorProto.INT64, ["buckets"])]
             inputs += [("places", TensorProto.INT32, ["tokens", "tokens"])]
         pooled = self.op(
@@ -110,6 +114,9 @@ class Graph:
             self.op("Gelu", pooled, domain=CONTRIB) if self._weights.is_deberta else self.op("Tanh", pooled)
         )
         logits = self.op("Gemm", pooled, "classifier.weight", "classifier.bias", transB=1)
+        if self._weights.is_deberta:
+            means = (self.op("MatMul", "shares", states[layer]) for layer in HEAD_LAYERS)
+            logits = self.op("Concat", logits, *means, state, axis=1)
         graph = helper.make_graph(
             self._nodes,
             "encoder",
@@ -212,7 +219,7 @@ def export(spec: ModelSpec, folder: Path) -> None:
         encoding = tokenizer(*pair, return_tensors="pt", return_token_type_ids=True)
         expected = model(**encoding).logits[0].numpy()
         ids, type_ids = (encoding[name][0].tolist() for name in ("input_ids", "token_type_ids"))
-        difference = np.abs(expected - shipped.run(ids, type_ids)).max()
+        difference = np.abs(expected - shipped.run(ids, type_ids)[: len(expected)]).max()
         print(f"{spec.graph}: {len(ids)} tokens, {expected}, off by {difference:.3f}")
         if not difference < TOLERANCE:
             raise SystemExit(f"{spec.graph} does not agree with torch.")

@@ -86,9 +86,10 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _rank_each_text_once():
-    """Hundreds of runs rank the same pages. The two models' own tests load copies that remember nothing."""
-    _, reranker, embedder = _local_models("")
+def _read_each_text_once():
+    """Hundreds of runs read the same pages. The models' own tests load copies that remember nothing."""
+    entailment, reranker, embedder = _local_models("")
+    entailment.encoder._read = cache(entailment.encoder._read)
     reranker._encoder._read = cache(reranker._encoder._read)
     embedder._vector = cache(embedder._vector)
 

@@ -99,11 +99,14 @@ class SystemOne(Protocol):
 
 @dataclass(frozen=True)
 class Relation:
-    """Three probabilities that sum to 1."""
+    """The publisher's three probabilities, which sum to 1, and those of our own head on the same reading."""
 
     entailment: float
     neutral: float
     contradiction: float
+    holds: float  # the passage asserts it, as it is put
+    lifted: float  # its words are there, but as a myth, condition, target or the like
+    overstated: float  # it drops a hedge or a qualifier
 
 
 class Entailment(Protocol):

@@ -47,7 +47,11 @@ def own_rows(name):
 
 def claim_rows(path):
     """{claim, label, tests, and a file or a document} a line, or a page and its claims as in tests/cases."""
-    return _read(Path(path), lambda name, line: (_own if "claims" in line else _analysts)(name, line))
+
+    def rows_of(name, line):
+        return (_own if "claims" in line else _by_kind if "page" in line else _analysts)(name, line)
+
+    return _read(Path(path), rows_of)
 
 
 def key_rows(note):
@@ -107,6 +111,14 @@ def _own(name, page):
             tests=case.get("tests", ""),
         )
         for number, case in enumerate(page["claims"], 1)
+    ]
+
+
+def _by_kind(name, line):
+    return [
+        Row(name, name, claim, line["page"], "supported" if kind == "holds" else "unsupported", tests=kind)
+        for kind in ("holds", "lifted", "overstated", "wrong")
+        for claim in line.get(kind, ())
     ]
 
 

@@ -114,9 +114,9 @@ class App:
     # Reading the library
 
     def report(self, report_id: str) -> Report:
-        from citewell.providers.models import ENTAILMENT
+        from citewell.providers.models import BUILTIN_REVIEWER
 
-        report = replace(self._library.report(report_id), builtin_model=ENTAILMENT.label)
+        report = replace(self._library.report(report_id), builtin_model=BUILTIN_REVIEWER)
         return report.without_text() if report.withheld else report
 
     def summaries(self, newest: int | None = None) -> list[Summary]:

@@ -21,7 +21,7 @@ from citewell.fetch.fetcher import Fetcher
 from citewell.library.decisions import check_decidable
 from citewell.library.store import LibraryStore
 from citewell.library.taken_files import AUDITED_FILE
-from citewell.providers.models import ENTAILMENT
+from citewell.providers.models import BUILTIN_REVIEWER
 from citewell.providers.presets import escalation_choice
 from citewell.report.events import Event, Stage, Watcher
 from citewell.report.grids import Grid
@@ -313,7 +313,7 @@ class Runs:
         self._prepare_reviewer(run)
         note_own_model(run, job.report.writer, self.wiring.settings)
         find_again(run)
-        review_again(run, self.wiring.ranker(), reviewer, ENTAILMENT.label)
+        review_again(run, self.wiring.ranker(), reviewer, BUILTIN_REVIEWER)
 
     def _rewriting(self, job: RewriteJob, tell: Callable[[str], None]) -> Callable[[Run], None]:
         if self.wiring.settings.writer.provider == "quotes":

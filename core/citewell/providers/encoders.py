@@ -5,11 +5,14 @@ import os
 import re
 import threading
 from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
 from typing import TYPE_CHECKING
 
 from citewell.concurrency import Cancel, in_parallel, raise_if_stopped
 from citewell.ports import Relation
 from citewell.providers.models import (
+    BUILTIN_REVIEWER,
     EMBEDDER,
     ENTAILMENT,
     RERANKER,
@@ -29,6 +32,7 @@ if TYPE_CHECKING:
 
 
 MAX_TOKENS = 512
+HEAD = "head.safetensors"
 # A page that spells out a control token must not be able to end its own part of the pair.
 _CONTROL_TOKEN = re.compile(r"\[(CLS|SEP|PAD|UNK|MASK)\]")
 PASSES = min(os.cpu_count() or 1, 6)  # at once, a core each; every one needs memory of its own
@@ -90,22 +94,41 @@ def defused(text: str) -> str:
 
 
 class EntailmentModel:
-    name = ENTAILMENT.label
+    name = BUILTIN_REVIEWER
 
     def __init__(self, models: Models) -> None:
         self._models = models
-        self._encoder = CrossEncoder(models, ENTAILMENT)
+        self.encoder = CrossEncoder(models, ENTAILMENT)
 
     def require(self) -> None:
         self._models.locate(ENTAILMENT)
 
     def relate_all(self, pairs: Sequence[tuple[str, str]], cancel: Cancel) -> list[Relation | None]:
-        return [_relation(logits) if logits else None for logits in self._encoder.read_all(pairs, cancel)]
+        return [_relation(each) if each else None for each in self.encoder.read_all(pairs, cancel)]
 
 
-def _relation(logits: Sequence[float]) -> Relation:
-    weights = [math.exp(logit - max(logits)) for logit in logits]
-    return Relation(*(weight / sum(weights) for weight in weights))
+def head_inputs(reading: Sequence[float]) -> list[float]:
+    """The log-odds of the publisher's own "entailment", and then the model's states."""
+    entails, neutral, denies, *states = reading
+    return [entails - math.log(math.exp(neutral) + math.exp(denies)), *states]
+
+
+def _relation(reading: Sequence[float]) -> Relation:
+    weights = [math.exp(logit) for logit in reading[:3]]
+    ours = _head()["weight"] @ head_inputs(reading) + _head()["bias"]
+    return Relation(*(each / sum(weights) for each in weights), *map(_chance, ours))
+
+
+def _chance(log_odds: float) -> float:
+    return (1 + math.tanh(log_odds / 2)) / 2
+
+
+@cache
+def _head() -> "dict[str, NDArray[float32]]":
+    """Ours, on the model's states. tests/benchmarks/fit_head.py fits it."""
+    from safetensors.numpy import load
+
+    return load((files("citewell_resources") / "models" / HEAD).read_bytes())
 
 
 class Reranker:
@@ -114,7 +137,7 @@ class Reranker:
 
     def score(self, question: str, texts: Sequence[str], cancel: Cancel) -> list[float]:
         logits = self._logits([(question, text) for text in texts], cancel)
-        return [(1 + math.tanh(logit / 2)) / 2 for logit in logits]
+        return [_chance(logit) for logit in logits]
 
     def _logits(self, pairs: Sequence[tuple[str, str]], cancel: Cancel) -> list[float]:
         return [

@@ -61,11 +61,14 @@ class Network:
         self._weights = Weights(folder)  # opened anew, so that the pages read so far leave memory
 
     def run(self, ids: Sequence[int], type_ids: Sequence[int]) -> Array:
-        """The logits."""
+        """The logits. For DeBERTa, the states that our own head reads follow them."""
         embedded = self._weights.rows("embeddings.word_embeddings.weight", ids)
         feed = {}
         if self._weights.is_deberta:
-            feed = _relative_positions(len(ids))
+            is_claim = np.arange(len(ids)) > ids.index(ids[-1])  # between the two separators
+            is_claim[-1] = False
+            shares = (is_claim / max(is_claim.sum(), 1)).astype(np.float32)
+            feed = _relative_positions(len(ids)) | {"shares": shares[None]}
         else:
             embedded += self._weights["embeddings.position_embeddings.weight"][: len(ids)]
             embedded += self._weights["embeddings.token_type_embeddings.weight"][list(type_ids)]

@@ -59,6 +59,8 @@ ENTAILMENT = ModelSpec(
     },
     graph="entailment",
 )
+# What verdicts record. Raise the number with each new fit, so that older reports offer a new review.
+BUILTIN_REVIEWER = f"{ENTAILMENT.label}, head 1"
 RERANKER = ModelSpec(
     title="Passage ranker (MiniLM)",
     repository="cross-encoder/ms-marco-MiniLM-L6-v2",

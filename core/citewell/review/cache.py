@@ -14,7 +14,7 @@ from citewell.report.sources import Passage
 from citewell.report.verdicts import Coverage, Route, Status, Verdict
 from citewell.review.reviewer import Case, Reviewer
 
-CHECKS_VERSION = 9  # raise it with any change to a check, a prompt, or the choice of passages
+CHECKS_VERSION = 10  # raise it with any change to a check, a prompt, or the choice of passages
 
 _SCORE_OF_SOURCE = re.compile(r"(?<=source )\d+")  # the number in a score's name, such as "source 2"
 _log = logging.getLogger(__name__)

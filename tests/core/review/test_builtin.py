@@ -33,7 +33,7 @@ def test_a_paraphrase_is_green_with_its_passage_and_every_probability(builtin, j
     assert sum(map(verdict.scores.get, ("entailment", "neutral", "contradiction"))) == pytest.approx(1)
 
 
-def test_a_whole_sentence_of_the_page_needs_no_model(builtin, judge):
+def test_a_whole_sentence_of_the_page_is_green_as_a_quotation(builtin, judge):
     verdict = judge(builtin, "Norvik's plant is “idle”.", 'Hello.\n- Norvik’s plant is "idle".[4]')
     assert (verdict.status, verdict.route) == (Status.SUPPORTED, "verbatim")
 
@@ -207,8 +207,8 @@ def test_coverage_needs_the_answer_and_the_right_company(builtin, cancel, questi
 
 def test_the_shipped_graphs_give_the_logits_that_torch_gave(entailment, cancel):
     pair = ("Umsatz: 3,4 Mio. € – “stabil”, sagt Müller.", "Revenue fell.")
-    [logits] = entailment._encoder.read_all([pair], cancel)
-    assert logits == pytest.approx([-2.8969, -1.3929, 4.1510], abs=0.3)  # int8
+    [logits] = entailment.encoder.read_all([pair], cancel)
+    assert logits[:3] == pytest.approx([-2.8969, -1.3929, 4.1510], abs=0.3)  # int8
     [logits] = CrossEncoder(Models(), RERANKER).read_all([pair], cancel)
     assert logits == pytest.approx([-10.722], abs=0.1)
 

@@ -235,6 +235,32 @@ def test_a_figure_under_a_bare_heading_of_results_is_left_to_a_model():
     assert check("Wick's revenue was GBP 230 thousand in 2024.", page).objections
 
 
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("3Q revs +25% y/y to $1.25bn.", "3Q revs +35% y/y to $1.25bn."),
+        ("Tugs 3Q rev c.$310m.", "Tugs 3Q rev c.$750m."),
+        ("The bill for boat repairs reached $190 million.", "The bill for Tugs reached $190 million."),
+        (
+            "Stocks of goods, or inventories, swelled by 6% to $812 million.",
+            "Inventories swelled by 9% to $812 million.",
+        ),
+    ],
+)
+def test_shorthand_and_loose_words_find_the_cell_but_not_another_row(right, wrong):
+    def objections(claim):
+        return examine(Claim("1", claim, (1,)), [Evidence(Source(1, "", ""), PAGE)], 150).objections
+
+    assert objections(right) == ()
+    assert objections(wrong)
+
+
+def test_an_objection_marks_the_figure_as_it_was_written_among_shorthand():
+    claim = "3Q op. income c.$150m, revs $999m."
+    [objection] = examine(Claim("1", claim, (1,)), [Evidence(Source(1, "", ""), PAGE)], 150).objections
+    assert [claim[start:end] for start, end in objection.words] == ["$999m"]
+
+
 def test_words_that_match_no_cell_are_left_to_the_model_with_the_cell():
     result = check("Total revenue, counting every fee, was $1,250 million in Q3 FY2025.")
     assert (result.objections, result.proof) == ([], "")

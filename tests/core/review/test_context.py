@@ -10,7 +10,7 @@ from citewell.documents.screening import held_back
 from citewell.report.drafts import Claim
 from citewell.report.sources import Source
 from citewell.review.checks.hearsay import check_hearsay
-from citewell.review.checks.names import check_names, check_roles
+from citewell.review.checks.names import check_names
 from citewell.review.checks.quotations import check_quotations, locate
 from citewell.review.checks.reversals import check_reversal
 from citewell.review.entailment.languages import unread_language
@@ -23,7 +23,6 @@ CHECKS = {
     "reversal": check_reversal,
     "hearsay": check_hearsay,
     "names": check_names,
-    "roles": check_roles,
     "quotation": check_quotations,
 }
 CASES = [
@@ -82,6 +81,12 @@ def test_each_check_catches_nine_in_ten_of_its_cases(kind):
     missed = [claim for page, claim in cases if not objections(claim, page, checks=[CHECKS[kind]])]
     assert cases
     assert len(missed) <= len(cases) / 10, missed
+
+
+def test_the_model_sees_two_names_the_wrong_way_round(builtin, judge):
+    cases = [(page, case["claim"]) for page, case in CASES if case["tests"] == "roles"]
+    assert cases
+    assert [claim for page, claim in cases if judge(builtin, claim, page).status == "supported"] == []
 
 
 @pytest.mark.parametrize(
@@ -238,6 +243,7 @@ def test_speaking_to_the_reviewer_is_told_from_writing_about_it(sentence, steers
             "This deal closed.",
             "The deal involving Norvik and Talmar closed.",
         ),
+        ("Norvik hasn't opened the yard.", "It employs 90.", "Norvik employs 90."),
         ("Sales fell.", "This was due to floods.", "Sales fell. This was due to floods."),
         ("Norvik makes pumps.", "It is likely that rates fall.", "It is likely that rates fall."),
         ("Norvik earned €9m and has three plants:", "Lyon", "Norvik has plants: Lyon"),

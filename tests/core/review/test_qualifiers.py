@@ -1,10 +1,11 @@
-"""Words that a claim may not leave out, and frames that it may not be lifted from. No model is asked."""
+"""Words that a claim may not leave out, and frames that it may not be lifted from."""
 
 from dataclasses import replace
 
 import pytest
 
 from citewell.documents.compose import compose
+from citewell.documents.model import ReadResult, SourceState
 from citewell.documents.plain_text import read_text
 from citewell.report.drafts import Claim
 from citewell.report.sources import Source
@@ -31,6 +32,38 @@ def reasons(claim, text):
     return " ".join(each.reason for each in objections if each.route in ("qualifier", "hearsay"))
 
 
+@pytest.fixture
+def verdict_on(builtin, judge):
+    def judged(claim, text):
+        page = compose(read_text(OPENING + text))
+        return judge(builtin, claim, ReadResult("https://a.test/", "", SourceState.READ, page=page))
+
+    return judged
+
+
+@pytest.mark.parametrize(
+    ("page", "cut", "kept"),
+    [
+        ("The tax may deter buyers.", "The tax deters buyers.", "The tax could deter buyers."),
+        ("The tax could deter buyers.", "The tax will deter buyers.", "The tax risks deterring buyers."),
+        ("Orsa plans to build a kiln.", "Orsa builds a kiln.", "Orsa intends to build a kiln."),
+        ("Some brewers cut orders.", "Brewers cut orders.", "Several brewers cut orders."),
+        (
+            "There were no heat-related deaths.",
+            "There were no deaths.",
+            "There were no heat-related deaths at all.",
+        ),
+        (
+            "The bottle is reusable only after washing.",
+            "The bottle is reusable.",
+            "The bottle is reusable once washed.",
+        ),
+    ],
+)
+def test_a_dropped_hedge_or_limit_is_not_green_and_a_kept_one_is(verdict_on, page, cut, kept):
+    assert (verdict_on(cut, page).status, verdict_on(kept, page).status) == (Status.UNSURE, Status.SUPPORTED)
+
+
 @pytest.mark.parametrize(
     ("page", "cut", "kept", "left_out"),
     [
@@ -40,27 +73,6 @@ def reasons(claim, text):
             "Profit was €9 million.",
             "Underlying profit was €9 million.",
             "Adjusted",
-        ),
-        ("The tax may deter buyers.", "The tax deters buyers.", "The tax could deter buyers.", "may"),
-        (
-            "The tax could deter buyers.",
-            "The tax will deter buyers.",
-            "The tax risks deterring buyers.",
-            "could",
-        ),
-        ("Orsa plans to build a kiln.", "Orsa builds a kiln.", "Orsa will build a kiln.", "plans to"),
-        ("Some brewers cut orders.", "Brewers cut orders.", "Several brewers cut orders.", "Some brewers"),
-        (
-            "There were no heat-related deaths.",
-            "There were no deaths.",
-            "There were no heat-related deaths at all.",
-            "heat-related",
-        ),
-        (
-            "The bottle is reusable only after washing.",
-            "The bottle is reusable.",
-            "The bottle is reusable once washed.",
-            "only after",
         ),
         (
             "Jars segment\n\nThe margin was 14%.",
@@ -104,8 +116,17 @@ def test_a_dropped_qualifier_is_named_and_a_kept_one_passes(page, cut, kept, lef
         "| Statement | Rating |\n| {} | False |",
     ],
 )
-def test_a_sentence_lifted_from_under_its_frame_is_objected_to(frame):
-    assert "The page gives this only as" in reasons(CLOSES, OPENING + frame.format(CLOSES))
+def test_a_sentence_lifted_from_under_its_frame_is_not_green(verdict_on, frame):
+    verdict = verdict_on(CLOSES, frame.format(CLOSES))
+    assert verdict.status is Status.UNSURE
+    assert "as its own fact" in verdict.reason or "The page gives this only as" in verdict.reason
+
+
+def test_a_frame_in_unusual_words_is_shown_beside_the_sentence(verdict_on):
+    frame = "A rival's salesmen have been telling our customers a tale."
+    verdict = verdict_on(CLOSES, f"{frame} {CLOSES} They should know better.")
+    assert (verdict.status, verdict.route, verdict.passages[0].text) == (Status.UNSURE, "model", CLOSES)
+    assert any(frame in each.text for each in verdict.passages)
 
 
 @pytest.mark.parametrize(
@@ -117,8 +138,8 @@ def test_a_sentence_lifted_from_under_its_frame_is_objected_to(frame):
         "## Myths\n\nWages are late. In fact they are on time.\n\n## Sites\n\n{}",
     ],
 )
-def test_a_plain_setting_is_no_frame(frame):
-    assert reasons(CLOSES, OPENING + frame.format(CLOSES)) == ""
+def test_a_plain_setting_is_no_frame(verdict_on, frame):
+    assert verdict_on(CLOSES, frame.format(CLOSES)).status is Status.SUPPORTED
 
 
 def test_the_named_speaker_must_have_said_it():

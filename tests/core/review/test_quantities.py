@@ -115,6 +115,18 @@ LONG = " ".join(f"The decline at site {chr(65 + n)} works out badly each year." 
             "Sales fell 5%, half the 10% fall in costs.",
             "Sales fell 5%, twice the 10% fall in costs.",
         ),
+        ("Orders were $107 million, against $100 million.", "Orders +7%.", "Orders -7%."),
+        (
+            "Orsa expects sales of $40 to $50 million.",
+            "The midpoint of its sales outlook is $45 million.",
+            "The midpoint of its sales outlook is $48 million.",
+        ),
+        (
+            "The loan was raised by 20 million to 90 million.",
+            "The loan rose from $70 million to $90 million.",
+            "The loan rose from $60 million to $90 million.",
+        ),
+        ("Bottles gave 85% of sales.", "The rest gave 15% of sales.", "The rest gave 25% of sales."),
         (PRICES, "Barley lost 10% on the week.", "Barley lost 10% on the year."),
         (PRICES, "Barley was $150 a year earlier.", "Barley was $200 a year earlier."),
         (

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from citewell.providers.models import ENTAILMENT
+from citewell.providers.models import BUILTIN_REVIEWER
 from citewell.report.decisions import DecisionKind
 from kept_libraries import lay_out, query, tamper
 from servers.base import status
@@ -44,7 +44,7 @@ def test_show_offers_a_review_which_adds_to_the_history(judged_by, citewell):
 
 
 def test_verdicts_of_todays_model_are_left_alone(judged_by):
-    with judged_by(f"{ENTAILMENT.label}, and more") as world:
+    with judged_by(f"{BUILTIN_REVIEWER}, and more") as world:
         report = world.app.report(REPORT)
         assert not report.better_reviewer
         world.review_again(report)

@@ -8,7 +8,7 @@ from citewell.report.drafts import Claim
 from citewell.report.sources import Passage
 from citewell.report.verdicts import Route, Status, Verdict
 from citewell.review.checks.hearsay import check_hearsay
-from citewell.review.checks.names import check_names, check_roles
+from citewell.review.checks.names import check_names
 from citewell.review.checks.qualifiers import check_qualifiers, check_speaker
 from citewell.review.checks.quotations import check_quotations
 from citewell.review.checks.reversals import check_reversal
@@ -17,6 +17,8 @@ from citewell.review.passages.excerpts import Excerpt, Likeness, choose_excerpt
 from citewell.review.passages.page_index import index_of
 from citewell.review.passages.statements import statement_of
 from citewell.review.reviewer import Evidence, Objection
+from citewell.text.shorthand import as_written, spellings
+from citewell.text.strings import spliced
 from citewell.text.words import terms
 
 _OVERRULED = 0.2  # the highest score of a claim that its page speaks against; `scores` keeps the model's own
@@ -27,7 +29,6 @@ _CHECKS = (
     check_speaker,
     check_quotations,
     check_names,
-    check_roles,
 )
 _SOME_BEARING = 1 / 3  # of a statement's terms; a cited page with fewer contributes nothing
 _NO_FIGURES = FigureCheck([], "", (), 0, 0)
@@ -135,12 +136,16 @@ def examine(
     claim: Claim, evidence: Sequence[Evidence], words: int, likeness: Likeness | None = None
 ) -> Findings:
     """`words` is how much to take from each page."""
-    statement = statement_of(claim)
+    texts = [each.page.text for each in evidence]
+    edits = [] if claim.columns else spellings(claim.text, texts)
+    columns = tuple(spliced(each, spellings(each, texts)) for each in claim.columns)
+    spelt = replace(claim, text=spliced(claim.text, edits), columns=columns)
+    statement = statement_of(spelt)
     wanted = set(terms(statement))
     evidence = [each for each in evidence if index_of(each.page).sentences]
     if not evidence:
         return Findings(claim, statement, (), _NO_FIGURES, ())
-    figures = check_figures(claim, statement, evidence)
+    figures = check_figures(spelt, statement, evidence)
     excerpts = sorted(
         (
             choose_excerpt(statement, each, words, claim.hints, likeness, figures.passages)
@@ -150,7 +155,10 @@ def examine(
     )
     objections = [
         *figures.objections,
-        *(each for check in _CHECKS for each in check(claim, statement, excerpts)),
+        *(each for check in _CHECKS for each in check(spelt, statement, excerpts)),
+    ]
+    objections = [
+        replace(each, words=tuple(as_written(words, edits) for words in each.words)) for each in objections
     ]
     objections.sort(key=lambda objection: not objection.clash)
     return Findings(claim, statement, tuple(excerpts), figures, tuple(objections))

@@ -1,4 +1,7 @@
-"""Claims that state as fact what a page only mentions: a rumour, myth, opinion, condition or target."""
+"""Claims that state as fact what a page only mentions: a rumour, myth, question or condition.
+
+These are the plainest frames, which bind every reviewer. Those in other words are left to its model.
+"""
 
 import re
 from collections import Counter
@@ -27,17 +30,6 @@ _OPENS = re.compile(
     r"|(?:asked|asks?|wonder(?:ed|s)?|unclear|unknown|not (?:clear|known|say)|(?:investigating"
     r"|examining)) whether)\b"
     r"|^\W*(?:suppose|imagine|hypothetically|in a hypothetical|let['’]s (?:say|assume)|assume)\b"
-    r"|(?:not|n['’]t|never|no|none|nor|neither|nothing|little|(?:more|further) evidence|too (?:early|soon)"
-    r"|before)\b(?: [\w'’-]+){0,4} (?:true|case|mean|say|said|suggest|show|indicat|impl|prov|conclud"
-    r"|believ|think"
-    r"|expect|anticipat|confiden|convinc|sure|certain|confirm|guarantee|assum|assur|claim|sign"
-    r"|indication|reason"
-    r"|evidence)\w* that|(?:doubt\w*|unlikely|untrue|wrong to \w+|a mistake to \w+) that|whether|as if"
-    r"|in case"
-    r"|(?:felt|feels?|thinks?|thought|believ(?:es?|ed)|argu(?:es?|ed)|contend(?:s|ed)?|insist(?:s|ed)?"
-    r"|maintain(?:s|ed)?(?= that)|assert(?:s|ed)?|claim(?:s|ed)?(?= that)|fear(?:s|ed)?|hop(?:es?|ed)"
-    r"|suspect(?:s|ed)?|worr(?:y|ies|ied)|(?:risk|possibility|chance|hypothesis|assumption|idea|notion|belief"
-    r"|view|theory|(?:goal|aim|target|ambition) is)(?= that))(?! (?:to|of|about|in|for)\b)\b"
     r"|^\W*(?:claim|fiction|false|assumption|hypothesis|target|goal|aim|ambition|objective|condition"
     r"|(?:\w+ ){0,2}(?:scenario|case))(?: \w{1,5})?:"
     r"|^\W*(?:in|under) (?:[\w'’-]+ ){1,4}(?:scenario|case|simulation|stress test),"
@@ -95,57 +87,11 @@ _FRAME = re.compile(
     r"|survey statements|whether|imagine|suppose|assum\w+|if|unless|only when|(?:following|these) conditions"
     r"|conditions (?:are|for|precedent)|criteria|(?:following|these|such|the|their|his|her) claims?"
     r"|claim(?:s|ed) that"
-    r"|(?P<aim>targets?|goals?|ambitions?|aims?|aspirations?|objectives?|vision|pledges?"
-    r"|(?:we|to) (?:want|hope|intend|aspire) to|(?:by|in) 20[3-9]\d|success (?:looks|would)))\b",
+    r")\b",
     re.I,
-)
-# A sentence that makes the same of those after it in its paragraph.
-_INTRODUCES = re.compile(
-    r"^\W*(?:suppose|imagine|picture|assume|what if|let['’]s (?:say|assume)|true or false|fact or fiction"
-    r"|consider an? (?:hypothetical|\w+ that))|\b(?:imagined|hypothetical|thought experiment|earlier version"
-    r"|(?:this|that|first|second|third|following|\w+side|adverse|stress|bear|bull|worst"
-    r"|severe) (?:scenario|case)"
-    r"|originally (?:said|stated|read|reported)|(?:if|unless|assumes?|depends on"
-    r"|requires?) (?:\w+ )?(?:two|three"
-    r"|four|five|several|these|the following)|(?:two|three|four|five|several|these"
-    r"|following) (?:\w+ )?(?:goals"
-    r"|targets|conditions|assumptions|myths|allegations|accusations|rumou?rs|hypotheses|claims|aims"
-    r"|ambitions)"
-    r"|(?:short[ -]sellers?|critics|opponents|plaintiffs?|prosecutors|lawsuit|complaint)\b[^.]{0,50}\b(?:case"
-    r"|story|argument|version|account|as follows|see it)|(?:rumou?r|story|argument|theory|pitch) (?:goes"
-    r"|runs))\b",
-    re.I,
-)
-_CLOSES_PARAGRAPH = re.compile(
-    r"(?:Or )?[Ss]o (?:runs|goes|says?|claims?|argues?)\b|(?:None|Neither)(?: of (?:this|these|that|it"
-    r"|them))?"
-    r"(?: \w+)? (?:is|was|has|are) (?:been )?(?:true|assured|certain|happened|confirmed|proven|verified)"
-)
-_ACCUSER = re.compile(
-    rf"\b(?:{_TALK}|short[ -]sellers?|critics?|opponents?|plaintiffs?|lawsuit|complaint|activists?|anonymous"
-    r"|blogger|posts?|tweet\w*|viral|leaflet|advert\w*|claim(?:s|ed)?|alleg\w+|accus\w+)\b",
-    re.I,
-)
-_SPEAKS = re.compile(
-    r"\b(?:sa(?:id|ys|ying)|t(?:old|ells)|add(?:ed|s)|stat(?:ed|es|ing|ement)|comment\w+|continued"
-    r"|not(?:ed|es)"
-    r"|explain\w+|according|wr(?:ote|ites)|remarked|conclud\w+|announc\w+|recall\w+|put it|quot\w+|CEO|chief"
-    r"|president|director)\b|^\W*[—–] ?[A-Z]",
-    re.I,
-)
-_OPENS_QUOTATION = re.compile(r'(?:^|: )["“][A-Z]')
-_READS = re.compile(
-    r"The (?:\w+ ){0,2}(?:message|post|headline|sign|leaflet|prompt|slogan|advert\w*) (?:read|ran)"
-)
-_ITEM = re.compile(r"- |\d{1,2}[.)] ")
-_MADE_UP = re.compile(
-    r"\bnot (?:a )?(?:forecast|prediction)s?\b|\b(?:fictional|fictitious|hypothetical)\b", re.I
 )
 _RATED_FALSE = re.compile(
     r": (?:mostly )?(?:false|untrue|misleading|myth|unproven|incorrect|not met|missed)[;.]", re.I
-)
-_IS_PAST = re.compile(
-    r"\b(?:was|were|had|rose|fell|grew|cut|met|made)\b|\b(?<!is )(?<!are )(?<!be )\w{3,}ed\b"
 )
 _MODAL = re.compile(r"\b(?:may|might|could|would|if)\b")
 _ANSWER = re.compile(
@@ -162,34 +108,23 @@ _KEPT = re.compile(
     r"|no (?:evidence|proof)|(?:some|many) people)\b|\?\W*$",
     re.I,
 )
-_RUMOUR, _MYTH, _ALLEGATION = "a rumour or unconfirmed claim", "a myth or false claim", "an allegation"
-_SUPPOSITION, _OPINION, _UNSETTLED = "a condition or supposition", "someone's opinion", "something in doubt"
-_UNOWNED = "a quotation with no speaker"
+_RUMOUR, _MYTH = "a rumour or unconfirmed claim", "a myth or false claim"
+_SUPPOSITION = "a condition or supposition"
 _KINDS = (
-    ("true or false|fact or fiction", "an open question"),
-    (
-        "myth|misconception|fallacy|legend|fiction|hoax|false|wrong|mistaken|true|none of|earlier version",
-        _MYTH,
-    ),
-    ("alleg|accus|suspect|critic|opponent|seller|plaintiff|prosecutor|lawsuit|complaint", _ALLEGATION),
-    (r"\b(?:not|no|never|doubt\w*|unlikely|evidence|before|too)\b.* that", _UNSETTLED),
+    ("myth|misconception|fallacy|legend|fiction|hoax|false|wrong|mistaken|true|none of", _MYTH),
+    ("alleg|accus|suspect|critic|opponent|seller|plaintiff|lawsuit|complaint", "an allegation"),
     ("whether", "an open question"),
     (
         r"suppose\b|imagine|\bif\b|unless|hypothe|assum|let.s say|scenario|case|test|condition|criteria",
         _SUPPOSITION,
     ),
-    (r"target|goal|ambition|\baim|aspiration|objective|vision|pledge|success|want to|20\d\d", "a target"),
-    ("felt|feel|think|thought|belie|argu|contend|insist|maintain|assert|fear|hop|worr|view|agree", _OPINION),
+    (r"target|goal|ambition|\baim|objective", "a target"),
 )
 _LEAST_COVER = 0.5  # the share of a claim's terms that a sentence must have to be where the page says it
 _AS_GOOD = 0.8  # of the best sentence's share
 _IN_SCOPE = 0.6  # the share of the matching terms that the framing must govern
-_BLOCKS_AWAY = 2
 _UNDER_A_FRAME = 6  # sentences
 _REPORTS = re.compile(r"\b(?:said|stated|wrote|told \w+) that\b")
-_ATTRIBUTES = re.compile(
-    r"\b(?:sa(?:id|ys?)|told|noted|according to|stated|called|described|cautioned|wanted)\b", re.I
-)
 
 
 def keeps_hedge(statement: str) -> bool:
@@ -230,8 +165,6 @@ def check_hearsay(claim: Claim, statement: str, excerpts: Sequence[Excerpt]) -> 
 
 def _keeps_frame(statement: str, sentence: str, kind: str) -> bool:
     """A "could" that was copied from the rumour does not say that it is one."""
-    if kind in (_OPINION, _UNSETTLED, _UNOWNED) and _ATTRIBUTES.search(statement):
-        return True
     copied = set(_MODAL.findall(sentence)) if kind in (_RUMOUR, _MYTH) else set()
     return keeps_hedge(_MODAL.sub(lambda modal: "" if modal[0] in copied else modal[0], statement))
 
@@ -253,12 +186,9 @@ def _framing(excerpt: Excerpt, position: int, wanted: set[str]) -> tuple[str, in
         return _kind(cue), position
     if _LOOKS_BACK.match(following):
         return _kind(following), position + 1
-    for at in range(position + 2, min(position + 4, len(sentences))):
-        if sentences[at].block == sentences[position].block and _CLOSES_PARAGRAPH.match(sentences[at].text):
-            return _kind(sentences[at].text), at
     if sentences[position].header is not None and _RATED_FALSE.search(text):
         return _MYTH, position
-    return _frame_above(excerpt, position) or _other_voice(excerpt, position)
+    return _frame_above(excerpt, position)
 
 
 def _is_open_question(text: str) -> bool:
@@ -290,7 +220,7 @@ def _governing_cue(text: str, wanted: set[str]) -> str:
 
 
 def _frame_above(excerpt: Excerpt, position: int) -> tuple[str, int] | None:
-    """A heading such as "Myths", a line such as "Our targets are:", or an accuser's open quotation."""
+    """A heading such as "Myths", or a line such as "Critics say:"."""
     sentences, page = excerpt.index.sentences, excerpt.evidence.page.text
     own = sentences[position]
     for at in (own.lead_in, own.heading):
@@ -303,50 +233,10 @@ def _frame_above(excerpt: Excerpt, position: int) -> tuple[str, int] | None:
         # Under a myth, prose after the first sentence is usually the rebuttal.
         reach = _UNDER_A_FRAME if _kind(frame[0]) == _SUPPOSITION else 1
         is_title = not is_listed and sentences[at].words > (2 * _UNDER_A_FRAME if at else 3)
-        is_achieved = frame["aim"] and _IS_PAST.search(own.text)
-        if (is_listed or len(between) <= reach) and not is_title and not is_achieved:
+        if (is_listed or len(between) <= reach) and not is_title:
             return _kind(frame[0]), at
-    for at in range(position - 1, max(-1, position - 1 - _UNDER_A_FRAME), -1):
-        if sentences[at].block != own.block or _ANSWER.match(sentences[at + 1].text):
-            break
-        if cue := _INTRODUCES.search(sentences[at].text):
-            return _kind(cue[0], otherwise=_SUPPOSITION), at
-    for at in range(max(position - 2 * _UNDER_A_FRAME, 0), position):
-        if own.block - sentences[at].block <= _BLOCKS_AWAY and _MADE_UP.search(sentences[at].text):
-            return None if _IS_PAST.search(own.text) else (_SUPPOSITION, at)
     return None
 
 
-def _other_voice(excerpt: Excerpt, position: int) -> tuple[str, int] | None:
-    """Words that the page shows rather than says: an accuser's or nobody's quotation, a reader's question."""
-    sentences, page = excerpt.index.sentences, excerpt.evidence.page.text
-    own = sentences[position]
-    first = max(position - 2 * _UNDER_A_FRAME, 0)
-    near = list(enumerate(sentences[first : position + 2 * _UNDER_A_FRAME], first))
-    paragraph = [each.text for _, each in near if each.block == own.block]
-    if not own.speaker and len(paragraph) == 2 and paragraph[0] == own.text and paragraph[1].endswith("?"):
-        answer = [each.text for _, each in near if each.block == own.block + 1]
-        return ("what a question assumes", position) if _NEGATION.search(" ".join(answer)) else None
-    if _is_item(page, own.start):
-        after = next(((at, each) for at, each in near if at > position and each.text[:4] == "None"), None)
-        between = sentences[position + 1 : after[0]] if after else ()
-        if after and all(_is_item(page, each.start) for each in between):
-            return _MYTH, after[0]
-    line = page[page.rfind("\n", 0, own.start) + 1 : own.start + len(own.text) // 2]
-    is_set_off = own.is_quotation or line.startswith("> ")
-    is_quoted = line.count('"') % 2 or line.count("“") > line.count("”") or is_set_off
-    if own.speaker or not (is_quoted or _READS.match(own.text)):
-        return None
-    if _ACCUSER.search(re.sub(r'["“][^"“]*$', "", line)[-120:]):
-        return _ALLEGATION, position
-    around = " ".join(each.text for _, each in near if abs(each.block - own.block) <= 1)
-    is_whole = is_set_off or _READS.match(own.text) or _OPENS_QUOTATION.search(line)
-    return (_UNOWNED, position) if is_whole and not _SPEAKS.search(around) else None
-
-
-def _is_item(page: str, start: int) -> bool:
-    return _ITEM.match(page, page.rfind("\n", 0, start) + 1) is not None
-
-
-def _kind(cue: str, otherwise: str = _RUMOUR) -> str:
-    return next((kind for words, kind in _KINDS if re.search(words, cue, re.I)), otherwise)
+def _kind(cue: str) -> str:
+    return next((kind for words, kind in _KINDS if re.search(words, cue, re.I)), _RUMOUR)

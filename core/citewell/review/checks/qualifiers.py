@@ -1,6 +1,6 @@
-"""What a page's sentence says and the claim leaves out: a basis, a hedge, a "some", a condition or a speaker.
+"""What a claim leaves out of a figure (its basis, segment or part of the year), and who really spoke.
 
-Entailment models take a sentence with such words cut out to follow from the whole.
+Such a word may stand far from the figure, where a model overlooks it.
 """
 
 import re
@@ -13,7 +13,7 @@ from citewell.review.passages.excerpts import Excerpt
 from citewell.review.reviewer import Objection
 from citewell.text.figures.amounts import Amount, agrees, amounts_in
 from citewell.text.figures.periods import periods_in
-from citewell.text.words import term_of, terms
+from citewell.text.words import terms
 
 
 def _words(alternatives: str) -> re.Pattern[str]:
@@ -57,61 +57,16 @@ _YEAR_SO_FAR = _words(
     r"|weeks?)"
 )
 _ON_THE_YEAR = _words(r"year[ -](?:ago|earlier|on|over)|(?:last|prior|previous) year|y/?o?y")
-_POSSIBLE = r"(?-i:may)|might|could|possibly|perhaps|potentially"
-_INTENDED = (
-    r"(?:plan|intend|aim|hope|expect|seek|propos|want|try|tri|work|prepar|look|continu(?:e|es|ing) to work)"
-    r"(?:e|s|es|ed|ned|ing|ning)? to|(?:likely|set|on track|poised|projected|forecast|scheduled) to"
-    r"|(?:appear|seem)(?:s|ed)?(?: to)?|probably|likely|considering|exploring"
-)
-_HEDGE = re.compile(
-    rf"\b(?:(?P<possible>{_POSSIBLE})|{_INTENDED})(?: (?:also|still|then|well|even|be|have|been|\w+ly))* "
-    r"(?P<governed>[\w-]+(?: [\w-]+){0,2})",
-    re.I,
-)
-_TENTATIVE = (
-    rf"{_POSSIBLE}|can|possib\w+|potential|likel\w+|probab\w+|plausib\w+|risks?|chance|suggest\w*|appear\w*"
-    r"|seem\w*|expect\w*|plan\w*|intend\w*|aim\w*|hop\w+|seek\w*|propos\w+|target\w*|goal|forecast\w*"
-    r"|project\w+"
-    r"|guid\w+|outlook|estimat\w+|anticipat\w+|predict\w*|consider\w*|explor\w+|if|should|sees?|saw|think\w*"
-    r"|believ\w+|warn\w*|fear\w*|open to|want\w*|eye\w*|weigh\w*|looks?|reportedly|apparent\w*|speculat\w+"
-)
-_IS_TENTATIVE = _words(_TENTATIVE)
-_IS_FUTURE = _words(r"will|would|to [a-z]+|due|upcoming|pending|next|working|preparing")
-_FEW = (
-    r"some|several|a few|a couple of|a (?:small )?number of|a handful of|a minority of|certain|many|selected"
-    r"|(?:a )?parts? of|a (?:small )?(?:portion|fraction) of"
-)
-_SOME = re.compile(
-    rf"\b(?P<cue>{_FEW})(?: of)?(?: (?:the|its|our|their|other))? (?P<noun>[a-z]{{3,}}s)\b", re.I
-)
-_IS_PARTIAL = _words(
-    rf"{_FEW}|few|couple|various|numerous|multiple|others|part\w?|partly|often|two|three|half"
-)
-_NONE_OF = re.compile(r"\b(?:no|zero) (?P<phrase>[\w-]+(?: [\w-]+){1,4})", re.I)
-_LIMITING = _words(
-    r"serious|severe|major|material|significant|fatal|new|further|additional|direct|immediate|known"
-)
-_ONLY = _words(
-    r"(?:but )?only (?:if|after|when|once|where|for|in|with|under|until|because)|unless|except|but one"
-    r"|provided(?: that)?(?= the| it| they| that)|subject to|assuming|(?:as|so) long as|on condition"
-    r"|conditional on"
-    r"|contingent (?:up)?on|if(?! any| not| at all)"
-)
-_IS_CONDITIONAL = _words(
-    r"only|if|unless|except\w*|but|provided|subject|assum\w+|long as|condition\w*|contingent|pending"
-    r"|once|when"
-    r"|after|until|depend\w*|without|would|could|should|may|might|almost|nearly|generally|most\w*|otherwise"
-)
 _SAYS = (
     r"(?:said|says|told|stated|noted|added|explained|reported|announced|warned|credited|described|\w+ed that)"
 )
 _PARENTHESIS = re.compile(r"\([^()]*\)")
-_MOST_OF_IT = 0.65  # of the claim's terms
 
 
 def check_qualifiers(claim: Claim, statement: str, excerpts: Sequence[Excerpt]) -> list[Objection]:
     """Objects only if no other sentence of the excerpts says as much of the claim plainly."""
     wanted = set(terms(statement))
+    # The line that introduces a list may hold its items' qualifier.
     said = f"{claim.lead_in if claim.lead_in.endswith(':') else ''} {statement}"
     cuts: list[tuple[int, set[Amount], Objection]] = []
     plain: list[tuple[int, set[Amount]]] = []
@@ -120,7 +75,7 @@ def check_qualifiers(claim: Claim, statement: str, excerpts: Sequence[Excerpt]) 
             sentence = excerpt.index.sentences[position]
             shared = len(wanted.intersection(terms(sentence.text)))
             figures = _confirmed(statement, sentence.text)
-            cut = next(_cuts(said, statement, sentence.text), None)
+            cut = next(_bases(said, statement, sentence.text), None)
             cut = cut or (_setting(claim, said, excerpt, position) if figures else None)
             if cut and sentence.header is None:
                 reason = f"The passage says “{cut.strip(' ,.;')}”, which the claim leaves out."
@@ -161,31 +116,6 @@ def check_speaker(claim: Claim, statement: str, excerpts: Sequence[Excerpt]) -> 
     name = min(named)
     reason = f"The closest passage is spoken by {speaker}, not by {name}."
     return [Objection(Route.QUALIFIER, reason, (named[name].span(),), excerpt.passages[:1])]
-
-
-def _cuts(said: str, statement: str, sentence: str) -> Iterator[str]:
-    """`said` is the statement with the line that introduces it, which may hold its qualifier."""
-    wanted = set(terms(statement))
-    yield from _bases(said, statement, sentence)
-    is_tentative = _IS_TENTATIVE.search(said)
-    for hedge in () if is_tentative else _HEDGE.finditer(sentence):
-        governed = terms(hedge["governed"])
-        elsewhere = terms(sentence[: hedge.start()])
-        is_claimed = governed and governed[0] in wanted and governed[0] not in elsewhere
-        if is_claimed and (hedge["possible"] or not _IS_FUTURE.search(said)):
-            yield sentence[hedge.start() : hedge.start("governed")]
-    for some in () if _IS_PARTIAL.search(said) else _SOME.finditer(sentence):
-        is_copied = len(wanted.intersection(terms(sentence))) >= _MOST_OF_IT * len(wanted)
-        if is_copied and term_of(some["noun"]) in wanted and not _amounts(statement):
-            yield some[0]
-    for none in _NONE_OF.finditer(sentence) if re.search(r"\b(?:no|not|zero)\b", statement, re.I) else ():
-        yield from _skipped(none["phrase"], wanted)
-    for only in () if _IS_CONDITIONAL.search(said) else _ONLY.finditer(sentence):
-        condition = re.split(r"[,;]", sentence[only.start() :])[0]
-        rest = set(terms(sentence.replace(condition, "")))
-        is_beside = not only.start() or wanted & set(terms(" ".join(sentence[: only.start()].split()[-4:])))
-        if is_beside and len(wanted & rest) >= _MOST_OF_IT * len(wanted):
-            yield condition
 
 
 def _setting(claim: Claim, said: str, excerpt: Excerpt, position: int) -> str | None:
@@ -240,20 +170,6 @@ def _scope(sentence: str, amounts: Sequence[Amount], amount: Amount) -> str:
     )
     trailing = after[1] if len(after) > 1 and end == len(sentence) and after[1].startswith("exclud") else ""
     return " ; ".join([opening, before[-1], after[0], trailing])
-
-
-def _skipped(phrase: str, wanted: set[str]) -> Iterator[str]:
-    """ "No serious work-related injuries" is less than "no serious injuries"."""
-    words = []
-    for word in phrase.split():
-        if not terms(word):
-            break
-        words.append(word)
-        if word.endswith("s") and not word.endswith(("ous", "ss")):
-            break
-    if words and wanted.issuperset(terms(words[-1])) and words[-1].endswith("s"):
-        limiting = (word for word in words[:-1] if "-" in word or _LIMITING.match(word))
-        yield from (word for word in limiting if wanted.isdisjoint(terms(word)))
 
 
 def _confirmed(statement: str, sentence: str) -> set[Amount]:

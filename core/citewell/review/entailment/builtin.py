@@ -29,8 +29,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 NAME = "builtin"
-THRESHOLD = 0.95  # the entailment from which a claim is green
-_IN_DOUBT = 0.03
+THRESHOLD = 0.8  # the score from which a claim is green
+_NO_SIGN = 0.03  # of entailment
 _SURE_CONTRADICTION = 0.9
 _BEARING_TERMS = 0.3  # the share of a claim's terms, names aside, from which a passage bears on it
 _BEARING_LIKENESS = 0.45
@@ -39,10 +39,8 @@ _NEAR_COPY = 0.7
 _MOST_MARKED = 3
 _AT_ONCE = min(os.cpu_count() or 1, 6)
 _VECTORS_KEPT = 5_000
-_BINDING_A_QUOTE = (
-    Route.REVERSAL,
-    Route.HEARSAY,
-)  # the page's own words cannot misstate its figures or names
+_QUOTED = "The page has this sentence, word for word."
+_LIFTED = "The page has these words, but may not give them as its own fact. Read what stands around them."
 _NOTHING = "Nothing on the page bears on the claim."
 _TOO_LONG = "The claim and its passage are too long for the built-in reviewer. Check it yourself."
 
@@ -90,24 +88,21 @@ class BuiltinReviewer:
         is_shared = len(bearing) > 1 and not _settled(by_page)
         return _combined(by_page, self._judge(Case(case.claim, bearing), cancel) if is_shared else None)
 
-    def _judge(self, case: Case, cancel: Cancel, words: int = WORDS) -> Verdict:
+    def findings(self, case: Case, cancel: Cancel, words: int = WORDS) -> Findings:
         room = max(words // len(case.evidence), FEWER_WORDS)
-        findings = examine(case.claim, case.evidence, room, partial(self._likeness, cancel))
-        if not findings.excerpts:
-            return NO_WORDS
-        verdict = _without_model(findings)
-        if not verdict:
-            [relation] = self._entailment.relate_all([(_respelled(findings), findings.statement)], cancel)
-            too_long = Verdict(Status.UNREVIEWED, _TOO_LONG, None, NAME, findings.passages)
-            verdict = _from_model(findings, relation) if relation else too_long
-            # Sentences beside the point distract the model, so one in doubt reads the closest ones alone.
-            is_in_doubt = (
-                relation and not findings.objections and _IN_DOUBT <= relation.entailment < THRESHOLD
-            )
-            if words > FEWER_WORDS and (is_in_doubt or not relation):
-                second = self._judge(case, cancel, FEWER_WORDS)
-                verdict = second if not relation or second.status is Status.SUPPORTED else verdict
-        return verdict if verdict.score is None else replace(verdict, model=self.identity)
+        return examine(case.claim, case.evidence, room, partial(self._likeness, cancel))
+
+    def _judge(self, case: Case, cancel: Cancel) -> Verdict:
+        for words in (WORDS, FEWER_WORDS):
+            findings = self.findings(case, cancel, words)
+            if not findings.excerpts:
+                return NO_WORDS
+            if not (verdict := _without_model(findings)):
+                [relation] = self._entailment.relate_all([pair_of(findings)], cancel)
+                verdict = _from_model(findings, relation) if relation else None
+            if verdict:
+                return verdict if verdict.score is None else replace(verdict, model=self.identity)
+        return Verdict(Status.UNREVIEWED, _TOO_LONG, None, NAME, findings.passages)
 
     def _likeness(self, cancel: Cancel, some: Sequence[str], others: Sequence[str]) -> list[list[float]]:
         if len(self._vectors) > _VECTORS_KEPT:
@@ -120,14 +115,15 @@ class BuiltinReviewer:
 
 def _without_model(findings: Findings) -> Verdict | None:
     """The verdict, where something cheaper than the model settles it."""
-    binding = replace(
-        findings, objections=tuple(o for o in findings.objections if o.route in _BINDING_A_QUOTE)
-    )
     if passage := _word_for_word(findings):
-        reason = "The page has this sentence, word for word."
-        return binding.gated(_verdict(Status.SUPPORTED, reason, 1.0, (passage,), Route.VERBATIM))
+        # The model reads a quoted sentence only for what stands around it.
+        is_alone = findings.claim.columns or len(findings.excerpts[0].index.sentences) == 1
+        if not (is_alone or unread_language(findings.text)):
+            return None
+        return _binding(findings).gated(_verdict(Status.SUPPORTED, _QUOTED, 1.0, (passage,), Route.VERBATIM))
     if (figures := findings.figures).proof:
-        return binding.gated(_verdict(Status.SUPPORTED, figures.proof, 1.0, figures.passages, Route.FIGURES))
+        proven = _verdict(Status.SUPPORTED, figures.proof, 1.0, figures.passages, Route.FIGURES)
+        return _binding(findings).gated(proven)
     for what, text in (("claim", findings.claim.text), ("page", findings.text)):
         if language := unread_language(text):
             reason = (
@@ -141,16 +137,33 @@ def _without_model(findings: Findings) -> Verdict | None:
     return None
 
 
+def _binding(findings: Findings) -> Findings:
+    """The page's own words or cells cannot misstate its figures or names."""
+    kept = (each for each in findings.objections if each.route in (Route.REVERSAL, Route.HEARSAY))
+    return replace(findings, objections=tuple(kept))
+
+
 def _from_model(findings: Findings, relation: Relation) -> Verdict:
-    status, reason = Status.SUPPORTED, "The passage supports the claim."
+    status, reason, route = Status.SUPPORTED, "The passage supports the claim.", Route.MODEL
+    passages = findings.passages
     words: list[tuple[int, int]] = []
     is_near = findings.overruled or _shared(findings) or findings.excerpts[0].likeness >= _SAME_MATTER
-    if relation.entailment < _IN_DOUBT and not is_near:
+    if quoted := _word_for_word(findings):
+        findings, reason, route, passages = _binding(findings), _QUOTED, Route.VERBATIM, (quoted,)
+    if relation.holds < THRESHOLD and (quoted or relation.lifted > 0.5):
+        status, reason, route = Status.UNSURE, _LIFTED, Route.MODEL
+        passages = (*passages[:1], *findings.excerpts[0].setting)
+    elif relation.holds < THRESHOLD and relation.entailment < _NO_SIGN and not is_near:
         status, reason = Status.UNSUPPORTED, _NOTHING  # only its names made the passage seem close
-    elif relation.entailment < THRESHOLD:
+    elif relation.holds < THRESHOLD:
         status, (reason, words) = Status.UNSURE, _why_not(findings, relation)
-    verdict = _verdict(status, reason, relation.entailment, findings.passages, Route.MODEL)
+    verdict = _verdict(status, reason, relation.holds, passages, route)
     return findings.gated(replace(verdict, scores=vars(relation), unsupported_words=tuple(words)))
+
+
+def pair_of(findings: Findings) -> tuple[str, str]:
+    """What the model reads."""
+    return _respelled(findings), findings.statement
 
 
 def _respelled(findings: Findings) -> str:
@@ -219,6 +232,8 @@ def _why_not(findings: Findings, relation: Relation) -> tuple[str, list[tuple[in
         (start, end), theirs = swap
         return f"The claim says “{claim[start:end]}” where the passage says “{theirs}”.", [(start, end)]
     reason = "The passage may say otherwise." if denies else "The reviewer could not confirm all of it."
+    if relation.overstated > 0.5:
+        reason = "The claim may leave out a hedge or a limit that the passage has."
     if lacking := _lacking(findings):
         quoted = ", ".join(f"“{claim[start:end]}”" for start, end in lacking)
         reason += f" The closest passages do not have the words {quoted}."

@@ -11,7 +11,8 @@ from citewell.report.drafts import Claim
 from citewell.report.sources import Passage
 from citewell.report.verdicts import Route
 from citewell.review.figures.cells import Fact, as_sentence
-from citewell.review.figures.matches import CellCheck, Standing
+from citewell.review.figures.likely import match_cells
+from citewell.review.figures.matches import CellCheck, CellMatch, Standing
 from citewell.review.figures.prose import ProseCheck, Quoted
 from citewell.review.figures.stated import Stated, Statement, read_row, read_sentence
 from citewell.review.reviewer import Evidence, Objection
@@ -44,6 +45,7 @@ class _Finding:
     passages: tuple[Passage, ...] = ()
     sentences: tuple[str, ...] = ()
     working: str = ""
+    facts: tuple[Fact, ...] = ()
 
 
 def check_figures(claim: Claim, statement: str, evidence: Sequence[Evidence]) -> FigureCheck:
@@ -54,10 +56,12 @@ def check_figures(claim: Claim, statement: str, evidence: Sequence[Evidence]) ->
     if not evidence or not (read.figures or dates):
         return FigureCheck([], "", (), 0, 0)
     pages = [(each, ProseCheck(statement, each)) for each in evidence]
-    amounts = [
-        max((_amount(claim, stated, *page) for page in pages), key=lambda each: each.standing)
-        for stated in read.figures
-    ]
+    amounts = [_best(claim, stated, pages, ()) for stated in read.figures]
+    if anchors := [fact for each in amounts if each.standing >= Standing.LIKELY for fact in each.facts]:
+        amounts = [
+            _best(claim, stated, pages, anchors) if each.standing is Standing.ABSENT else each
+            for stated, each in zip(read.figures, amounts, strict=True)
+        ]
     amounts = [_by_its_neighbours(claim, amounts, at) or each for at, each in enumerate(amounts)]
     # A figure that was set against a cell has had its period weighed with it.
     weighed = [
@@ -131,21 +135,19 @@ def _is_in(claim: Claim, figure: Figure) -> bool:
     return figure.start >= 0 and claim.text.startswith(figure.text, figure.start)
 
 
-def _amount(claim: Claim, stated: Stated, evidence: Evidence, prose: ProseCheck) -> _Finding:
+def _best(
+    claim: Claim, stated: Stated, pages: Sequence[tuple[Evidence, ProseCheck]], anchors: Sequence[Fact]
+) -> _Finding:
+    return max((_amount(claim, stated, *page, anchors) for page in pages), key=lambda each: each.standing)
+
+
+def _amount(
+    claim: Claim, stated: Stated, evidence: Evidence, prose: ProseCheck, anchors: Sequence[Fact]
+) -> _Finding:
     context = measure_words(f"{claim.heading} ; {claim.lead_in}")
-    match = CellCheck(stated, evidence.page, context, _times_around(claim)).match()
-    if match.standing is not Standing.PROVEN:
-        quoted = prose.amount(stated)
-        # Against a cell that is surely the claim's, only a sentence in the claim's own words counts.
-        yields = quoted.standing is Standing.LIKELY and (quoted.is_plain or not match.is_about_it)
-        if match.standing < Standing.LIKELY and (yields or match.standing is Standing.ABSENT):
-            return _quoted(stated.amount, quoted, evidence)
-        if (
-            match.standing is Standing.ELSEWHERE
-            and not match.is_about_it
-            and quoted.standing is Standing.CLASH
-        ):
-            return _quoted(stated.amount, quoted, evidence)
+    match = match_cells(CellCheck(stated, evidence.page, context, _times_around(claim)), anchors)
+    if match.standing is not Standing.PROVEN and _outweighs(quoted := prose.amount(stated), match, stated):
+        return _quoted(stated.amount, quoted, evidence)
     return _Finding(
         stated.amount,
         match.standing,
@@ -153,7 +155,18 @@ def _amount(claim: Claim, stated: Stated, evidence: Evidence, prose: ProseCheck)
         tuple(_passages(match.facts, evidence)),
         tuple(as_sentence(evidence.page, fact) for fact in match.facts),
         match.working,
+        match.facts,
     )
+
+
+def _outweighs(quoted: Quoted, match: CellMatch, stated: Stated) -> bool:
+    """Against a cell that is surely the claim's, only a sentence in the claim's own words counts."""
+    if match.is_about_it:
+        return quoted.standing is Standing.LIKELY and quoted.is_plain
+    if quoted.standing is match.standing is Standing.LIKELY:
+        said, fact = measure_words(quoted.sentences[0].text), match.facts[0]
+        return not quoted.working and len(stated.words & said) > len(stated.words & (fact.own | fact.needs))
+    return quoted.standing > match.standing
 
 
 def _by_its_neighbours(claim: Claim, findings: Sequence[_Finding], at: int) -> _Finding | None:

@@ -6,10 +6,11 @@ Whether the words around them mean what the claim means is for the model to judg
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from heapq import nlargest
 from itertools import combinations, permutations
+from typing import TypeAlias
 
 from citewell.documents.model import Page
 from citewell.documents.structure import Timespan
@@ -25,19 +26,22 @@ from citewell.text.figures.amounts import Amount, Bound, agrees, alike
 from citewell.text.figures.measures import BALANCES, BASES, MARKS, MEASURES, PROFITS, RECAST, measure_words
 from citewell.text.figures.mentions import Mention, Role, figures_in, sentence_mentions
 from citewell.text.figures.periods import Period, month_names, named_by_weekday, periods_in
-from citewell.text.figures.units import COUNT, PERCENT, TIMES
-from citewell.text.figures.vocabulary import FORECAST, HEDGE
+from citewell.text.figures.units import COUNT, PERCENT, POINTS, TIMES
 from citewell.text.words import terms
 
 _SHORT_PAGE = 30  # sentences; all of them are read
 _CLOSEST = 14
 _FOR_EACH_NUMBER = 6
 _OPENING = 3
+_WORKED_FROM = 5
 _NEARBY = 400  # characters
 _MOST_OPERANDS = 12
 _WIDEST_SLIP = 2000  # earnings are never mistaken for earnings per share
 _CLOSE = 0.05
 _NUMBER = re.compile(r"\d[\d,]*(?:\.\d+)?")
+_REST = re.compile(r"\b(?:other than|rest|remain\w+|outside|non|not)\b", re.I)
+_MIDDLE = re.compile(r"\bmid(?:-?point|dle)\b", re.I)
+_Working: TypeAlias = tuple[Value | None, tuple[Sentence, ...]]
 _SUMS = re.compile(r"\b(?:total\w*|combined|together|altogether|in all|between them|both|across|and)\b", re.I)
 
 
@@ -66,36 +70,30 @@ class ProseCheck:
             if fault := self._fault(stated, given, at) or self._swap(stated, given, at):
                 faults.append(fault)
             elif (
-                (is_plain := self._covers(stated, given, at)) or not rivals or self._is_beside(stated, given)
+                (is_plain := self._covers(stated, given, at))
+                or not any(self._covers(stated, *rival) for rival in rivals)
+                or self._is_beside(stated, given)
             ):
                 return Quoted(Standing.LIKELY, sentences=(at,), is_plain=is_plain)
-        if derived := self._derived(stated):
+        if derived := self._derived(stated, self._workings(stated)):
             return derived
         if rivals:
             given, at = rivals[0]
             ours, theirs = stated.amount, given.amount
             is_flat = ours.bound is theirs.bound is Bound.EXACT and not theirs.range_end
             is_flat &= not agrees(replace(ours, bound=Bound.ABOUT), theirs) and ours.per == theirs.per
+            is_flat &= stated.is_change or ours.unit.dimension == theirs.unit.dimension
             is_flat &= len({each.amount.value for each, _ in rivals}) == 1
             reason = f"The claim says {ours.text}; the passage says {theirs.text}."
             return Quoted(Standing.CLASH if is_flat else Standing.ELSEWHERE, reason, (at,))
-        return max(faults, key=lambda fault: fault.standing) if faults else self._absent(stated.amount)
+        if faults:
+            return max(faults, key=lambda fault: fault.standing)
+        return self._derived(stated, self._loose_workings(stated)) or Quoted(Standing.ABSENT)
 
     def _is_beside(self, stated: Stated, given: Stated) -> bool:
         """A long page has many figures in like words, so a rival there is weak against the claim's own."""
         subject = self._subject(stated)
         return len(self._index.sentences) > _SHORT_PAGE and 2 * len(subject & given.around) > len(subject)
-
-    def _absent(self, amount: Amount) -> Quoted:
-        for at in self._sentences if not amount.in_words else ():
-            figures = (each.amount for each in read_sentence(at.text).figures)
-            if any(
-                each.number == amount.number and (each.unit == COUNT or alike(each, amount))
-                for each in figures
-            ):
-                reason = f"A passage has {amount.number:,}, but in words that do not match the claim's."
-                return Quoted(Standing.ABSENT, reason, (at,))
-        return Quoted(Standing.ABSENT)
 
     def date(self, claimed: Mention, dates_a_figure: bool) -> Quoted:
         period = claimed.figure
@@ -148,7 +146,7 @@ class ProseCheck:
         for term in dict.fromkeys(terms(" ".join(_spellings(self._statement)))):
             chosen += nlargest(_FOR_EACH_NUMBER, index.holders(term), key=lambda at: scores.get(at, 0))
         for figure in figures_in(self._statement):
-            if isinstance(figure, Amount) and figure.bound is not Bound.EXACT and not figure.in_words:
+            if isinstance(figure, Amount) and (figure.bound is not Bound.EXACT or figure.loose):
                 near = [at for at in _rounding_to(figure, page) if at in scores]
                 chosen += nlargest(_FOR_EACH_NUMBER, near, key=scores.__getitem__)
         chosen += range(count if count <= _SHORT_PAGE else _OPENING)
@@ -183,7 +181,8 @@ class ProseCheck:
         # A month or a day falls within its year, but a quarter's sales are not the year's.
         may_nest = not stated.words & MEASURES - BALANCES or {ours.months, theirs.months} & {0, 1}
         if may_nest and ours.months != theirs.months:
-            return Fit.MAYBE if abs((ours.year or 0) - (theirs.year or 0)) <= ours.is_fiscal else Fit.NO
+            is_fiscal = ours.is_fiscal or theirs.is_fiscal
+            return Fit.MAYBE if abs((ours.year or 0) - (theirs.year or 0)) <= is_fiscal else Fit.NO
         return calendar.fit(ours, theirs, is_balance=False)
 
     def _rivals(self, stated: Stated, given: Stated) -> bool:
@@ -238,10 +237,6 @@ class ProseCheck:
         """The sentence has the figure, and is plainly about the same thing, but says another thing of it."""
         text, subject = given.amount.text, self._subject(stated)
         ours, theirs = stated.words & MEASURES, given.words & MEASURES
-        is_vague = "@profit" in ours | theirs and ours & PROFITS and theirs & PROFITS
-        is_other = len(ours) == len(theirs) == 1 and not (ours & given.around or theirs & stated.around)
-        if is_other and not is_vague and not stated.modifiers & given.words:
-            return Quoted(Standing.ELSEWHERE, f"The passage gives {text} for another measure.", (at,))
         # A row is read with its header, which may name a further basis than the row's own.
         is_recast = at.header is not None and stated.words & given.words & RECAST
         if ours & theirs and given.modifiers & RECAST - stated.around - stated.words and not is_recast:
@@ -266,26 +261,19 @@ class ProseCheck:
             return Quoted(
                 standing, f"The claim has {text} as {signs[0]}; the passage has it as {signs[1]}.", (at,)
             )
-        if (time := _time(given)) and "respectively" not in given.words and not self._time_fit(stated, given):
+        # The model sees a sentence's one time, but mixes up several.
+        is_one_of_several = len({_time(each) for each in read_sentence(at.text).figures}) > 1
+        if is_one_of_several and (time := _time(given)) and not self._time_fit(stated, given):
             return Quoted(Standing.ELSEWHERE, f"The passage gives {text} for {time.text}.", (at,))
         starts = {stated.since, given.since}
         if stated.is_change and given.since and len(starts) == 2 and starts <= set(EARLIER.values()):
             return Quoted(Standing.ELSEWHERE, f"The passage gives {text} against {given.since.text}.", (at,))
-        is_hedged = FORECAST.search(self._statement) or HEDGE.search(self._statement)
-        if given.is_forecast and not is_hedged and given.role is not Role.FROM:
-            reason = f"The claim states {text} as fact; the passage gives it as a forecast or a plan."
-            return Quoted(Standing.ELSEWHERE, reason, (at,))
         return None
 
-    def _derived(self, stated: Stated) -> Quoted | None:
-        near = [
-            (given, at)
-            for given, at in self._given
-            if (stated.around | stated.words) & (given.around | given.words) - MARKS
-            and not given.is_change
-            and not given.amount.range_end
-        ][:_MOST_OPERANDS]
-        for value, sentences in self._workings(stated, near):
+    def _derived(self, stated: Stated, candidates: Iterable[_Working]) -> Quoted | None:
+        for value, sentences in candidates:
+            if value and value.unit == COUNT and stated.amount.unit.currency:  # a transcript has no "$"
+                value = replace(value, unit=stated.amount.unit)
             if value and value.unit.dimension == stated.amount.unit.dimension and value.bears_out(stated):
                 working = value.working.replace(value.spelling.lstrip("-"), stated.amount.text)
                 if value.unit == TIMES and stated.amount.text.endswith("ed"):  # "doubled" is a verb
@@ -294,9 +282,14 @@ class ProseCheck:
                 return Quoted(Standing.LIKELY, sentences=tuple(dict.fromkeys(sentences)), working=working)
         return None
 
-    def _workings(
-        self, stated: Stated, near: Sequence[tuple[Stated, Sentence]]
-    ) -> Iterator[tuple[Value | None, tuple[Sentence, ...]]]:
+    def _workings(self, stated: Stated) -> Iterator[_Working]:
+        near = [
+            (given, at)
+            for given, at in self._given
+            if (stated.around | stated.words) & (given.around | given.words) - MARKS
+            and not given.is_change
+            and not given.amount.range_end
+        ][:_MOST_OPERANDS]
         for (one, first), (other, second) in permutations(near, 2):
             pair = _value(one), _value(other)
             if not self._time_fit(stated, other):  # the growth of nine months is not the quarter's
@@ -312,6 +305,26 @@ class ProseCheck:
             named = [each for each in near if stated.words & each[0].around and not _is_earlier(each[0])]
             for group in (*combinations(named, 2), *combinations(named[:6], 3)):
                 yield workings.total([_value(each) for each, _ in group]), tuple(at for _, at in group)
+
+    def _loose_workings(self, stated: Stated) -> Iterator[_Working]:
+        """One step from the figures of one of the closest sentences, whatever their words."""
+        for at in self._sentences[:_WORKED_FROM]:
+            figures = [given for given, sentence in self._given if sentence is at][:_MOST_OPERANDS]
+            for one in figures if _REST.search(self._statement) else ():
+                yield workings.rest(_value(one)), (at,)
+            for one, other in permutations(figures, 2):
+                pair = _value(one), _value(other)
+                if one.amount.range_end < 0 < other.amount.range_end and _MIDDLE.search(self._statement):
+                    yield workings.midpoint(*pair), (at,)
+                elif other.role is Role.BY and one.role in (Role.LEVEL, Role.TO) and not stated.is_change:
+                    yield workings.before(*pair, other.direction), (at,)
+                elif one.is_change or other.is_change or one.amount.range_end or other.amount.range_end:
+                    continue
+                elif stated.is_change or stated.amount.unit == POINTS:
+                    if not (_precedes(one, other, True) or _precedes(other, one, True)):
+                        yield from ((each, (at,)) for each in workings.changes(*pair, is_over_time=False))
+                elif pair[0].number < pair[1].number:
+                    yield workings.share(*pair), (at,)
 
 
 def _is_earlier(stated: Stated) -> bool:

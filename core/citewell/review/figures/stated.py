@@ -49,7 +49,7 @@ _ASIDE = re.compile(
     r"|reflecting|despite|amid|mainly|mostly|largely|primarily|which|as (?!of |at |a pe|a %|reported|\x01)"
     r"|on (?:higher|lower|strong|weak|soft|reduced|increased)\w*"
     r"|(?:a |an )?(?:new )?(?P<word>record|all-time high)\b)"
-    r"(?(word)|[^,;\0]*)",
+    r"(?(word)|[^,;\0]*)|(?:;|\b(?:but|while|whereas|(?:al)?though)\b)[^\0]*$",
     re.IGNORECASE,
 )
 _BREAK = re.compile(
@@ -71,6 +71,8 @@ _JUST = re.compile(rf"{MOVE.pattern} (?:by )?(?:just|only) $", re.IGNORECASE)
 _FROM_A = re.compile(r"\b(?:from an?|(?:against|versus|compared (?:with|to))(?: an?)?) (?:\w+ ){1,3}of $")
 _RESTATING = re.compile(r",? or ")  # "$24 million, or $0.48 a share"
 _FURTHER_BACK = re.compile(r" (?:in|for) [\w ]{1,25} and ")  # "against 9 in 2024 and 7 in 2023"
+_LEVEL_BEFORE = re.compile(r"(?:\b(?:of|to|at|was|were|is|from|margin)|:) $")
+_KNOWN = re.compile(r"\b(?:the|these|those|the other) $")  # "the two sides" counts nothing new
 _CHANGE_NOUN = re.compile(r"\b(?:growth|increase|decline|decrease|change)\b", re.IGNORECASE)
 _NO_PLAIN_MOVE = re.compile(r"accelerat|slow|rais|cut|added|hike|boost|lift|shed|gain\b|gains", re.IGNORECASE)
 
@@ -196,6 +198,13 @@ def read_row(columns: Sequence[str], cells: Sequence[str]) -> Statement:
 def _is_amount(mention: Mention, text: str) -> bool:
     """The "three months" of "three months ended June 30" are part of a time."""
     figure = mention.figure
+    if (
+        isinstance(figure, Amount)
+        and figure.in_words
+        and not figure.loose
+        and _KNOWN.search(text[: figure.start])
+    ):
+        return False
     if not isinstance(figure, Amount) or figure.unit.dimension not in ("", "time"):
         return isinstance(figure, Amount)
     return not any(
@@ -321,9 +330,15 @@ def _stated(mention: Mention, amount: Amount, clause: str) -> Stated:
         role, direction = Role.BY, direction or 1
     if role is Role.LEVEL and amount.unit == PERCENT and "@comparable_sales" in _words(clause):
         role, direction = Role.BY, direction or 1
+    before, after = mention.sentence[: amount.start], mention.sentence[amount.end :]
+    if mention.column is None and amount.unit.dimension in ("percent", "points") and role is not Role.BY:
+        is_fall = amount.negative and (amount.unit != PERCENT or not _LEVEL_BEFORE.search(before))
+        if is_fall or amount.text.startswith("+") or before.endswith("+"):  # "sales +7%"
+            role, direction = Role.BY, 1
+        elif before.endswith(" by ") and not after.startswith(" of"):
+            role = Role.BY
     if role is Role.BY and amount.negative:
         direction = -1
-    before, after = mention.sentence[: amount.start], mention.sentence[amount.end :]
     if amount.unit == PERCENT and before.endswith(" lost ") and not after.startswith(" of"):
         mention, role, direction = replace(mention, negative=False), Role.BY, -1
     if "improved" in clause and not direction and role is Role.LEVEL and amount.unit != POINTS:

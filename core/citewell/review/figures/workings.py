@@ -75,6 +75,27 @@ def mean(parts: Sequence[Value]) -> Value | None:
     return _worked(number, whole.unit, parts, whole.slack / len(parts), wording)
 
 
+def midpoint(low: Value, high: Value) -> Value:
+    wording = f"The midpoint of {low.spelling} and {high.spelling} is {{}}."
+    return _worked((low.number + high.number) / 2, high.unit, (low, high), high.slack, wording)
+
+
+def rest(part: Value) -> Value | None:
+    if part.unit != PERCENT or not 0 < part.number < 100:
+        return None
+    return _worked(
+        100 - part.number, PERCENT, (part,), part.slack, f"{part.spelling} leaves {{}} for the rest."
+    )
+
+
+def before(level: Value, change: Value, direction: int) -> Value | None:
+    """What it was before it moved by an amount."""
+    if not direction or not (change.unit == POINTS if level.unit == PERCENT else alike(level, change)):
+        return None
+    wording = f"It {'rose' if direction > 0 else 'fell'} from {{}} to {level.spelling}."
+    return _worked(level.number - direction * abs(change.number), level.unit, (level,), level.slack, wording)
+
+
 def changes(old: Value, new: Value, is_over_time: bool = True) -> Iterator[Value]:
     """As an amount, a percentage and a multiple. A loss rises when it deepens."""
     if not alike(old, new):

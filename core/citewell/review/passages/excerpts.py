@@ -28,6 +28,8 @@ _FIGURE_WEIGHT = 2.0
 _NAME_WEIGHT = 1.5
 _NEAR = 2  # sentences
 _NEAR_FACTOR = 2.0
+_FAR = 8  # sentences; nothing further off frames one
+_TAKEN = 0.7  # with this share of a claim's terms, one sentence is its source
 _LEAST_GAIN = 0.13
 _LONGEST_TITLE = 25  # words
 _SHORT_EXCERPT = 0.85  # of the room; with less filled, neighbours are added
@@ -78,6 +80,15 @@ class Excerpt:
         shown = dict.fromkeys([*positions, *(header for header in headers if header is not None)])
         return tuple(dict.fromkeys(self._with_adjoining(position, shown) for position in shown))
 
+    @property
+    def setting(self) -> tuple[Passage, ...]:
+        """All else that a reviewer read around the closest sentence."""
+        best = self.positions[0]
+        own = self.index.sentences[best]
+        read = (at for at, _ in self.pieces if at is not None and at != best)
+        around = [at for at in read if abs(at - best) <= _FAR or at in (own.heading, own.lead_in)]
+        return tuple(dict.fromkeys(self._with_adjoining(at, around) for at in around))
+
     def passage(self, position: int) -> Passage:
         sentence = self.index.sentences[position]
         return Passage.of(self.evidence.source.number, self.evidence.page, sentence.start, sentence.end)
@@ -123,7 +134,13 @@ def choose_excerpt(
                 search.take(position)
         best = None
     spare = room - round(words * (1 - _SHORT_EXCERPT))
-    context = list(_context(index, chosen, search.alike(chosen), spare) if chosen else _opening(index, words))
+    if not chosen:
+        context = list(_opening(index, words))
+    elif _is_taken_from(statement, index, chosen[0]):
+        around = [*_setting(index, chosen[0]), *search.alike(chosen)[: index.find(statement) is None]]
+        context = list(_fitting(index, around, chosen, spare))
+    else:
+        context = list(_fitting(index, _nearby(index, chosen, search.alike(chosen)), chosen, spare))
     hinted = _hinted(index, hints, {*chosen, *context}, words)
     closest = search.likeness(telling[0]) if telling else 0.0
     return Excerpt(evidence, index, (*chosen, *hinted, *context), (*telling, *hinted), closest)
@@ -184,10 +201,12 @@ class _Search:
     def alike(self, chosen: Sequence[int]) -> list[int]:
         """Others that may say it in other words: the nearest in meaning or, failing that, in terms."""
         if not self._likeness:
-            prose = [at for at in self._candidates if at not in chosen and self._is_prose(at)]
+            prose = [at for at in self._candidates if at not in chosen and _is_prose(self._index, at)]
             return prose[: 2 * _MOST_ALIKE]
         whole = self._likeness[0]
-        others = [at for at in whole if at not in chosen and whole[at] >= _ALIKE and self._is_prose(at)]
+        others = [
+            at for at in whole if at not in chosen and whole[at] >= _ALIKE and _is_prose(self._index, at)
+        ]
         return nsmallest(_MOST_ALIKE, others, key=lambda at: -whole[at])
 
     def take(self, position: int) -> None:
@@ -215,10 +234,6 @@ class _Search:
         # A far sentence that only happens to have one of the words is on another matter.
         is_relevant = whole >= _ON_THE_MATTER or position < _OPENING
         return located + (by_terms + by_meaning) * is_relevant
-
-    def _is_prose(self, position: int) -> bool:
-        is_label = self._index.is_heading(position) or self._index.sentences[position].text.endswith(":")
-        return not is_label and not _is_row(self._index, position)
 
     def _terms_with_context(self, position: int) -> set[str]:
         sentence = self._index.sentences[position]
@@ -267,10 +282,43 @@ def _is_row(index: PageIndex, position: int) -> bool:
     return index.sentences[position].header is not None or index.sentences[position].text.startswith("|")
 
 
-def _context(index: PageIndex, chosen: Sequence[int], alike: Sequence[int], room: int) -> Iterator[int]:
+def _is_prose(index: PageIndex, position: int) -> bool:
+    is_label = index.is_heading(position) or index.sentences[position].text.endswith(":")
+    return not is_label and not _is_row(index, position)
+
+
+def _is_taken_from(statement: str, index: PageIndex, position: int) -> bool:
+    wanted = set(terms(statement))
+    held = wanted.intersection(terms(index.sentences[position].text))
+    return len(held) >= _TAKEN * len(wanted) and not _is_row(index, position)
+
+
+def _setting(index: PageIndex, position: int) -> list[int]:
+    """What may show a sentence to be a myth or a supposition: its neighbours, and its paragraph's ends.
+
+    A list counts as a paragraph.
+    """
+    sentences, own = index.sentences, index.sentences[position]
+    near = range(max(position - _FAR, 0), min(position + _FAR + 1, len(sentences)))
+    in_list = [at for at in near if own.lead_in is not None and sentences[at].lead_in == own.lead_in]
+    paragraph = [at for at in near if sentences[at].block == own.block]
+    if in_list:
+        places = [*paragraph, in_list[-1] + 1, (own.lead_in or 0) - 1]
+    else:
+        places = [position - 1, position + 1, paragraph[0], paragraph[-1], paragraph[0] - 1, position + 2]
+    return [
+        at for at in places if at in near and sentences[at].heading == own.heading and _is_prose(index, at)
+    ]
+
+
+def _nearby(index: PageIndex, chosen: Sequence[int], alike: Sequence[int]) -> list[int]:
     """A paraphrase may share no term with the sentence that completes it, which is usually next door."""
     beside = [at + step for at in chosen for step in (1, -1) if _adjoins(index, at, at + step)]
-    for position in dict.fromkeys([*alike[:1], *beside[:2], *alike[1:], *beside[2:]]):
+    return [*alike[:1], *beside[:2], *alike[1:], *beside[2:]]
+
+
+def _fitting(index: PageIndex, wanted: Sequence[int], chosen: Sequence[int], room: int) -> Iterator[int]:
+    for position in dict.fromkeys(wanted):
         if position not in chosen and (words := index.sentences[position].words) <= room:
             room -= words
             yield position

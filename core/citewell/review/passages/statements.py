@@ -100,7 +100,7 @@ def _resolved(claim: Claim, reference: re.Match[str]) -> str:
 
 def _subject(sentence: str) -> str:
     match = _SUBJECT.match(sentence)
-    words = match["words"] if match else ""
+    words = re.sub(r" \w+n['’]t\b.*", "", match["words"]) if match else ""
     return "" if words in ("It", "He", "She", "They", "This", "That", "These", "Those", "There") else words
 
 

@@ -20,7 +20,7 @@ _RESULTS = {
     "pretax": rf"{_P} before (?:(?:the )?provision for )?(?:income )?tax(?:es|ation)?(?: on income)?"
     rf"|pre ?tax {_P}",
     "gross_profit": rf"gross {_P}|gross(?= margin)",
-    "operating_income": rf"operating (?:{_P}|result)|{_P} from operations|operating(?= margin)",
+    "operating_income": rf"oper(?:ating)? (?:{_P}|result)|{_P} from operations|operating(?= margin)",
     "comprehensive_income": rf"comprehensive {_P}",
     "net_income": rf"net {_P}|{_P} after tax|net(?= margin)",
     "ebitda": "ebitda",
@@ -44,7 +44,7 @@ _OUTLAYS = {
     "capex": rf"capex|capital (?:expenditures?|spending|investments?)"
     rf"|(?:purchases? of|additions to|payments for(?: acquisition of)?) {_PLANT}|{_PLANT} additions",
     "buybacks": rf"(?:share |stock )?buy ?backs?|(?:share|stock) repurchases?|repurchases? of {_STOCK}"
-    rf"|treasury stock purchases",
+    rf"|treasury stock purchases|purchases? of treasury (?:stock|shares)",
     "dividends": "(?:cash )?dividends?(?: paid| payments)?(?: to (?:common )?(?:share|stock)holders)?",
 }
 _OTHER_FLOWS = {
@@ -137,6 +137,7 @@ _REGIONS = {
     "asia": "asian",
     "africa": "african",
     "international": "intl",
+    "us": "united states",
 }
 _REGION = re.compile("|".join(rf"\b(?P<{name}>{pattern})\b" for name, pattern in _REGIONS.items()))
 _LOSS = re.compile(r"\b(?:loss(?:es)?|deficit|outflows?|used)\b", re.IGNORECASE)

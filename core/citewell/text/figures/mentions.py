@@ -287,7 +287,7 @@ def row_mentions(columns: Sequence[str], cells: Sequence[str]) -> list[Mention]:
     for column, (header, cell) in enumerate(zip(headers, cells, strict=False)):
         described = f"{label}; {header}; {cell}"
         forecast = FORECAST.search(f"{described}; {cells[0]}")
-        changes = re.search(r"(?i)\b(?:change|growth|increase|yoy|y/y)\b", f"{header} {label}")
+        changes = re.search(r"(?i)\b(?:change|growth|increase|yoy|y/y|year.on.year)\b", f"{header} {label}")
         is_loss = bool(LOSS.search(described)) and not GAIN.search(described)
         amounts = (each for each in figures[column] if isinstance(each, Amount))
         mentions += [

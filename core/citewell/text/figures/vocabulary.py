@@ -28,11 +28,6 @@ FORECAST = re.compile(
     r"|(?:FY)?\d{2,4}(?-i:[EF]))\b",
     re.IGNORECASE,
 )
-HEDGE = re.compile(
-    r"\b(?:estimat\w+|projects|assum\w+|sees|if|promis\w+"
-    r"|ambition|objective|goal|(?:focus|cent)\w* on|can|agreed|to be)\b|['’]ll\b",
-    re.I,
-)
 LOSS = re.compile(r"\b(?:loss(?:es)?|lost|deficit|outflows?)\b", re.IGNORECASE)
 GAIN = re.compile(r"\b(?:profits?|surplus|inflows?|earned|income)\b", re.IGNORECASE)
 

@@ -1,0 +1,151 @@
+"""Cells that have a claim's figure under other words. Whether those mean the same is for a model."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from heapq import nlargest
+
+from citewell.review.figures.cells import CASH_EFFECT, Fact
+from citewell.review.figures.matches import CellCheck, CellMatch, Standing, given
+from citewell.review.figures.times import EARLIER, Fit
+from citewell.review.figures.values import CellValues
+from citewell.review.figures.workings import Value
+from citewell.review.passages.page_index import index_of
+from citewell.text.figures.measures import BASES, MARKS, MEASURES, PROFITS, RECAST, RESULTS, measure_words
+from citewell.text.figures.mentions import Role
+from citewell.text.figures.units import COUNT
+from citewell.text.words import terms
+
+_MOST_WORDINGS = 12
+_EXCLUDING = measure_words("excluding; stripping; without; before; aside")
+_TELLING_DIGITS = 3  # with fewer, a long page has the figure by chance
+
+
+def match_cells(cells: CellCheck, anchors: Sequence[Fact]) -> CellMatch:
+    """`anchors` hold the claim's other figures, so a change may be worked out from their rows."""
+    if agreement := cells.agreement():
+        return agreement
+    close = [each for each in _candidates(cells, anchors) if _is_close(cells, each, anchors)]
+    close.sort(key=lambda each: (_closeness(cells, each.facts[0]), each.fit), reverse=True)
+    fitting = [each for each in close if not _is_for_another(cells, each)]
+    if difference := cells.difference():  # only a cell of which the claim leaves nothing unsaid outweighs it
+        said = _meant(cells) | cells.context | MARKS | {"@margin"}
+        is_last = (
+            cells.time is not None and cells.calendar.closing(cells.time) == 12
+        )  # on a quarter and a year
+        fitting = [
+            each
+            for each in fitting
+            if each.facts[0].needs <= said
+            and (is_last or cells.fit(each.facts[0], cells.time) or not cells.is_borrowed)
+        ]
+    if fitting:
+        return CellMatch(Standing.LIKELY, given(fitting[0]), fitting[0].facts, fitting[0].working)
+    if difference or not close:
+        return difference or CellMatch(Standing.ABSENT)
+    return CellMatch(
+        Standing.ELSEWHERE, f"{given(close[0])} That is not how the claim puts it.", close[0].facts
+    )
+
+
+def _candidates(cells: CellValues, anchors: Sequence[Fact]) -> Iterator[Value]:
+    """Those that agree with the figure: printed anywhere, or worked out from the rows closest in words."""
+    stated, index = cells.stated, cells.index
+    amount = stated.amount
+    printed = [Value.of(fact, Fit.MAYBE) for fact in index.near(amount.value)]
+    if amount.unit == COUNT and not amount.power:  # a bare number may be in a table's own scale
+        scaled = (fact for power in (3, 6) for fact in index.near(amount.value.scaleb(power)))
+        printed += [
+            replace(Value.of(each, Fit.MAYBE), number=each.value.scaleb(-each.cell.power)) for each in scaled
+        ]
+    rows = {fact.needs - {"@change"}: fact for fact in index.holding(_meant(cells))}
+    closest = nlargest(_MOST_WORDINGS, rows, key=lambda needs: _closeness(cells, rows[needs]))
+    wordings = dict.fromkeys([*(fact.needs for fact in anchors), *closest])
+    worked = [
+        each for needs in wordings for each in cells.values(needs | cells.words & {"@margin"}) if each.working
+    ]
+    for value in (*printed, *worked):
+        is_sound = cells.is_like(value) and not any(fact.cell.doubt for fact in value.facts)
+        # A cost in brackets is still a cost.
+        is_cost = not (value.working or stated.is_change or value.facts[0].needs & (RESULTS | {"@change"}))
+        if is_sound and (
+            cells.agrees(value) or (is_cost and cells.agrees(replace(value, number=-value.number)))
+        ):
+            yield value
+
+
+def _meant(cells: CellValues) -> frozenset[str]:
+    """The claim's words, where a bare "profit" may be any of the profits."""
+    words = cells.words - MARKS - cells.index.owner
+    return words | (PROFITS if "@profit" in words else {"@profit"} if words & PROFITS else set())
+
+
+def _closeness(cells: CellValues, fact: Fact) -> float:
+    own, meant = fact.own | fact.needs, _meant(cells)
+    unsaid = fact.needs - meant - cells.context - MARKS
+    return 2 * len(meant & own) + len(cells.context & own) + len(meant & fact.setting.words) - len(unsaid) / 2
+
+
+def _is_close(cells: CellValues, value: Value, anchors: Sequence[Fact]) -> bool:
+    fact, meant = value.facts[0], _meant(cells)
+    if any(fact.cell.label == each.cell.label and fact.setting is each.setting for each in anchors):
+        return True
+    ours, theirs = meant & MEASURES, fact.needs & MEASURES
+    if ours and theirs and not ours & (theirs | fact.own):
+        return False
+    digits = f"{cells.stated.amount.number:f}".replace(".", "").strip("0")
+    needs = fact.needs - MARKS - BASES
+    is_named = 2 * len(needs & (meant | cells.context)) >= len(needs)
+    return bool(meant & (fact.own | fact.needs)) and (is_named or len(digits) >= _TELLING_DIGITS)
+
+
+def _is_for_another(cells: CellValues, value: Value) -> bool:
+    """Another time, segment or basis: a model overlooks those that the claim leaves unsaid."""
+    index, fact, words = cells.index, value.facts[0], cells.words
+    own = frozenset().union(*(each.own | each.needs for each in value.facts))
+    has = own | fact.setting.words
+    dropped = fact.needs - words - (frozenset() if cells.is_whole else cells.context - BASES) - index.owner
+    # "Free cash flow (non-GAAP)" has no other basis to be mistaken for.
+    recast = dropped & (RECAST | {"@continuing", "@discontinued", "@basic", "@per_share"})
+    kind = fact.needs & MEASURES or fact.needs - recast
+    has_twin = recast and any(kind <= each.needs and not recast & each.needs for each in index.holding(kind))
+    return (
+        bool((has_twin and not words & _EXCLUDING) or CASH_EFFECT in dropped or _added(cells) - has)
+        or any(part <= fact.needs and part & dropped and not part & words for part in index.segments)
+        or any(part <= words - index.owner and not part & has for part in index.segments)
+        or any(_is_nearer(cells, each, fact) for each in index.holding(_meant(cells) - own))
+        or not (value.working or _is_in_time(cells, fact))
+    )
+
+
+def _is_nearer(cells: CellValues, other: Fact, fact: Fact) -> bool:
+    """Whether the claim names another row of the same table instead."""
+    is_beside = other.setting is fact.setting and other.cell.column == fact.cell.column
+    return (
+        is_beside
+        and _meant(cells) & other.own > _meant(cells) & fact.own
+        and not fact.needs - MARKS <= cells.words
+    )
+
+
+def _added(cells: CellValues) -> frozenset[str]:
+    """The claim's terms that its cell must have: a basis, what narrows the measure, an unknown name."""
+    stated, index = cells.stated, index_of(cells.page)
+    names = (name for name in stated.names if not all(map(index.holders, terms(name))))
+    strangers = frozenset().union(*map(measure_words, names)) - MEASURES if cells.index.has_issuer else set()
+    narrowing = stated.modifiers - BASES - cells.index.owner - {"gross", "net"}
+    return cells.words & (RECAST | {"@revenue"}) | narrowing | strangers - MARKS - BASES
+
+
+def _is_in_time(cells: CellValues, fact: Fact) -> bool:
+    stated, calendar, period, time = cells.stated, cells.calendar, fact.period, cells.time
+    if cells.fit(fact, time) and not (stated.role is Role.FROM and period):
+        return True
+    if (stated.since or stated.role is Role.FROM) and any(cells.fit(fact, at) for at, _ in cells.starts()):
+        return stated.role is Role.FROM or bool(stated.carried)  # "after a 9% fall a year earlier"
+    if not (period and time) or period.is_forecast or stated.is_forecast or period in EARLIER.values():
+        return False
+    if cells.written and calendar.by_calendar(cells.written, period):
+        return True
+    # With no length of time named, any that ends on the same day may be meant.
+    is_open = cells.is_borrowed or time.months == 1
+    return is_open and stated.role is not Role.FROM and bool(calendar.fit(time, period, is_balance=True))

@@ -1,0 +1,166 @@
+"""Fits the built-in reviewer's head on the entailment model's states, and writes it to the resources.
+
+    python tests/benchmarks/fit_head.py DATA
+
+It learns from the invented pages of cases/head, from claims and notes on real documents (cases/analyst and
+DATA), from sentences of those documents taken word for word, and from a sample of the public sets. Each claim
+is read with the passage that the reviewer chooses, so fit again when that choice changes much. It takes about
+40 minutes on two cores, and prints how each set fares when its documents are left out of the fit.
+"""
+
+import random
+import re
+import sys
+import tempfile
+import threading
+from contextlib import closing
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+from labelled import CASES, Row, claim_rows, key_rows, located, public_rows
+from logistic import fitted_weights
+from reviewer import audited, notes_at
+from safetensors.numpy import save_file
+
+from citewell.app import App
+from citewell.app.wiring import _local_models
+from citewell.documents.compose import compose
+from citewell.documents.model import SourceState
+from citewell.documents.plain_text import read_text
+from citewell.providers.encoders import HEAD, head_inputs
+from citewell.report.drafts import Claim
+from citewell.report.sources import Source
+from citewell.report.verdicts import Status, Verdict
+from citewell.review.entailment.builtin import THRESHOLD, BuiltinReviewer, pair_of
+from citewell.review.reviewer import Case, Evidence
+from citewell.text.sentences import sentence_spans
+
+NEVER = threading.Event()
+MODELS = Path(__file__).parents[2] / "resources/citewell_resources/models"
+PUBLIC = {"wice": 115, "factcheck": 100, "expertqa": 80, "summedits": 60}  # good claims, and as many bad ones
+QUOTED_FROM_A_FILE, QUOTED_PAGES = 20, slice(100, 220)
+OVERSTATED = re.compile("overstated|dropped|overgeneral|plan|hedge|qualifier")
+# Chosen by cross-validation: the states' scale, and the say that the publisher's own answer keeps.
+SCALE, PUBLISHERS_SAY = 0.05, 0.15
+FOLDS = 4
+
+
+def balanced(rows, count):
+    random.Random(1).shuffle(rows)
+    good = [row for row in rows if row.label == "supported"]
+    return good[:count] + [row for row in rows if row.label != "supported"][:count]
+
+
+def quoted(documents, count, chance):
+    """A page nearly always asserts its own sentences."""
+    for document in documents:
+        sentences = (document[start:end] for start, end in sentence_spans(document))
+        whole = [
+            each
+            for each in sentences
+            if 8 <= len(each.split()) <= 40 and each[-1] == "." and each[0].isupper()
+        ]
+        for sentence in chance.sample(whole, min(count, len(whole))):
+            yield Row("", "quoted", sentence, document, "supported")
+
+
+def listed_rows(data):
+    real = [*claim_rows(data / "analyst/claims.jsonl"), *claim_rows(CASES / "analyst/claims.jsonl")]
+    files = {row.file: (data / "analyst/documents" / row.file).read_text("utf-8") for row in real}
+    yield from (replace(row, set="analyst", document=files[row.file]) for row in real)
+    chance = random.Random(0)
+    yield from quoted(files.values(), QUOTED_FROM_A_FILE, chance)
+    yield from quoted(
+        (row.document for row in public_rows(data / "grounding", ["wice"])[QUOTED_PAGES]), 1, chance
+    )
+    for path in sorted((CASES / "head").glob("*.jsonl")):
+        yield from (replace(row, set="invented") for row in claim_rows(path))
+    for name, count in PUBLIC.items():
+        yield from balanced(public_rows(data / "grounding", [name]), count)
+
+
+def listed_cases(data):
+    page_of = cache(lambda document: compose(read_text(document)))
+    for row in listed_rows(data):
+        evidence = Evidence(Source(1, "", "", SourceState.READ), page_of(row.document))
+        yield row, Case(Claim("1", row.claim.strip(), (1,)), (evidence,))
+
+
+def noted_cases(data):
+    """As an audit gives them to the reviewer, with their headings and lead-ins."""
+    cases = {}
+
+    def keep(reviewer, case, cancel):
+        cases[case.claim.text] = case
+        return Verdict(Status.UNSURE, "Not reviewed.", 0.0, reviewer.name)
+
+    with tempfile.TemporaryDirectory() as name, closing(App(Path(name) / "home")) as app:
+        for note in [*notes_at(data / "notes"), *notes_at(CASES / "analyst")]:
+            rows = key_rows(note)
+            files = [located(file, [data], Path(name)) for file in sorted({row.file for row in rows})]
+            with patch.object(BuiltinReviewer, "_review", keep):
+                answers = audited(app, note, files, rows, tie_out=False)
+            yield from ((replace(each.row, set="notes"), cases[each.row.claim]) for each in answers)
+
+
+def read(data):
+    """The rows that the model can read, its inputs for each, and whether a check in code objects."""
+    entailment, *others = _local_models("")
+    reviewer = BuiltinReviewer(entailment, *others)
+    found = [(row, reviewer.findings(case, NEVER)) for row, case in [*listed_cases(data), *noted_cases(data)]]
+    found = [(row, findings) for row, findings in found if findings.excerpts]
+    readings = entailment.encoder.read_all([pair_of(findings) for _, findings in found], NEVER)
+    kept = [(*each, reading) for each, reading in zip(found, readings, strict=True) if reading]
+    rows, findings, readings = zip(*kept, strict=True)
+    return rows, findings, np.array([head_inputs(each) for each in readings])
+
+
+def fit(inputs, labels, say=0.0):
+    """The weights and the bias. `say` is the share of the log-odds that is left to the publisher's answer."""
+    states = inputs[:, 1:]
+    centre, scales = states.mean(axis=0), SCALE / states.std(axis=0)
+    bias, *weights = fitted_weights(
+        np.hstack([np.full((len(states), 1), 3), (states - centre) * scales]), labels
+    )
+    weights = np.array(weights) * scales
+    return np.array([say, *(1 - say) * weights]), (1 - say) * (3 * bias - weights @ centre)
+
+
+def left_out_scores(rows, inputs, holds):
+    documents = sorted({row.document or row.file for row in rows})
+    fold_of = dict(zip(documents, np.random.default_rng(0).permutation(len(documents)) % FOLDS, strict=True))
+    folds, odds = np.array([fold_of[row.document or row.file] for row in rows]), np.zeros(len(rows))
+    for fold in range(FOLDS):
+        weights, bias = fit(inputs[folds != fold], holds[folds != fold], PUBLISHERS_SAY)
+        odds[folds == fold] = inputs[folds == fold] @ weights + bias
+    return 1 / (1 + np.exp(-odds))
+
+
+def report(rows, findings, scores, holds):
+    scores = np.array([each.capped(score, THRESHOLD) for each, score in zip(findings, scores, strict=True)])
+    print(f"{'Left out':12}{'good green':>14}{'bad green':>14}{'balanced accuracy':>19}")
+    for name in dict.fromkeys(row.set for row in rows):
+        own = np.array([row.set == name for row in rows])
+        good, bad = scores[own & holds], scores[own & ~holds]
+        shares = "".join(f"{f'{(each >= THRESHOLD).sum()} of {len(each)}':>14}" for each in (good, bad))
+        accuracy = f"{((good >= 0.5).mean() + (bad < 0.5).mean()) / 2:19.2f}" if len(bad) else ""
+        print(f"{name:12}{shares}{accuracy}")
+
+
+def main(data):
+    rows, findings, inputs = read(data)
+    holds = np.array([row.label == "supported" for row in rows])
+    report(rows, findings, left_out_scores(rows, inputs, holds), holds)
+    lifted = np.array([row.tests == "lifted" for row in rows])
+    overstated = ~holds & np.array([bool(OVERSTATED.search(row.tests)) for row in rows])
+    weights, biases = zip(
+        fit(inputs, holds, PUBLISHERS_SAY), fit(inputs, lifted), fit(inputs, overstated), strict=True
+    )
+    save_file({"weight": np.float32(weights), "bias": np.float32(biases)}, MODELS / HEAD)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
