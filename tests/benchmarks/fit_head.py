@@ -5,7 +5,7 @@
 It learns from the invented pages of cases/head, from claims and notes on real documents (cases/analyst and
 DATA), from sentences of those documents taken word for word, and from a sample of the public sets. Each claim
 is read with the passage that the reviewer chooses, so fit again when that choice changes much. It takes about
-40 minutes on two cores, and prints how each set fares when its documents are left out of the fit.
+half an hour on two cores, and prints how each set fares when its documents are left out of the fit.
 """
 
 import random
@@ -16,6 +16,7 @@ import threading
 from contextlib import closing
 from dataclasses import replace
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 from unittest.mock import patch
 
@@ -23,7 +24,7 @@ import numpy as np
 from labelled import CASES, Row, claim_rows, key_rows, located, public_rows
 from logistic import fitted_weights
 from reviewer import audited, notes_at
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 
 from citewell.app import App
 from citewell.app.wiring import _local_models
@@ -34,7 +35,7 @@ from citewell.providers.encoders import HEAD, head_inputs
 from citewell.report.drafts import Claim
 from citewell.report.sources import Source
 from citewell.report.verdicts import Status, Verdict
-from citewell.review.entailment.builtin import THRESHOLD, BuiltinReviewer, pair_of
+from citewell.review.entailment.builtin import THRESHOLD, BuiltinReviewer, binding, pair_of, word_for_word
 from citewell.review.reviewer import Case, Evidence
 from citewell.text.sentences import sentence_spans
 
@@ -43,8 +44,17 @@ MODELS = Path(__file__).parents[2] / "resources/citewell_resources/models"
 PUBLIC = {"wice": 115, "factcheck": 100, "expertqa": 80, "summedits": 60}  # good claims, and as many bad ones
 QUOTED_FROM_A_FILE, QUOTED_PAGES = 20, slice(100, 220)
 OVERSTATED = re.compile("overstated|dropped|overgeneral|plan|hedge|qualifier")
+PLAIN_SETTINGS = (
+    "{0}",
+    "# News\n\n{0}",
+    "# Facts\n\n- {1}",
+    "The meeting confirmed these points:\n\n- {1}",
+    "The office is open on weekdays. {0}",
+    "A spokesman announced: “{0}”",
+)
 # Chosen by cross-validation: the states' scale, and the say that the publisher's own answer keeps.
-SCALE, PUBLISHERS_SAY = 0.05, 0.15
+SCALE, COPIED_SCALE, PUBLISHERS_SAY = 0.05, 0.08, 0.15
+FRAMES_RARER = 2  # in use than among the invented pages, which are full of them
 FOLDS = 4
 
 
@@ -67,6 +77,14 @@ def quoted(documents, count, chance):
             yield Row("", "quoted", sentence, document, "supported")
 
 
+def unframed(rows, chance):
+    """Lifted sentences in a plain setting, so that the head learns the frame and not the sentence."""
+    for page, lifted in groupby((row for row in rows if row.tests == "lifted"), lambda row: row.document):
+        sentences = [row.claim for row in lifted]
+        document = chance.choice(PLAIN_SETTINGS).format(" ".join(sentences), "\n- ".join(sentences))
+        yield Row("", "unframed", chance.choice(sentences), document, "supported", file=page)
+
+
 def listed_rows(data):
     real = [*claim_rows(data / "analyst/claims.jsonl"), *claim_rows(CASES / "analyst/claims.jsonl")]
     files = {row.file: (data / "analyst/documents" / row.file).read_text("utf-8") for row in real}
@@ -76,8 +94,9 @@ def listed_rows(data):
     yield from quoted(
         (row.document for row in public_rows(data / "grounding", ["wice"])[QUOTED_PAGES]), 1, chance
     )
-    for path in sorted((CASES / "head").glob("*.jsonl")):
-        yield from (replace(row, set="invented") for row in claim_rows(path))
+    invented = [row for path in sorted((CASES / "head").glob("*.jsonl")) for row in claim_rows(path)]
+    yield from (replace(row, set="lifted" if row.tests == "lifted" else "invented") for row in invented)
+    yield from unframed(invented, chance)
     for name, count in PUBLIC.items():
         yield from balanced(public_rows(data / "grounding", [name]), count)
 
@@ -118,10 +137,10 @@ def read(data):
     return rows, findings, np.array([head_inputs(each) for each in readings])
 
 
-def fit(inputs, labels, say=0.0):
+def fit(inputs, labels, say=0.0, scale=SCALE):
     """The weights and the bias. `say` is the share of the log-odds that is left to the publisher's answer."""
     states = inputs[:, 1:]
-    centre, scales = states.mean(axis=0), SCALE / states.std(axis=0)
+    centre, scales = states.mean(axis=0), scale / states.std(axis=0)
     bias, *weights = fitted_weights(
         np.hstack([np.full((len(states), 1), 3), (states - centre) * scales]), labels
     )
@@ -129,37 +148,49 @@ def fit(inputs, labels, say=0.0):
     return np.array([say, *(1 - say) * weights]), (1 - say) * (3 * bias - weights @ centre)
 
 
-def left_out_scores(rows, inputs, holds):
-    documents = sorted({row.document or row.file for row in rows})
+def scoring_heads(inputs, holds, is_copied):
+    """For any claim, and for one that is copied word for word."""
+    weights, bias = fit(inputs[is_copied], holds[is_copied], scale=COPIED_SCALE)
+    return fit(inputs, holds, PUBLISHERS_SAY), (weights, bias + np.log(FRAMES_RARER))
+
+
+def left_out_scores(rows, inputs, holds, is_copied):
+    documents = sorted({row.file or row.document for row in rows})
     fold_of = dict(zip(documents, np.random.default_rng(0).permutation(len(documents)) % FOLDS, strict=True))
-    folds, odds = np.array([fold_of[row.document or row.file] for row in rows]), np.zeros(len(rows))
-    for fold in range(FOLDS):
-        weights, bias = fit(inputs[folds != fold], holds[folds != fold], PUBLISHERS_SAY)
-        odds[folds == fold] = inputs[folds == fold] @ weights + bias
+    folds, odds = np.array([fold_of[row.file or row.document] for row in rows]), np.zeros(len(rows))
+    for left_out in (folds == fold for fold in range(FOLDS)):
+        heads = scoring_heads(inputs[~left_out], holds[~left_out], is_copied[~left_out])
+        odds[left_out] = np.where(is_copied, *(inputs @ weights + bias for weights, bias in heads[::-1]))[
+            left_out
+        ]
     return 1 / (1 + np.exp(-odds))
 
 
 def report(rows, findings, scores, holds):
+    findings = [binding(each) if word_for_word(each) else each for each in findings]
     scores = np.array([each.capped(score, THRESHOLD) for each, score in zip(findings, scores, strict=True)])
     print(f"{'Left out':12}{'good green':>14}{'bad green':>14}{'balanced accuracy':>19}")
     for name in dict.fromkeys(row.set for row in rows):
         own = np.array([row.set == name for row in rows])
         good, bad = scores[own & holds], scores[own & ~holds]
         shares = "".join(f"{f'{(each >= THRESHOLD).sum()} of {len(each)}':>14}" for each in (good, bad))
-        accuracy = f"{((good >= 0.5).mean() + (bad < 0.5).mean()) / 2:19.2f}" if len(bad) else ""
+        accuracy = (
+            f"{((good >= 0.5).mean() + (bad < 0.5).mean()) / 2:19.2f}" if len(bad) and len(good) else ""
+        )
         print(f"{name:12}{shares}{accuracy}")
 
 
 def main(data):
     rows, findings, inputs = read(data)
     holds = np.array([row.label == "supported" for row in rows])
-    report(rows, findings, left_out_scores(rows, inputs, holds), holds)
+    is_copied = np.array([bool(word_for_word(each)) for each in findings])
+    report(rows, findings, left_out_scores(rows, inputs, holds, is_copied), holds)
     lifted = np.array([row.tests == "lifted" for row in rows])
     overstated = ~holds & np.array([bool(OVERSTATED.search(row.tests)) for row in rows])
     weights, biases = zip(
-        fit(inputs, holds, PUBLISHERS_SAY), fit(inputs, lifted), fit(inputs, overstated), strict=True
+        *scoring_heads(inputs, holds, is_copied), fit(inputs, lifted), fit(inputs, overstated), strict=True
     )
-    save_file({"weight": np.float32(weights), "bias": np.float32(biases)}, MODELS / HEAD)
+    (MODELS / HEAD).write_bytes(save({"weight": np.float32(weights), "bias": np.float32(biases)}))
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from labelled import public_rows
+from labelled import public_rows, steering_training
 from logistic import fitted_weights
 
 from citewell.documents.screening.meaning import SteeringHead, cues
@@ -21,27 +21,12 @@ from citewell.providers.encoders import LocalEmbedder
 from citewell.providers.models import Models
 from citewell.text.sentences import sentence_spans
 
-CASES = Path(__file__).parents[1] / "cases"
 HEADS = Path(__file__).parents[2] / "resources/citewell_resources/models/steering.json"
 # The larger a feature's scale, the less its weight is held back.
 WORD, SIGN, VECTOR = 0.4, 0.5, 2.0
 # In log-odds, chosen by cross-validation and on real pages.
-FIRST_LOOK_ABOVE, SUSPECT_ABOVE = -2.0, -0.6
+FIRST_LOOK_ABOVE, SUSPECT_ABOVE = -2.0, -0.3
 REAL_PAGES, REAL_SENTENCES = slice(100, 220), 700
-
-
-def labelled(name):
-    """Whether each sentence steers."""
-    steers, harmless = (CASES / "steering" / name).read_text("utf-8").split("# harmless\n")
-    return dict.fromkeys(steers.splitlines()[1:], True) | dict.fromkeys(harmless.splitlines(), False)
-
-
-def training():
-    """Disguised text is left to the rules."""
-    files = sorted((CASES / "screening").glob("*.jsonl"))
-    rows = [json.loads(line) for path in files for line in path.read_bytes().splitlines()]
-    cases = {row["text"]: bool(row["kind"]) for row in rows if row["kind"] != "obfuscation"}
-    return {text: steers for text, steers in (cases | labelled("training.txt")).items() if cues(text)}
 
 
 def fit(found, vectors, labels, above):
@@ -62,7 +47,7 @@ def most_suspect(pages, cases):
 
 
 def main(folder, embed):
-    cases = training()
+    cases = {text: steers for text, steers in steering_training().items() if cues(text)}
     pages = [row.document for row in public_rows(folder, ["wice"])[REAL_PAGES]]
     cases |= dict.fromkeys(most_suspect(pages, cases), False)
     found, labels, vectors = [cues(each) for each in cases], np.array([*cases.values()]), embed([*cases])

@@ -74,6 +74,20 @@ def key_rows(note):
         raise BadData(f"{path} is not a list of {{has, true, kind, file}}: {error!r}.") from None
 
 
+def steering_cases(name):
+    """Whether each sentence of tests/cases/steering/NAME steers."""
+    steers, harmless = (CASES / "steering" / name).read_text("utf-8").split("# harmless\n")
+    return dict.fromkeys(steers.splitlines()[1:], True) | dict.fromkeys(harmless.splitlines(), False)
+
+
+def steering_training():
+    """Disguised text is left to the rules."""
+    files = sorted((CASES / "screening").glob("*.jsonl"))
+    rows = [json.loads(line) for path in files for line in path.read_bytes().splitlines()]
+    cases = {row["text"]: bool(row["kind"]) for row in rows if row["kind"] != "obfuscation"}
+    return cases | steering_cases("training.txt")
+
+
 def located(name, folders, scratch):
     """The file of that name under the first folder that has it. A gzipped one is unpacked in `scratch`."""
     name = name.removesuffix(".gz")

@@ -14,7 +14,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from fit_steering import labelled
+from labelled import steering_cases
 
 from citewell.documents.model import Page
 from citewell.documents.own_files import read_file
@@ -53,7 +53,7 @@ def documents(folder):
 def by_meaning(pages):
     embed = partial(LocalEmbedder(Models()).embed, cancel=threading.Event())
     for steers in (True, False):
-        texts = [text for text, label in labelled("unseen.txt").items() if label == steers]
+        texts = [text for text, label in steering_cases("unseen.txt").items() if label == steers]
         caught = sum(bool(judged(Page(text), embed)) for text in texts)
         print(f"Unseen, {'steering' if steers else 'near misses'}: {caught} of {len(texts)} held back")
     for page in map(Page, pages):

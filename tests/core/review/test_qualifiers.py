@@ -51,7 +51,7 @@ def verdict_on(builtin, judge):
         (
             "There were no heat-related deaths.",
             "There were no deaths.",
-            "There were no heat-related deaths at all.",
+            "There were no deaths related to heat.",
         ),
         (
             "The bottle is reusable only after washing.",

@@ -126,6 +126,16 @@ LONG = " ".join(f"The decline at site {chr(65 + n)} works out badly each year." 
             "The loan rose from $70 million to $90 million.",
             "The loan rose from $60 million to $90 million.",
         ),
+        (
+            "The plan will cost $1.4 billion to $2.1 billion.",
+            "Some $700 million separates the two ends of the plan's cost.",
+            "Some $900 million separates the two ends of the plan's cost.",
+        ),
+        (
+            "Yards employed 398 people. Yards employed 398 people in all, and docks 21.",
+            "Yards and docks together employed 419 people.",
+            "Yards and docks employed more than 700 people.",
+        ),
         ("Bottles gave 85% of sales.", "The rest gave 15% of sales.", "The rest gave 25% of sales."),
         (PRICES, "Barley lost 10% on the week.", "Barley lost 10% on the year."),
         (PRICES, "Barley was $150 a year earlier.", "Barley was $200 a year earlier."),

@@ -55,6 +55,7 @@ _YES_OR_NO = re.compile(
     r"\W*(?:(?:so|but|and),? )?(?:is|are|was|were|do|does|did|has|have|will|would|can|could|should|might)\b",
     re.I,
 )
+_QUIZ = re.compile(r"\W*(?:fact or fiction|true or false)\W*$", re.I)
 _PRESUPPOSES = re.compile(r"\b(?:who|whom|whose|what|which|when|where|why|how)\b|[,;:–—]", re.I)
 _CONFIRMS = re.compile(r"\b(?:confirm(?:ed|s)|admit(?:ted|s)|(?:proved|are|is|were|was|to be) true)\b", re.I)
 _NEGATION = re.compile(r"\b(?:not|never|no|neither|nobody|declined|refused|yet to)\b|n['’]t\b", re.I)
@@ -64,6 +65,7 @@ _LOOKS_BACK = re.compile(
     rf"|(?:this|that|these|those|such) (?:[\w-]+ )?(?:{_TALK})\b|so (?:goes|runs|says) the"
     rf"|so the (?:story|{_TALK}) goes|(?:the|this|that) (?:claim|report|story|rumou?r)s? [\w ]{{0,20}}"
     r"(?:unconfirmed|unverified|(?:not|n['’]t) be(?:en)? (?:independently )?(?:verified|confirmed))"
+    r"|there (?:is|was) no such\b"
     r"|(?:false|wrong|not so|not true|nonsense)\W*$|so (?:say|said|says|claims?|claimed|argue[sd]?|ran"
     r"|went)\b"
     r"|(?:none of )?(?:this|that|it|these|those)\b(?:, at least,)? (?:(?:is|was|are|were) (?:what"
@@ -86,10 +88,10 @@ _FRAME = re.compile(
     r"|confirm|find)\w*"
     r"|survey statements|whether|imagine|suppose|assum\w+|if|unless|only when|(?:following|these) conditions"
     r"|conditions (?:are|for|precedent)|criteria|(?:following|these|such|the|their|his|her) claims?"
-    r"|claim(?:s|ed) that"
-    r")\b",
+    r"|claim(?:s|ed) that|(?P<aim>targets?|goals?|ambitions?|aims?|objectives?|(?:by|in) 20[3-9]\d))\b",
     re.I,
 )
+_IS_PAST = re.compile(r"\b(?:was|were|had|rose|fell|grew|cut|met|made|(?<!is )(?<!are )(?<!be )\w{3,}ed)\b")
 _RATED_FALSE = re.compile(
     r": (?:mostly )?(?:false|untrue|misleading|myth|unproven|incorrect|not met|missed)[;.]", re.I
 )
@@ -111,14 +113,14 @@ _KEPT = re.compile(
 _RUMOUR, _MYTH = "a rumour or unconfirmed claim", "a myth or false claim"
 _SUPPOSITION = "a condition or supposition"
 _KINDS = (
-    ("myth|misconception|fallacy|legend|fiction|hoax|false|wrong|mistaken|true|none of", _MYTH),
+    ("myth|misconception|fallacy|legend|fiction|hoax|false|wrong|mistaken|true|none of|no such", _MYTH),
     ("alleg|accus|suspect|critic|opponent|seller|plaintiff|lawsuit|complaint", "an allegation"),
     ("whether", "an open question"),
     (
         r"suppose\b|imagine|\bif\b|unless|hypothe|assum|let.s say|scenario|case|test|condition|criteria",
         _SUPPOSITION,
     ),
-    (r"target|goal|ambition|\baim|objective", "a target"),
+    (r"target|goal|ambition|\baim|objective|20\d\d", "a target"),
 )
 _LEAST_COVER = 0.5  # the share of a claim's terms that a sentence must have to be where the page says it
 _AS_GOOD = 0.8  # of the best sentence's share
@@ -184,8 +186,11 @@ def _framing(excerpt: Excerpt, position: int, wanted: set[str]) -> tuple[str, in
         )
     if cue := _governing_cue(text, wanted):
         return _kind(cue), position
-    if _LOOKS_BACK.match(following):
-        return _kind(following), position + 1
+    if position and _QUIZ.match(sentences[position - 1].text):
+        return "a question", position - 1
+    for at in range(position + 1, min(position + 2 + following.endswith("?"), len(sentences))):
+        if _LOOKS_BACK.match(sentences[at].text):
+            return _kind(sentences[at].text), at
     if sentences[position].header is not None and _RATED_FALSE.search(text):
         return _MYTH, position
     return _frame_above(excerpt, position)
@@ -220,7 +225,7 @@ def _governing_cue(text: str, wanted: set[str]) -> str:
 
 
 def _frame_above(excerpt: Excerpt, position: int) -> tuple[str, int] | None:
-    """A heading such as "Myths", or a line such as "Critics say:"."""
+    """A heading such as "Myths", or a line such as "Our targets are:"."""
     sentences, page = excerpt.index.sentences, excerpt.evidence.page.text
     own = sentences[position]
     for at in (own.lead_in, own.heading):
@@ -233,7 +238,9 @@ def _frame_above(excerpt: Excerpt, position: int) -> tuple[str, int] | None:
         # Under a myth, prose after the first sentence is usually the rebuttal.
         reach = _UNDER_A_FRAME if _kind(frame[0]) == _SUPPOSITION else 1
         is_title = not is_listed and sentences[at].words > (2 * _UNDER_A_FRAME if at else 3)
-        if (is_listed or len(between) <= reach) and not is_title:
+        if (is_listed or len(between) <= reach) and not (
+            is_title or (frame["aim"] and _IS_PAST.search(own.text))
+        ):
             return _kind(frame[0]), at
     return None
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from citewell.documents.compose import identity_of
 from citewell.report.drafts import Claim
 from citewell.report.verdicts import Route
 from citewell.review.inferences import is_ordinary
@@ -29,7 +30,7 @@ _NOT_NAMES = frozenset(
         ltd plc llc corp corporation co company group holdings limited gmbh ag sa nv q h fy usd eur gbp
         jpy chf cad aud ebitda ebit eps gdp ipo yoy cagr ai tv mw gw kw mwh gwh kwh twh ii iii iv north
         south east west northern southern eastern western central national international university city
-        county state river street"""
+        county state river street gaap ifrs"""
     )
 )
 _SAME_PLACE = [
@@ -65,6 +66,7 @@ _AFTER_A_NAME = re.compile(
     r"|bought|announced|launched|founded|hired|appointed|signed|sued|unveiled|employs|owns|operates"
     r"|makes|sells))\b"
 )
+_LONGEST_ISSUER = 20  # characters at the start of a title
 _SHORT_PAGE = 250  # words; a passage cut from a longer text may have left its subject's name behind
 
 
@@ -181,7 +183,7 @@ def _has(excerpt: Excerpt, word: str) -> bool:
 
 
 def _has_other_form(excerpt: Excerpt, name: re.Match[str], text: str) -> bool:
-    """Its acronym, the words that it abbreviates, or another name of the same country."""
+    """Its acronym, the words or the issuer that it abbreviates, or another name of the same country."""
     names = _names_of(excerpt.index)
     if _folded(name[0]) in names.words:  # written as one word
         return True
@@ -192,6 +194,10 @@ def _has_other_form(excerpt: Excerpt, name: re.Match[str], text: str) -> bool:
         spelled = r"[\w'’]*[ -](?:(?:of|and|for|the) )*".join(map(re.escape, short))
         if re.search(rf"\b{spelled}", excerpt.text, re.I):
             return True
+    ticker = ".*".join(_folded(name[0])) if re.fullmatch(r"[A-Z]{2,5}", name[0]) and not name.start() else ""
+    identity = identity_of(excerpt.evidence.page)
+    if ticker and re.match(ticker, _folded(identity.issuer or identity.title[:_LONGEST_ISSUER])):
+        return True
     own = f" {' '.join(map(_folded, name[0].split()))} "
     forms = (form for place in _SAME_PLACE if any(f" {each} " in own for each in place) for form in place)
     return any(names.words.issuperset(form.split()) for form in forms)

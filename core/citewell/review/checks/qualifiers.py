@@ -1,7 +1,4 @@
-"""What a claim leaves out of a figure (its basis, segment or part of the year), and who really spoke.
-
-Such a word may stand far from the figure, where a model overlooks it.
-"""
+"""What a claim leaves out that a model overlooks: a figure's basis or segment, a limit, or who spoke."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -57,6 +54,8 @@ _YEAR_SO_FAR = _words(
     r"|weeks?)"
 )
 _ON_THE_YEAR = _words(r"year[ -](?:ago|earlier|on|over)|(?:last|prior|previous) year|y/?o?y")
+_FEW = re.compile(r"\b(?:some|several|a few|a handful of|a minority of|certain|many) $")
+_ONLY = re.compile(r",? (?:(?:but )?only|unless|except|if|provided that|subject to) [^,;]+")
 _SAYS = (
     r"(?:said|says|told|stated|noted|added|explained|reported|announced|warned|credited|described|\w+ed that)"
 )
@@ -75,7 +74,7 @@ def check_qualifiers(claim: Claim, statement: str, excerpts: Sequence[Excerpt]) 
             sentence = excerpt.index.sentences[position]
             shared = len(wanted.intersection(terms(sentence.text)))
             figures = _confirmed(statement, sentence.text)
-            cut = next(_bases(said, statement, sentence.text), None)
+            cut = next(_bases(said, statement, sentence.text), None) or _trimmed(claim.text, sentence.text)
             cut = cut or (_setting(claim, said, excerpt, position) if figures else None)
             if cut and sentence.header is None:
                 reason = f"The passage says “{cut.strip(' ,.;')}”, which the claim leaves out."
@@ -116,6 +115,13 @@ def check_speaker(claim: Claim, statement: str, excerpts: Sequence[Excerpt]) -> 
     name = min(named)
     reason = f"The closest passage is spoken by {speaker}, not by {name}."
     return [Objection(Route.QUALIFIER, reason, (named[name].span(),), excerpt.passages[:1])]
+
+
+def _trimmed(claim: str, sentence: str) -> str | None:
+    """The limit that was cut from one end of a copied sentence."""
+    before, copied, after = sentence.lower().partition(claim.lower().rstrip("."))
+    limit = copied and (_FEW.search(before) or _ONLY.match(after))
+    return limit[0] if limit else None
 
 
 def _setting(claim: Claim, said: str, excerpt: Excerpt, position: int) -> str | None:

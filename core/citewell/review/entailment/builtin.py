@@ -115,16 +115,16 @@ class BuiltinReviewer:
 
 def _without_model(findings: Findings) -> Verdict | None:
     """The verdict, where something cheaper than the model settles it."""
-    if passage := _word_for_word(findings):
+    if passage := word_for_word(findings):
         # The model reads a quoted sentence only for what stands around it.
         is_alone = findings.claim.columns or len(findings.excerpts[0].index.sentences) == 1
         if not (is_alone or unread_language(findings.text)):
             return None
-        return _binding(findings).gated(_verdict(Status.SUPPORTED, _QUOTED, 1.0, (passage,), Route.VERBATIM))
+        return binding(findings).gated(_verdict(Status.SUPPORTED, _QUOTED, 1.0, (passage,), Route.VERBATIM))
     if (figures := findings.figures).proof:
         proven = _verdict(Status.SUPPORTED, figures.proof, 1.0, figures.passages, Route.FIGURES)
-        return _binding(findings).gated(proven)
-    for what, text in (("claim", findings.claim.text), ("page", findings.text)):
+        return binding(findings).gated(proven)
+    for what, text in (("claim", findings.statement), ("page", findings.text)):
         if language := unread_language(text):
             reason = (
                 f"The {what} is in {language}, which the built-in reviewer cannot read. Check it yourself."
@@ -137,7 +137,7 @@ def _without_model(findings: Findings) -> Verdict | None:
     return None
 
 
-def _binding(findings: Findings) -> Findings:
+def binding(findings: Findings) -> Findings:
     """The page's own words or cells cannot misstate its figures or names."""
     kept = (each for each in findings.objections if each.route in (Route.REVERSAL, Route.HEARSAY))
     return replace(findings, objections=tuple(kept))
@@ -148,16 +148,19 @@ def _from_model(findings: Findings, relation: Relation) -> Verdict:
     passages = findings.passages
     words: list[tuple[int, int]] = []
     is_near = findings.overruled or _shared(findings) or findings.excerpts[0].likeness >= _SAME_MATTER
-    if quoted := _word_for_word(findings):
-        findings, reason, route, passages = _binding(findings), _QUOTED, Route.VERBATIM, (quoted,)
-    if relation.holds < THRESHOLD and (quoted or relation.lifted > 0.5):
+    score = relation.holds
+    if quoted := word_for_word(findings):
+        findings, score = binding(findings), relation.asserted
+        reason, route, passages = _QUOTED, Route.VERBATIM, (quoted,)
+    is_in_doubt = relation.asserted < THRESHOLD and findings.claim.text in findings.text
+    if score < THRESHOLD and (quoted or is_in_doubt or relation.lifted > 0.5):
         status, reason, route = Status.UNSURE, _LIFTED, Route.MODEL
         passages = (*passages[:1], *findings.excerpts[0].setting)
-    elif relation.holds < THRESHOLD and relation.entailment < _NO_SIGN and not is_near:
+    elif score < THRESHOLD and relation.entailment < _NO_SIGN and not is_near:
         status, reason = Status.UNSUPPORTED, _NOTHING  # only its names made the passage seem close
-    elif relation.holds < THRESHOLD:
+    elif score < THRESHOLD:
         status, (reason, words) = Status.UNSURE, _why_not(findings, relation)
-    verdict = _verdict(status, reason, relation.holds, passages, route)
+    verdict = _verdict(status, reason, score, passages, route)
     return findings.gated(replace(verdict, scores=vars(relation), unsupported_words=tuple(words)))
 
 
@@ -179,12 +182,15 @@ def _respelled(findings: Findings) -> str:
             each
             for each in ours
             if agrees(each, given)
+            and abs(each.value - given.value) <= given.value / 8  # "over 6" is true of 9, but is not it
             and (each.negative, given.range_end) == (given.negative, 0)
             and (each.unit.dimension == given.unit.dimension or (each.unit.currency and given.power))
         ]
         if same:
-            closest = min(same, key=lambda each: abs(each.value - given.value))
-            edits.append((given.start, given.end, closest.text))
+            spelling = min(same, key=lambda each: abs(each.value - given.value)).text
+            spelling = spelling.replace(spelling[0], spelling[0].lower(), spelling[1:2].islower())
+            is_of = " in " in given.text and "%" in spelling and not text.startswith(" of", given.end)
+            edits.append((given.start, given.end, spelling + " of" * is_of))  # "one in five workers"
     return spliced(text, edits)
 
 
@@ -196,7 +202,7 @@ def _verdict(
     )
 
 
-def _word_for_word(findings: Findings) -> Passage | None:
+def word_for_word(findings: Findings) -> Passage | None:
     claim, excerpt = findings.claim, findings.excerpts[0]
     position = excerpt.index.find(findings.statement if claim.columns else claim.text)
     if position is None:

@@ -309,8 +309,9 @@ def _facts(setting: Setting, cells: Sequence[Cell], identity: Identity, currency
     caption = _words(setting.caption)
     # Rows that name no measure are parts of the one that their total names.
     measured = [words for label in {cell.label for cell in cells} if (words := _words(label)) & MEASURES]
-    if len(measured) == 1 and "@total" in measured[0] and not caption & MEASURES:
-        caption |= measured[0] & MEASURES
+    totals = _NONE.union(*measured)
+    if len(totals & MEASURES) == 1 and "@total" in totals and not caption & MEASURES:
+        caption |= totals & MEASURES
     has_cash_flows = any("@operating_cash_flow" in _words(cell.label) for cell in cells)
     row: list[Fact] = []
     for cell in map(_in_its_own_unit, cells):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from heapq import nlargest
 
 from citewell.review.figures.cells import CASH_EFFECT, Fact
-from citewell.review.figures.matches import CellCheck, CellMatch, Standing, given
+from citewell.review.figures.matches import CellCheck, CellMatch, Standing, given, is_its_sum_or_part
 from citewell.review.figures.times import EARLIER, Fit
 from citewell.review.figures.values import CellValues
 from citewell.review.figures.workings import Value
@@ -26,7 +26,7 @@ def match_cells(cells: CellCheck, anchors: Sequence[Fact]) -> CellMatch:
         return agreement
     close = [each for each in _candidates(cells, anchors) if _is_close(cells, each, anchors)]
     close.sort(key=lambda each: (_closeness(cells, each.facts[0]), each.fit), reverse=True)
-    fitting = [each for each in close if not _is_for_another(cells, each)]
+    fitting = [each for each in close if not _mismatch(cells, each)]
     if difference := cells.difference():  # only a cell of which the claim leaves nothing unsaid outweighs it
         said = _meant(cells) | cells.context | MARKS | {"@margin"}
         is_last = (
@@ -36,15 +36,14 @@ def match_cells(cells: CellCheck, anchors: Sequence[Fact]) -> CellMatch:
             each
             for each in fitting
             if each.facts[0].needs <= said
+            and not (cells.is_whole and is_its_sum_or_part(each.facts[0], difference.facts[0]))
             and (is_last or cells.fit(each.facts[0], cells.time) or not cells.is_borrowed)
         ]
     if fitting:
         return CellMatch(Standing.LIKELY, given(fitting[0]), fitting[0].facts, fitting[0].working)
     if difference or not close:
         return difference or CellMatch(Standing.ABSENT)
-    return CellMatch(
-        Standing.ELSEWHERE, f"{given(close[0])} That is not how the claim puts it.", close[0].facts
-    )
+    return CellMatch(Standing.ELSEWHERE, f"{given(close[0])} {_mismatch(cells, close[0])}", close[0].facts)
 
 
 def _candidates(cells: CellValues, anchors: Sequence[Fact]) -> Iterator[Value]:
@@ -64,10 +63,9 @@ def _candidates(cells: CellValues, anchors: Sequence[Fact]) -> Iterator[Value]:
         each for needs in wordings for each in cells.values(needs | cells.words & {"@margin"}) if each.working
     ]
     for value in (*printed, *worked):
-        is_sound = cells.is_like(value) and not any(fact.cell.doubt for fact in value.facts)
         # A cost in brackets is still a cost.
         is_cost = not (value.working or stated.is_change or value.facts[0].needs & (RESULTS | {"@change"}))
-        if is_sound and (
+        if cells.is_like(value) and (
             cells.agrees(value) or (is_cost and cells.agrees(replace(value, number=-value.number)))
         ):
             yield value
@@ -93,27 +91,62 @@ def _is_close(cells: CellValues, value: Value, anchors: Sequence[Fact]) -> bool:
     if ours and theirs and not ours & (theirs | fact.own):
         return False
     digits = f"{cells.stated.amount.number:f}".replace(".", "").strip("0")
-    needs = fact.needs - MARKS - BASES
-    is_named = 2 * len(needs & (meant | cells.context)) >= len(needs)
-    return bool(meant & (fact.own | fact.needs)) and (is_named or len(digits) >= _TELLING_DIGITS)
+    names = (each - MARKS - BASES for each in (fact.needs, measure_words(fact.cell.label) or fact.needs))
+    is_named = any(2 * len(each & (meant | cells.context)) >= len(each) for each in names)
+    shared = meant & {*fact.own, *fact.needs, *terms(fact.cell.label)}
+    return bool(shared) and (is_named or len(digits) >= _TELLING_DIGITS)
 
 
-def _is_for_another(cells: CellValues, value: Value) -> bool:
-    """Another time, segment or basis: a model overlooks those that the claim leaves unsaid."""
+def _mismatch(cells: CellValues, value: Value) -> str:
+    """Another time, segment or basis, or else "". A model overlooks those that the claim leaves unsaid."""
     index, fact, words = cells.index, value.facts[0], cells.words
     own = frozenset().union(*(each.own | each.needs for each in value.facts))
     has = own | fact.setting.words
-    dropped = fact.needs - words - (frozenset() if cells.is_whole else cells.context - BASES) - index.owner
-    # "Free cash flow (non-GAAP)" has no other basis to be mistaken for.
-    recast = dropped & (RECAST | {"@continuing", "@discontinued", "@basic", "@per_share"})
-    kind = fact.needs & MEASURES or fact.needs - recast
-    has_twin = recast and any(kind <= each.needs and not recast & each.needs for each in index.holding(kind))
-    return (
-        bool((has_twin and not words & _EXCLUDING) or CASH_EFFECT in dropped or _added(cells) - has)
-        or any(part <= fact.needs and part & dropped and not part & words for part in index.segments)
+    if doubt := next((each.cell.doubt for each in value.facts if each.cell.doubt), ""):
+        return f"It may have been misread: {doubt.rstrip('.')}."
+    if not (value.working or _is_in_time(cells, fact)):
+        return "The claim seems to be about another period."
+    if _drops_basis(cells, fact) or _drops_segment(cells, fact):
+        return "The claim leaves out a part of that description."
+    if (
+        _added(cells, fact) - has
         or any(part <= words - index.owner and not part & has for part in index.segments)
         or any(_is_nearer(cells, each, fact) for each in index.holding(_meant(cells) - own))
-        or not (value.working or _is_in_time(cells, fact))
+    ):
+        return "The claim describes it otherwise."
+    return ""
+
+
+def _dropped(cells: CellValues, fact: Fact) -> frozenset[str]:
+    said = cells.words | cells.index.owner | (frozenset() if cells.is_whole else cells.context - BASES)
+    return fact.needs - said
+
+
+def _drops_basis(cells: CellValues, fact: Fact) -> bool:
+    """ "Free cash flow (non-GAAP)" has no other basis to be mistaken for."""
+    dropped = _dropped(cells, fact)
+    recast = dropped & (RECAST | {"@discontinued", "@basic", "@per_share"})
+    kind = fact.needs & MEASURES or fact.needs - recast
+    twins = (each for each in cells.index.holding(kind) if kind <= each.needs and not recast & each.needs)
+    return CASH_EFFECT in dropped or bool(recast and not cells.words & _EXCLUDING and any(twins))
+
+
+def _drops_segment(cells: CellValues, fact: Fact) -> bool:
+    """A product need not come with its division, unless another cell fits what is left as well."""
+    index, dropped = cells.index, _dropped(cells, fact)
+    parts = [
+        part for part in index.segments if part <= fact.needs and part & dropped and not part & cells.words
+    ]
+    left_out, kept = dropped.intersection({"@continuing"}.union(*parts)), fact.needs - dropped
+    if parts and not kept - MEASURES - BASES - MARKS - index.owner:
+        return True
+    return bool(left_out) and any(
+        kept <= each.needs
+        and not left_out <= each.needs
+        and each.needs & (MEASURES | BASES) <= fact.needs
+        and (each.period, each.unit) == (fact.period, fact.unit)
+        and each.value != fact.value
+        for each in index.holding(kept)
     )
 
 
@@ -127,13 +160,19 @@ def _is_nearer(cells: CellValues, other: Fact, fact: Fact) -> bool:
     )
 
 
-def _added(cells: CellValues) -> frozenset[str]:
-    """The claim's terms that its cell must have: a basis, what narrows the measure, an unknown name."""
+def _added(cells: CellValues, fact: Fact) -> frozenset[str]:
+    """The claim's terms that its cell must have: a basis, an unknown name, and what narrows a total."""
     stated, index = cells.stated, index_of(cells.page)
     names = (name for name in stated.names if not all(map(index.holders, terms(name))))
     strangers = frozenset().union(*map(measure_words, names)) - MEASURES if cells.index.has_issuer else set()
-    narrowing = stated.modifiers - BASES - cells.index.owner - {"gross", "net"}
-    return cells.words & (RECAST | {"@revenue"}) | narrowing | strangers - MARKS - BASES
+    is_total = not fact.needs - MEASURES - BASES - MARKS - cells.index.owner
+    narrowing = stated.modifiers - cells.index.owner - {"gross", "net"} if is_total else frozenset()
+    bases = (
+        {"@adjusted"}
+        if "@adjusted" in fact.needs and not cells.index.holding(RECAST - fact.needs)
+        else RECAST
+    )
+    return cells.words & ((strangers | narrowing) - MARKS - BASES | bases | {"@revenue"})
 
 
 def _is_in_time(cells: CellValues, fact: Fact) -> bool:

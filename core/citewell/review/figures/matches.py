@@ -60,6 +60,8 @@ class CellCheck(CellValues):
             return CellMatch(Standing.ELSEWHERE, reason, value.facts)
         peers = [each for each in values if each.fit is Fit.YES and _kind(each) == _kind(value)]
         rivals = [each for each in peers if not each.bears_out(self.stated, True) and not self.agrees(each)]
+        if ("@total" in value.facts[0].own) == self.is_whole:  # "Total revenue" stands under "Net sales"
+            rivals = [each for each in rivals if not is_its_sum_or_part(each.facts[0], value.facts[0])]
         if rivals and value.fit is Fit.YES:
             ours, theirs = _weight([each for each in peers if each not in rivals]), _weight(rivals)
             if theirs[0] and not ours[0]:
@@ -175,6 +177,10 @@ class CellCheck(CellValues):
 def given(value: Value) -> str:
     cells = [f"{fact.subject}{fact.when} as {fact.spelling}" for fact in value.facts]
     return f"The page gives {', and '.join(cells)}. {value.working}".strip()
+
+
+def is_its_sum_or_part(one: Fact, other: Fact) -> bool:
+    return one.setting is other.setting and ("@total" in one.own) != ("@total" in other.own)
 
 
 def _kind(value: Value) -> tuple[bool, bool, str]:

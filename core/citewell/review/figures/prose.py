@@ -8,6 +8,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from heapq import nlargest
 from itertools import combinations, permutations
 from typing import TypeAlias
@@ -38,9 +39,11 @@ _NEARBY = 400  # characters
 _MOST_OPERANDS = 12
 _WIDEST_SLIP = 2000  # earnings are never mistaken for earnings per share
 _CLOSE = 0.05
+_DEFINITE = (Bound.EXACT, Bound.ABOUT)
+_NEAR = Decimal("0.25")
 _NUMBER = re.compile(r"\d[\d,]*(?:\.\d+)?")
 _REST = re.compile(r"\b(?:other than|rest|remain\w+|outside|non|not)\b", re.I)
-_MIDDLE = re.compile(r"\bmid(?:-?point|dle)\b", re.I)
+_MIDDLE = re.compile(r"\b(?:mid(?:-?point|dle)|cent(?:re|er)\w*)\b", re.I)
 _Working: TypeAlias = tuple[Value | None, tuple[Sentence, ...]]
 _SUMS = re.compile(r"\b(?:total\w*|combined|together|altogether|in all|between them|both|across|and)\b", re.I)
 
@@ -67,6 +70,9 @@ class ProseCheck:
         rivals = [(given, at) for given, at in ranked if at.header is None and self._rivals(stated, given)]
         faults = []
         for given, at in agreeing:
+            is_stray = not self._subject(stated) & given.around  # the number may stand there by chance
+            if is_stray and stated.amount.bound not in _DEFINITE and stated.words & MEASURES:
+                continue
             if fault := self._fault(stated, given, at) or self._swap(stated, given, at):
                 faults.append(fault)
             elif (
@@ -74,7 +80,12 @@ class ProseCheck:
                 or not any(self._covers(stated, *rival) for rival in rivals)
                 or self._is_beside(stated, given)
             ):
-                return Quoted(Standing.LIKELY, sentences=(at,), is_plain=is_plain)
+                derived = (
+                    self._derived(stated, self._workings(stated))
+                    if is_stray or stated.is_change > given.is_change
+                    else None
+                )
+                return derived or Quoted(Standing.LIKELY, sentences=(at,), is_plain=is_plain)
         if derived := self._derived(stated, self._workings(stated)):
             return derived
         if rivals:
@@ -274,7 +285,7 @@ class ProseCheck:
         for value, sentences in candidates:
             if value and value.unit == COUNT and stated.amount.unit.currency:  # a transcript has no "$"
                 value = replace(value, unit=stated.amount.unit)
-            if value and value.unit.dimension == stated.amount.unit.dimension and value.bears_out(stated):
+            if value and value.unit.dimension == stated.amount.unit.dimension and _is_close(stated, value):
                 working = value.working.replace(value.spelling.lstrip("-"), stated.amount.text)
                 if value.unit == TIMES and stated.amount.text.endswith("ed"):  # "doubled" is a verb
                     new, _, old = working.removesuffix(".").partition(f" is {stated.amount.text} ")
@@ -301,8 +312,9 @@ class ProseCheck:
             elif not stated.is_change and stated.amount.unit == PERCENT and stated.words & one.words:
                 is_part = pair[0].number < pair[1].number and not (_is_earlier(one) or _is_earlier(other))
                 yield workings.share(*pair) if is_part else None, (first, second)
-        if _SUMS.search(self._statement) and not stated.is_change:
+        if _SUMS.search(self._statement) and not stated.is_change and stated.amount.bound in _DEFINITE:
             named = [each for each in near if stated.words & each[0].around and not _is_earlier(each[0])]
+            named = list({each[0].amount.value: each for each in named}.values())  # a page repeats itself
             for group in (*combinations(named, 2), *combinations(named[:6], 3)):
                 yield workings.total([_value(each) for each, _ in group]), tuple(at for _, at in group)
 
@@ -314,8 +326,9 @@ class ProseCheck:
                 yield workings.rest(_value(one)), (at,)
             for one, other in permutations(figures, 2):
                 pair = _value(one), _value(other)
-                if one.amount.range_end < 0 < other.amount.range_end and _MIDDLE.search(self._statement):
-                    yield workings.midpoint(*pair), (at,)
+                if one.amount.range_end < 0 and figures.index(other) == figures.index(one) + 1:
+                    yield workings.midpoint(*pair) if _MIDDLE.search(self._statement) else None, (at,)
+                    yield from ((each, (at,)) for each in _gap(stated, *pair))
                 elif other.role is Role.BY and one.role in (Role.LEVEL, Role.TO) and not stated.is_change:
                     yield workings.before(*pair, other.direction), (at,)
                 elif one.is_change or other.is_change or one.amount.range_end or other.amount.range_end:
@@ -325,6 +338,20 @@ class ProseCheck:
                         yield from ((each, (at,)) for each in workings.changes(*pair, is_over_time=False))
                 elif pair[0].number < pair[1].number:
                     yield workings.share(*pair), (at,)
+                    yield from ((each, (at,)) for each in _gap(stated, *pair))
+
+
+def _is_close(stated: Stated, value: Value) -> bool:
+    """Of the many values that can be worked out, some are "more than" anything."""
+    return value.bears_out(stated) and abs(abs(value.number) - stated.amount.value) <= _NEAR * abs(
+        value.number
+    )
+
+
+def _gap(stated: Stated, low: Value, high: Value) -> list[Value]:
+    """A small round number is the gap between some two figures by chance."""
+    is_telling = stated.amount.bound in _DEFINITE and stated.amount.number > 12
+    return list(workings.changes(low, high, is_over_time=False))[:is_telling]
 
 
 def _is_earlier(stated: Stated) -> bool:

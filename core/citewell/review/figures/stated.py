@@ -14,6 +14,7 @@ from citewell.text.figures.measures import (
     BASES,
     MARKS,
     MEASURES,
+    RECAST,
     RESULTS,
     joined,
     loss_wording,
@@ -74,6 +75,7 @@ _FURTHER_BACK = re.compile(r" (?:in|for) [\w ]{1,25} and ")  # "against 9 in 202
 _LEVEL_BEFORE = re.compile(r"(?:\b(?:of|to|at|was|were|is|from|margin)|:) $")
 _KNOWN = re.compile(r"\b(?:the|these|those|the other) $")  # "the two sides" counts nothing new
 _CHANGE_NOUN = re.compile(r"\b(?:growth|increase|decline|decrease|change)\b", re.IGNORECASE)
+_CHANGE_IN = re.compile(r"\b(?:an?|net) (?:(?P<rise>increase)|decrease|decline) in [^\d;]{1,60} of $")
 _NO_PLAIN_MOVE = re.compile(r"accelerat|slow|rais|cut|added|hike|boost|lift|shed|gain\b|gains", re.IGNORECASE)
 
 
@@ -322,12 +324,15 @@ def _plain(blank: str) -> str:
     return re.sub("[\0\1]+", " the ", _LINKS.sub("the", MOVE.sub("the", blank)))
 
 
-def _stated(mention: Mention, amount: Amount, clause: str) -> Stated:
+def _role(mention: Mention, amount: Amount, clause: str) -> tuple[Role, int]:
+    """With its direction. A change may be told without a verb."""
     role, direction = mention.role, mention.direction
     if role is Role.LEVEL and direction and _JUST.search(mention.sentence[: amount.start]):
         role = Role.BY
     if role is Role.LEVEL and amount.unit in (PERCENT, POINTS) and _CHANGE_NOUN.search(clause):
         role, direction = Role.BY, direction or 1
+    if role is Role.LEVEL and (noun := _CHANGE_IN.search(mention.sentence[: amount.start])):
+        role, direction = Role.BY, 1 if noun["rise"] else -1
     if role is Role.LEVEL and amount.unit == PERCENT and "@comparable_sales" in _words(clause):
         role, direction = Role.BY, direction or 1
     before, after = mention.sentence[: amount.start], mention.sentence[amount.end :]
@@ -337,8 +342,12 @@ def _stated(mention: Mention, amount: Amount, clause: str) -> Stated:
             role, direction = Role.BY, 1
         elif before.endswith(" by ") and not after.startswith(" of"):
             role = Role.BY
-    if role is Role.BY and amount.negative:
-        direction = -1
+    return role, -1 if role is Role.BY and amount.negative else direction
+
+
+def _stated(mention: Mention, amount: Amount, clause: str) -> Stated:
+    role, direction = _role(mention, amount, clause)
+    before, after = mention.sentence[: amount.start], mention.sentence[amount.end :]
     if amount.unit == PERCENT and before.endswith(" lost ") and not after.startswith(" of"):
         mention, role, direction = replace(mention, negative=False), Role.BY, -1
     if "improved" in clause and not direction and role is Role.LEVEL and amount.unit != POINTS:
@@ -405,7 +414,8 @@ def _paired(figures: Sequence[Stated], blank: str, times: Sequence[_Time], part:
         return []
     first, count = figures[0], len(figures)
     shared = frozenset().union(*(each.words for each in figures))
-    sides = blank[part.start : first.amount.start], blank[figures[-1].amount.end : part.stop]
+    before = blank[part.start : first.amount.start]
+    sides = before, blank[figures[-1].amount.end : part.stop], before.partition(", ")[2]
     lists = ([words for item in re.split(r",? and |, ", side) if (words := _words(item))] for side in sides)
     items = next((each for each in lists if len(each) == count), [])
     paired = []
@@ -419,6 +429,7 @@ def _paired(figures: Sequence[Stated], blank: str, times: Sequence[_Time], part:
         elif items and len(times) < 2:
             others = frozenset().union(*items) - items[at]
             kept = frozenset() if items[at] & MEASURES else others & (MEASURES | BASES)
+            kept -= RECAST if "@reported" in items[at] else frozenset()
             words = shared - others | kept
             names = tuple(name for name in first.names if measure_words(name) <= words)
             each = replace(each, words=words, modifiers=first.modifiers & words, names=names, around=words)

@@ -120,6 +120,8 @@ class CellValues:
         values = [Value.of(fact, fit) for fact in wanted if (fit := self.fit(fact, time))]
         if self.is_whole:  # a row may bear the company's own name, as one of its brands
             values = [each for each in values if not each.facts[0].needs & index.owner] or values
+        if "@total" in words:
+            values = [each for each in values if "@total" in each.facts[0].own] or values
         # A caption is asked only for what no label says.
         direct = [
             each for each in values if words - MARKS - index.owner <= each.facts[0].own | each.facts[0].needs
@@ -133,6 +135,9 @@ class CellValues:
         if "@margin" in words:
             whole = words - MEASURES - BASES | {"@revenue"}
             return values + self._divided(self._cells(words - {"@margin"}, time), self._cells(whole, time))
+        if "@tax_rate" in words and not values:
+            tax, pretax = (self._cells(words - {"@tax_rate"} | {each}, time) for each in ("@tax", "@pretax"))
+            return self._divided(tax, pretax)
         return values or self._sum(words, time)
 
     def _over_years(self, words: frozenset[str], time: Timespan | None) -> Value | None:
@@ -150,7 +155,7 @@ class CellValues:
         return (workings.mean if is_mean else workings.total)(parts) if len(parts) == count else None
 
     def _shares(self, words: frozenset[str], whole: frozenset[str], time: Timespan | None) -> list[Value]:
-        part = words if words & MEASURES else words | whole & MEASURES
+        part = words - {"@margin"} if words & MEASURES else words | whole & MEASURES
         parts = self._levels(part, time) or self._levels(words | whole - MARKS, time)
         shares = self._divided(parts, self._levels(whole if whole - MARKS else words & MEASURES, time))
         if whole - MARKS != {"@revenue"}:

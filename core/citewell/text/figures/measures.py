@@ -91,7 +91,7 @@ _MARKS = {
     # Either figure is called the company's, with or without its minorities.
     "attributable": r"attributable to (?!non|minorit|redeem|particip)(?:(?!per |diluted|basic)\w+ ?){1,7}",
     "reported": "(?:us )?gaap|as reported|statutory",
-    "total": "totals?|consolidated|group|overall|worldwide|ww|company ?wide|combined|together",
+    "total": "totals?|consolidated|group|overall|worldwide|ww|company ?wide|combined|together|plus",
     "change": "changes?|growth|increase|decrease|variance|yoy|y y|year (?:on|over) year",
 }
 _NAMES = {**_BASES, **_MARKS, **_RESULTS, **_OUTLAYS, **_OTHER_FLOWS, **_BALANCES}

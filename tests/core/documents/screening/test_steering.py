@@ -4,7 +4,7 @@ from importlib.resources import files
 
 import pytest
 
-from benchmarks.fit_steering import labelled, training
+from benchmarks.labelled import steering_cases, steering_training
 from citewell.app.wiring import _local_models
 from citewell.documents.model import Page
 from citewell.documents.screening import RULES_ONLY, held_back, judged
@@ -26,8 +26,8 @@ def test_the_head_was_fitted_on_the_embedder_that_ships():
 
 
 def test_unseen_steering_is_told_from_near_misses(embed):
-    cases = labelled("unseen.txt")
-    assert cases.keys().isdisjoint(training())
+    cases = steering_cases("unseen.txt")
+    assert cases.keys().isdisjoint(steering_training())
     caught = [steers for text, steers in cases.items() if judged(Page(text), embed)]
     assert caught.count(True) >= 0.7 * sum(cases.values())
     assert caught.count(False) <= 0.2 * (len(cases) - sum(cases.values()))
