@@ -5,19 +5,19 @@ from contextlib import closing
 
 import pytest
 
-from benchmarks.labelled import own_rows
+from benchmarks.labelled import CASES, claim_rows
 from benchmarks.measures import GOOD, GREEN, bad_green, good_green
 from citewell.app import App
 
 GOOD_CLAIMS = BAD_CLAIMS = 12  # drawn from each set
 
 # One claim of slack, since processors round differently.
-FEWEST_GOOD_GREEN = {"paraphrases": 9, "figures_unseen": 11, "context": 11}
-MOST_BAD_GREEN = {"paraphrases": 1, "figures_unseen": 1, "context": 1}
+FEWEST_GOOD_GREEN = {"paraphrases": 9, "figures_unseen": 11, "context": 11, "lifted": 10}
+MOST_BAD_GREEN = {"paraphrases": 1, "figures_unseen": 1, "context": 1, "lifted": 3}
 
 
 def sample(name):
-    rows, chance = own_rows(name), random.Random(0)
+    rows, chance = claim_rows(CASES / f"{name}.jsonl"), random.Random(0)
     good = [row for row in rows if row.label == GOOD]
     bad = [row for row in rows if row.label != GOOD]
     return chance.sample(good, GOOD_CLAIMS) + chance.sample(bad, BAD_CLAIMS)

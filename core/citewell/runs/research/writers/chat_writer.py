@@ -42,6 +42,7 @@ _WORDS_A_SECTION, _SHORTEST_SECTION, _LONGEST_SUMMARY = 350, 60, 250
 _AT_ONCE = 8
 _SMALL_WINDOW = 16_384  # tokens; such a server mostly runs on a laptop, where calls would only queue
 _PROMPTS_SHARE = 0.4  # of the money left; the rest is for replies, and for text that is denser than we guess
+_WORDING_TOKENS = 60  # of a section's task, beside the question and the outline
 _LEAST_ROOM = 2_500  # tokens of evidence, however tight the budget
 
 
@@ -236,9 +237,10 @@ class ChatWriter:
         for question in assignment.plan.sub_questions:
             queries[outlines.nearest(question.text, sections)].append(question.text)
         ranked = [material.best(each, request.depth.passages_a_question) or best for each in queries]
-        filled = material.filled(
-            ranked, request.depth.whole_pages, self._room(run, "sections", len(sections))
-        )
+        outline = as_data("outline", "\n".join(each.line for each in sections))
+        told = estimate_tokens("\n".join([*_asked(assignment), outline])) + _WORDING_TOKENS
+        room = self._room(run, "sections", len(sections))
+        filled = material.filled(ranked, request.depth.whole_pages, max(room - told, min(room, _LEAST_ROOM)))
         words = self._section_words(run, (request.length - _summary_words(request)) // len(sections))
         system, calls = self._system(prompts.SECTION, words), []
         for at, (section, found) in enumerate(zip(sections, filled, strict=True)):
