@@ -24,6 +24,7 @@ _LINK = re.compile(
     r"(?:(?:of|in|on|for|the|its|that|which|ended|ending)\b ?)*",
     re.IGNORECASE,
 )
+_ITS_QUARTER = re.compile(r" quarter\b(?![ -](?:end|on|over))")  # "the June quarter"
 _DAYS_A_MONTH = 365.25 / 12
 # A year of 52 or 53 weeks ends up to a week from where it did before.
 _DRIFT = timedelta(days=10)
@@ -151,6 +152,8 @@ def _phrases(text: str) -> Iterator[tuple[int, int, _Parts]]:
     phrase: tuple[int, int, _Parts] | None = None
     for piece in sorted(pieces, key=lambda piece: piece.start):
         parts = _parts(piece)
+        if parts.month and not parts.months and (named := _ITS_QUARTER.match(text, piece.end)):
+            piece, parts = replace(piece, end=named.end()), replace(parts, months=3)
         if phrase and _LINK.fullmatch(text, phrase[1], piece.start) and (both := phrase[2].beside(parts)):
             phrase = phrase[0], piece.end, both
             continue

@@ -72,6 +72,10 @@ def test_unrelated_text_and_copied_words_raise_no_score(builtin, judge, claim):
 
 def test_red_is_only_for_a_page_on_which_nothing_bears_on_the_claim(builtin, judge):
     assert judge(builtin, "The harvest of barley was late.", PAGE).status is Status.UNSUPPORTED
+    assert (
+        judge(builtin, "The company fired its chief.", "The firm dismissed its boss.").status
+        is not Status.UNSUPPORTED
+    )
     assert judge(builtin, "Norvik makes the best pumps for shipyards.", PAGE).status is Status.UNSURE
 
 

@@ -47,6 +47,7 @@ def verdict_on(builtin, judge):
         ("The tax may deter buyers.", "The tax deters buyers.", "The tax could deter buyers."),
         ("The tax could deter buyers.", "The tax will deter buyers.", "The tax risks deterring buyers."),
         ("Orsa plans to build a kiln.", "Orsa builds a kiln.", "Orsa intends to build a kiln."),
+        ("In mice, the drug shrank tumours.", "The drug shrank tumours.", "The drug shrank tumours in mice."),
         ("Some brewers cut orders.", "Brewers cut orders.", "Several brewers cut orders."),
         (
             "There were no heat-related deaths.",

@@ -11,6 +11,7 @@ from citewell.retrieval.filers import Filer, best_first
 from citewell.review.reviewer import Evidence
 from citewell.runs.research.answers import about, answer
 from citewell.runs.research.plan.code_planner import plan_in_code
+from citewell.runs.research.rankings import ranking
 from world import cited
 
 FILING = """\
@@ -35,6 +36,7 @@ We compete with Orsted.
 | Year ended December 31, | {year} | {before} | {earlier} |
 |---|---|---|---|
 | Net sales | ${sales} | $2,000 | $1,500 |
+| Cost of sales | 1,500 | 1,300 | 1,000 |
 | Research and development | 310 | 290 | 240 |
 | Operating income | 480 | 300 | 210 |
 | Net income (loss) | (73) | 120 | 90 |
@@ -56,6 +58,16 @@ We compete with Orsted.
 |---|---|---|
 | Net cash provided by operating activities | $515 | $410 |
 | Purchases of property, plant and equipment (PP&E) | (155) | (140) |
+
+# Segment information
+
+Net sales by segment were as follows (in millions):
+
+| Year ended December 31, | {year} | {before} |
+|---|---|---|
+| Marine | $1,300 | $1,250 |
+| Mining | 700 | 300 |
+| Dairy | 400 | 450 |
 """
 
 
@@ -90,6 +102,9 @@ def filings(folder):
         ("What were Talmar Foods' sales in 2024?", "$7,700 million"),
         ("What were 4M's sales in 2024?", "$5,150 million"),
         ("NVKP revenue in the latest year", "$2,400 million"),
+        ("Norvik net income, latest FY", "-$73 million"),
+        ("Norvik total current assets at the most recent balance sheet date", "$900 million"),
+        ("What was Norvik's gross margin in 2024?", "37.5%"),
         (
             "What is the FY2024 capex (in USD millions) for Norvik? Use the cash flow statement.",
             "$155 million",
@@ -124,6 +139,29 @@ def test_the_figure_is_that_of_the_company_and_period_asked_for(filings, questio
 )
 def test_no_other_figure_stands_in_for_a_missing_one(filings, question):
     assert answer(question, filings) is None
+
+
+@pytest.mark.parametrize(
+    ("question", "order"),
+    [
+        ("Which of Norvik's segments had the highest net sales in 2024?", ["Marine", "Mining", "Dairy"]),
+        ("What was Norvik's smallest segment in 2024?", ["Dairy", "Mining", "Marine"]),
+        ("Which Norvik segment grew the fastest in 2024?", ["Mining", "Marine", "Dairy"]),
+        ("In which segment did Norvik's sales fall the most in 2024?", ["Dairy", "Marine", "Mining"]),
+        ("Which of Norvik's segments had the highest operating income in 2024?", []),
+        ("Which of Norvik's regions had the highest net sales in 2024?", []),
+        ("Which of Norvik's segments has the most satisfied customers?", []),
+        ("Which of Talmar's segments had the highest net sales in 2024?", []),  # its parts do not add up
+    ],
+)
+def test_a_ranking_gives_every_part_in_order_or_nothing(filings, question, order):
+    found = ranking(question, filings)
+    sentences = (found.sentence, *found.working) if found else ()
+    assert [name for each in sentences for name in ("Marine", "Mining", "Dairy") if name in each] == order
+
+
+def test_a_question_on_a_trend_gets_the_change(filings):
+    assert answer("Did Norvik's operating margin improve in 2024?", filings).value == "5 percentage points"
 
 
 def test_an_answer_has_its_number_its_cell_and_its_working(filings):

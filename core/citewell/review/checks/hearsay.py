@@ -157,7 +157,7 @@ def check_hearsay(claim: Claim, statement: str, excerpts: Sequence[Excerpt]) -> 
                     continue  # the claim is the rebuttal
                 kind, at = framing
                 passages = tuple(excerpt.passage(each) for each in sorted({position, at}))
-                quoted = " … ".join(passage.text for passage in passages)
+                quoted = " … ".join(passage.text.lstrip("#- ") for passage in passages)
                 reason = f"The page gives this only as {kind}: “{quoted}”"
                 objections.append(Objection(Route.HEARSAY, reason, passages=passages))
             elif bool(denies) <= bool(_NEGATION.search(statement)) and not _REPORTS.search(text):

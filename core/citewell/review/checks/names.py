@@ -40,6 +40,7 @@ _SAME_PLACE = [
         "uk,united kingdom,britain,british,england,english",
         "eu,european union,europe,european",
         "netherlands,dutch,holland",
+        "asia,asian",
         "france,french",
         "spain,spanish",
         "denmark,danish",

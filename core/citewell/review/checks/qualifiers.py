@@ -54,7 +54,11 @@ _YEAR_SO_FAR = _words(
     r"|weeks?)"
 )
 _ON_THE_YEAR = _words(r"year[ -](?:ago|earlier|on|over)|(?:last|prior|previous) year|y/?o?y")
-_FEW = re.compile(r"\b(?:some|several|a few|a handful of|a minority of|certain|many) $")
+_FEW = re.compile(
+    r"\b(?:some|several|a few|a handful of|a minority of|certain|many) $"
+    r"|^(?:in|among) (?!.*(?:year|month|week|term|word|respect)s, )"
+    r"(?:[a-z-]+ ){0,3}(?:[a-z]{3,}s|mice|men|women|children), $"
+)
 _ONLY = re.compile(r",? (?:(?:but )?only|unless|except|if|provided that|subject to) [^,;]+")
 _SAYS = (
     r"(?:said|says|told|stated|noted|added|explained|reported|announced|warned|credited|described|\w+ed that)"

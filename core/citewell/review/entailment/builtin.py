@@ -1,6 +1,7 @@
 """The reviewer that runs on this computer: find the passage, complete it, ask the model, and decide."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
@@ -21,6 +22,7 @@ from citewell.review.passages.excerpts import FEWER_WORDS, WORDS
 from citewell.review.reviewer import Case
 from citewell.text.figures.amounts import agrees, amounts_in
 from citewell.text.figures.periods import periods_in
+from citewell.text.figures.vocabulary import FORECAST
 from citewell.text.strings import spliced
 from citewell.text.words import WORD, names_in, term_of, terms
 
@@ -31,14 +33,17 @@ if TYPE_CHECKING:
 NAME = "builtin"
 THRESHOLD = 0.8  # the score from which a claim is green
 _NO_SIGN = 0.03  # of entailment
+_FAINT = 0.2  # a score
 _SURE_CONTRADICTION = 0.9
 _BEARING_TERMS = 0.3  # the share of a claim's terms, names aside, from which a passage bears on it
-_BEARING_LIKENESS = 0.45
+_BEARING_LIKENESS = 0.35
 _SAME_MATTER = 0.7  # a likeness that shared names alone do not reach
 _NEAR_COPY = 0.7
 _MOST_MARKED = 3
 _AT_ONCE = min(os.cpu_count() or 1, 6)
 _VECTORS_KEPT = 5_000
+_REPORTED = re.compile(r"(?<![\w-])(?<!non )(?<!Non )(?:U\.?S\.? )?GAAP (?=[a-z])(?!and|to|or|basis|measure)")
+_HEDGE = re.compile(rf"{FORECAST.pattern}|\b(?:some|only|partly|possibl[ey]|up to)\b", re.IGNORECASE)
 _QUOTED = "The page has this sentence, word for word."
 _LIFTED = "The page has these words, but may not give them as its own fact. Read what stands around them."
 _NOTHING = "Nothing on the page bears on the claim."
@@ -156,7 +161,7 @@ def _from_model(findings: Findings, relation: Relation) -> Verdict:
     if score < THRESHOLD and (quoted or is_in_doubt or relation.lifted > 0.5):
         status, reason, route = Status.UNSURE, _LIFTED, Route.MODEL
         passages = (*passages[:1], *findings.excerpts[0].setting)
-    elif score < THRESHOLD and relation.entailment < _NO_SIGN and not is_near:
+    elif score < _FAINT and relation.entailment < _NO_SIGN and not is_near:
         status, reason = Status.UNSUPPORTED, _NOTHING  # only its names made the passage seem close
     elif score < THRESHOLD:
         status, (reason, words) = Status.UNSURE, _why_not(findings, relation)
@@ -166,7 +171,9 @@ def _from_model(findings: Findings, relation: Relation) -> Verdict:
 
 def pair_of(findings: Findings) -> tuple[str, str]:
     """What the model reads."""
-    return _respelled(findings), findings.statement
+    text = _respelled(findings)
+    # With no basis named, the reported one is meant.
+    return text if "GAAP" in findings.statement else _REPORTED.sub("", text), findings.statement
 
 
 def _respelled(findings: Findings) -> str:
@@ -239,7 +246,13 @@ def _why_not(findings: Findings, relation: Relation) -> tuple[str, list[tuple[in
         return f"The claim says “{claim[start:end]}” where the passage says “{theirs}”.", [(start, end)]
     reason = "The passage may say otherwise." if denies else "The reviewer could not confirm all of it."
     if relation.overstated > 0.5:
-        reason = "The claim may leave out a hedge or a limit that the passage has."
+        hedges = (
+            each[0]
+            for each in _HEDGE.finditer(findings.passages[0].text)
+            if each[0].lower() not in claim.lower()
+        )
+        named = f", such as “{hedge}”" if (hedge := next(hedges, "")) else ""
+        reason = f"The claim may leave out a hedge or a limit that the passage has{named}."
     if lacking := _lacking(findings):
         quoted = ", ".join(f"“{claim[start:end]}”" for start, end in lacking)
         reason += f" The closest passages do not have the words {quoted}."
@@ -267,7 +280,7 @@ def _swapped(findings: Findings) -> tuple[tuple[int, int], str] | None:
 
 def _lacking(findings: Findings) -> list[tuple[int, int]]:
     """The longest stretches of the claim whose words the passages lack, in order."""
-    given = set(terms(findings.text))
+    given = set(terms(f"{findings.text} said says"))
     words = [word for word in WORD.finditer(findings.claim.text) if term_of(word[0])]
     grouped = groupby(words, lambda word: word[0].isalpha() and term_of(word[0]) not in given)
     runs = sorted((list(run) for is_lacking, run in grouped if is_lacking), key=len, reverse=True)

@@ -26,6 +26,7 @@ _ASKING = frozenset(
 _WANTS_AMOUNT = re.compile(
     r"\b(?:how (?:many|much|old|tall|far)|what (?:percentage|percent))\b", re.IGNORECASE
 )
+_WANTS_TIME = re.compile(r"\b(?:old|time|(?:year|month|week|day|hour|minute|second)s)\b", re.IGNORECASE)
 _WANTS_DATE = re.compile(r"^when\b|\b(?:what|which) (?:year|date|month)\b", re.IGNORECASE)
 _DATE = re.compile(
     rf"\d|\b(?:{'|'.join(MONTHS)}"
@@ -204,5 +205,6 @@ def _mentioned(name: str, text: str) -> bool:
 
 def _has_kind_of_answer(question: str, text: str) -> bool:
     if _WANTS_AMOUNT.search(question):
-        return any(isinstance(figure, Amount) for figure in figures_in(text))
+        amounts = (figure for figure in figures_in(text) if isinstance(figure, Amount))
+        return any(each.unit.dimension != "time" or _WANTS_TIME.search(question) for each in amounts)
     return not _WANTS_DATE.search(question) or _DATE.search(text) is not None

@@ -127,7 +127,9 @@ class Fact:
         if self.needs & MEASURES - self.own or not self.own - MARKS:
             caption = _UNITS.sub("", self.setting.caption)
             spelt = [word.lower() for word in caption.split() if _words(word) & self.needs - self.own]
-            parts.insert(0, " ".join(dict.fromkeys(spelt)) if len(caption) > 60 and spelt else caption[:120])
+            parts.insert(
+                0, " ".join(dict.fromkeys(spelt)) if caption.count(" ") > 4 and spelt else caption[:120]
+            )
         label = _timeless(cell.label)
         parts = [part for part in parts if not _words(part) & self.needs <= _words(label) or not label]
         basis = [term[1:].replace("_", " ") for term in sorted(self.setting.basis)]

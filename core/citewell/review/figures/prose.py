@@ -95,8 +95,16 @@ class ProseCheck:
             is_flat &= not agrees(replace(ours, bound=Bound.ABOUT), theirs) and ours.per == theirs.per
             is_flat &= stated.is_change or ours.unit.dimension == theirs.unit.dimension
             is_flat &= len({each.amount.value for each, _ in rivals}) == 1
-            reason = f"The claim says {ours.text}; the passage says {theirs.text}."
+            reason = _differs(stated, given)
+            reason = " ".join([reason, *(fault.reason for fault in faults[:1] if fault.reason != reason)])
             return Quoted(Standing.CLASH if is_flat else Standing.ELSEWHERE, reason, (at,))
+        faults += [
+            Quoted(Standing.ELSEWHERE, _differs(stated, given), (at,))
+            for given, at in ranked[:_WORKED_FROM]
+            if stated.amount.value == given.amount.value
+            and stated.amount.unit == given.amount.unit
+            and stated.amount.bound is not given.amount.bound
+        ]
         if faults:
             return max(faults, key=lambda fault: fault.standing)
         return self._derived(stated, self._loose_workings(stated)) or Quoted(Standing.ABSENT)
@@ -223,8 +231,7 @@ class ProseCheck:
                 and subject & own < subject & theirs
                 and self._could_replace(stated, other)
             ):
-                reason = f"The claim says {stated.amount.text}; the passage says {other.amount.text}."
-                return Quoted(Standing.ELSEWHERE, reason, tuple(dict.fromkeys((near, at))))
+                return Quoted(Standing.ELSEWHERE, _differs(stated, other), tuple(dict.fromkeys((near, at))))
         return None
 
     def _could_replace(self, stated: Stated, given: Stated) -> bool:
@@ -339,6 +346,10 @@ class ProseCheck:
                 elif pair[0].number < pair[1].number:
                     yield workings.share(*pair), (at,)
                     yield from ((each, (at,)) for each in _gap(stated, *pair))
+
+
+def _differs(stated: Stated, given: Stated) -> str:
+    return f"The claim says {stated.amount.text}; the passage says {given.amount.text}."
 
 
 def _is_close(stated: Stated, value: Value) -> bool:

@@ -134,11 +134,20 @@ class CellValues:
             return [over_years]
         if "@margin" in words:
             whole = words - MEASURES - BASES | {"@revenue"}
-            return values + self._divided(self._cells(words - {"@margin"}, time), self._cells(whole, time))
+            parts = self._cells(words - {"@margin"}, time) or self._gross_profit(words - {"@margin"}, time)
+            return values + self._divided(parts, self._cells(whole, time))
         if "@tax_rate" in words and not values:
             tax, pretax = (self._cells(words - {"@tax_rate"} | {each}, time) for each in ("@tax", "@pretax"))
             return self._divided(tax, pretax)
-        return values or self._sum(words, time)
+        return values or self._gross_profit(words, time) or self._sum(words, time)
+
+    def _gross_profit(self, words: frozenset[str], time: Timespan | None) -> list[Value]:
+        """Many statements have no such line."""
+        if "@gross_profit" not in words:
+            return []
+        lines = (words - {"@gross_profit"} | {each} for each in ("@revenue", "@cost_of_revenue"))
+        pairs = zip(*(_best(self._cells(line, time)) for line in lines), strict=False)
+        return [value for sales, cost in pairs if (value := workings.less(sales, cost))]
 
     def _over_years(self, words: frozenset[str], time: Timespan | None) -> Value | None:
         """The average or total of several years. A year's average balance is that of its two ends."""

@@ -65,6 +65,12 @@ def total(parts: Sequence[Value]) -> Value | None:
     return _worked(number, parts[0].unit, parts, slack, wording)
 
 
+def less(whole: Value, part: Value) -> Value | None:
+    wording = f"{whole.spelling} less {part.spelling} leaves {{}}."
+    number, slack = whole.number - part.number, whole.slack + part.slack
+    return _worked(number, whole.unit, (whole, part), slack, wording) if alike(whole, part) else None
+
+
 def mean(parts: Sequence[Value]) -> Value | None:
     if not (whole := total(parts)):
         return None

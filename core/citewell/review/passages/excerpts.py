@@ -177,6 +177,8 @@ class _Search:
         rarest = (at for term in weights for at in index.holders(term)[:2])
         beside = (at + step for at in closest[:3] for step in (-1, 1) if _adjoins(index, at, at + step))
         found = list(dict.fromkeys([*sorted(self._figures), *closest, *beside, *rarest]))[: 2 * _CANDIDATES]
+        if likeness and not found:  # a paraphrase may share no word with its page
+            found = list(range(len(index.sentences)))[:_CANDIDATES]
         self._candidates = [at for at in found if not (skips_rows and _is_row(index, at))] or found
         self._terms = {at: self._terms_with_context(at) for at in self._candidates}
         parts = [statement, *(part for part in _PARTS.split(statement) if len(terms(part)) > 2)]

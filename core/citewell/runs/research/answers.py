@@ -110,9 +110,10 @@ def _without(question: str, filers: Sequence[Filer]) -> str:
 
 
 def _newest(readers: Sequence["_Reader"]) -> list["_Reader"]:
-    """An older filing's figure is not the latest, even if the newest lacks the line."""
+    """An older filing's figure is not the latest, even if the newest lacks the line. Counts come yearly."""
     ends = [each.latest_end() for each in readers]
-    return [each for each, end in zip(readers, ends, strict=True) if end == max(ends)]
+    months = 12 if readers[0].asked.is_count and readers[0].asked.months != 3 else 1
+    return [each for each, end in zip(readers, ends, strict=True) if max(ends) - end < months]
 
 
 class _Reader:
@@ -122,10 +123,11 @@ class _Reader:
         self._evidence, self._page, self._who, self.asked = evidence, evidence.page, who, asked
         self._whose = who and (f"{who}' " if who.endswith("s") else f"{who}'s ")
 
-    def latest_end(self) -> tuple[int, int]:
+    def latest_end(self) -> int:
+        """In months."""
         calendar = cells_of(self._page).calendar
         time = next(iter(self._times()), [None])[-1]
-        return (time.year or 0, calendar.closing(time) or 12) if time else (0, 0)
+        return 12 * (time.year or 0) + (calendar.closing(time) or 12) if time else 0
 
     def from_cells(self) -> FigureAnswer | None:
         for asked in filter(None, (self.asked, as_defined(self.asked))):
@@ -225,6 +227,9 @@ class _Reader:
             segment = segment if measure_words(segment) <= cells_of(self._page).segment_words else ""
             pairs = zip(self._levels(line, time), self._levels(f"{segment} revenue", time)[:1], strict=False)
             parts = [workings.share(part, whole) for part, whole in pairs]
+        elif re.fullmatch("gross profit", subject, re.IGNORECASE):
+            pairs = zip(self._levels("revenue", time), self._levels("cost of sales", time)[:1], strict=False)
+            parts = [workings.less(sales, cost) for sales, cost in pairs]
         elif subject.startswith("average ") and time:
             ends = (cells_of(self._page).calendar.months_before(time, 12), time)
             parts = [workings.mean(self._each(subject.removeprefix("average "), ends))]
@@ -406,7 +411,7 @@ class _Reader:
     def _is_for(self, stated: Timespan | None, is_line: bool) -> bool:
         calendar, filer = cells_of(self._page).calendar, filer_of(self._page)
         given = calendar.completed(stated) if stated else calendar.latest
-        if not self.asked.times and not (is_line and calendar.latest):
+        if not self.asked.times and not (calendar.latest and (is_line or stated)):
             return True
         times = [each[0] for each in self._times() if each[0]]
         if filer and any(each.end and each.end.isoformat() == filer.published for each in times):

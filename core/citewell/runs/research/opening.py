@@ -11,6 +11,7 @@ from citewell.review.reviewer import Evidence
 from citewell.runs.coverage import record_figures
 from citewell.runs.research.answers import FigureAnswer, answer, wants_a_figure
 from citewell.runs.research.plan.subjects import subject_of
+from citewell.runs.research.rankings import ranking
 from citewell.runs.run import Run
 from citewell.runs.sources import SourceSet
 from citewell.text.figures.vocabulary import FORECAST
@@ -47,7 +48,7 @@ def find_opening(run: Run, questions: Sequence[str], sources: SourceSet, only_qu
     filings = {each.source.number for each in evidence if filer_of(each.page)}
     answers, beyond, lacks = {}, {}, {}
     for question in questions:
-        if found := answer(question, evidence):
+        if found := ranking(question, evidence) or answer(question, evidence):
             # On any other page, a sentence has its place among the writer's, beside its rivals.
             place = found.passages[0]
             if not found.is_quoted or (

@@ -110,7 +110,7 @@ def _write(assignment: Assignment, providers: Providers) -> None:
     if len(opening.beyond) == len(questions):
         reasons = " ".join(dict.fromkeys(opening.beyond.values()))
         raise CitewellError(f"No report: the sources lack the answer. {reasons} Add files that cover it.")
-    is_enough = opening.is_whole and not writer.rewords and assignment.request.depth_name == "brief"
+    is_enough = opening.is_whole and not writer.rewords and request.depth_name != "deep"
     try:
         markdown = "" if is_enough else writer.write(assignment)
     except BudgetSpentError as error:

@@ -42,7 +42,8 @@ _OUTLAYS = {
     "operating_expenses": "operating (?:expenses|costs)|opex",
     "interest_expense": "(?:net )?interest (?:expenses?|costs?)",
     "capex": rf"capex|capital (?:expenditures?|spending|investments?)"
-    rf"|(?:purchases? of|additions to|payments for(?: acquisition of)?) {_PLANT}|{_PLANT} additions",
+    rf"|(?:purchases? of|additions to|payments for(?: acquisition of)?) {_PLANT}"
+    rf"(?: and (?:other )?intangible(?: asset)?s)?|{_PLANT} additions",
     "buybacks": rf"(?:share |stock )?buy ?backs?|(?:share|stock) repurchases?|repurchases? of {_STOCK}"
     rf"|treasury stock purchases|purchases? of treasury (?:stock|shares)",
     "dividends": "(?:cash )?dividends?(?: paid| payments)?(?: to (?:common )?(?:share|stock)holders)?",

@@ -28,6 +28,16 @@ FORECAST = re.compile(
     r"|(?:FY)?\d{2,4}(?-i:[EF]))\b",
     re.IGNORECASE,
 )
+ASKS_CAUSE = re.compile(
+    r"\b(?:what (?:drove|drives|caused|led to|explains|(?:was|is) behind)"
+    r"|(?:drivers?|reasons?) (?:of|for|behind)|why (?:did|was|were|has|have|is|are))\b",
+    re.IGNORECASE,
+)
+CAUSE = re.compile(
+    r"\b(?:due(?: \w+ly)? to|(?:driven|led|caused|helped|impacted)(?: \w+ly)? by|reflect\w+|because|result of"
+    r"|(?:attributable|owing|thanks) to|drove|benefit(?:t?ed|s) from)\b",
+    re.IGNORECASE,
+)
 LOSS = re.compile(r"\b(?:loss(?:es)?|lost|deficit|outflows?)\b", re.IGNORECASE)
 GAIN = re.compile(r"\b(?:profits?|surplus|inflows?|earned|income)\b", re.IGNORECASE)
 

@@ -34,13 +34,14 @@ class FigureQuestion:
     is_plain: bool  # nothing but a figure could answer it
 
 
+_TREND = r"improv(?:e|ed|ing)|go(?:ne|ing)? (?:up|down)|getting (?:better|worse)"
 _ASKS = re.compile(
     r"\b(?:what(?:['’]s| (?:is|are|was|were|has been)\b|(?= (?:percent|share|proportion|fraction|%)))"
     r"|(?:by )?how (?:much|many|(?:large|big|high|fast) (?:is|are|was|were|did))\b"
     r"|^(?:please )?(?:calculate|compute|give me|tell me|show me|find)\b"
-    r"|^(?:was|is) there (?:an?|any)(?= (?:change|increase|decrease|growth))"
-    r"|^(?:how )?(?:did|has|have)(?=.* (?:grown?|changed?|increased?|decreased?|declined?|risen?"
-    r"|fall(?:en)?)\b))",
+    r"|^(?:was|is) there (?:an?|any)(?= (?:change|increase|decrease|growth|drop))"
+    r"|^(?:how )?(?:did|does|has|have|is|are|was|were)(?=.* (?:grown?|changed?|increased?|decreased?"
+    rf"|declined?|risen?|fall(?:en)?|{_TREND}|positive|negative|turn an?)\b))",
     re.IGNORECASE,
 )
 _ASKS_OTHERWISE = re.compile(
@@ -49,21 +50,24 @@ _ASKS_OTHERWISE = re.compile(
 )
 _INSTRUCTION = re.compile(
     r"\([^()]*\)|,? (?:(?:by )?(?:using|relying|drawing)|based on|according to|round(?:ed)? |answer in"
+    r"|to \w+ decimal"
     r"|(?:as )?(?:shown|stated|given|outlined) (?:in|on))\b.*"
     r"|\b(?:in|from|on|per) (?:the|its) (?:balance sheet|(?:income|cash flows?) statement|10-?[KQ]"
     r"|annual report)\b"
-    r"|\bin (?:units of )?(?:USD|US\$|\$|dollars|percents?)(?: ?(?:[mb]illion|thousand)s?)?"
+    r"|\bin (?:units of )?(?:USD|US\$|\$|dollars|percents?)(?: ?(?:(?:[mb]illion|thousand)s?|[mb]n?\b))?"
     r"|\bin (?:[mb]illion|thousand)s\b",
     re.IGNORECASE,
 )
 _LATEST_PERIOD = re.compile(
-    rf"{LATEST.pattern}(?: (?:reported|fiscal|full|financial))*(?: (?:(quarter)|(year)|period))?"
+    rf"{LATEST.pattern}(?: (?:reported|available|complete\w*|fiscal|full|financial|calendar))*"
+    r"(?:[ -](?:(quarter|qtr|Q|10-Q)|(year|yr|FY|10-K|annual report)|period|balance sheet|filing"
+    r"|report(?:ing)?|results|figures?)\b)?(?: (?:date|available|reported))?"
     r"|\b(?:(quarterly)|(annual))\b",
     re.IGNORECASE,
 )
 _CHANGE = re.compile(
     r"\b(?:(?:percent(?:age)? |% )?(?:changed?|increased?|decreased?|declined?)|growth(?: rate)?|grown?|grew"
-    r"|risen?|fall(?:en)?|drop(?:ped)?|year[ -](?:on|over)[ -]year|yoy)\b",
+    rf"|risen?|fall(?:en)?|drop(?:ped)?|{_TREND}|year[ -](?:on|over)[ -]year|yoy)\b",
     re.IGNORECASE,
 )
 _AVERAGE = re.compile(
@@ -74,7 +78,7 @@ _FILLER = re.compile(
     r"\b(?:(?:year|quarter|period)[ -]end|end(?= of\b)|amount(?: of)?|figure|(?<!fair )(?<!book )value"
     r"|level|number(?: of)?|balance|size|did|does|do|has|have|had|was|were|is|are|there|report(?:ed)?"
     r"|spen[dt]|pay|hold|held|generate|record|post|operate|own|make|made|bring|its|their|the company['’]s"
-    r"|unadjusted|between|over)\b",
+    r"|unadjusted|between|over|profile|positive|negative|turn an?|compared|vs|versus|please|pls)\b",
     re.IGNORECASE,
 )
 _SMALL = r"(?:the|an?|of|in|on|at|for|to|from|by|as|and|during|out|with|[-–,:;])"
@@ -154,7 +158,8 @@ def read_question(request: str) -> FigureQuestion | None:
     if "?" in text or _ASKS_OTHERWISE.search(f"- {text}" if asks else text):
         return None
     spans = timespans_in(text)
-    times = _in_order([span for _, _, span in spans or timespans_in(sentence) or timespans_in(request)])
+    found = [span for _, _, span in spans or timespans_in(sentence) or timespans_in(request)]
+    times = _in_order(found, names_year_end=bool(re.search(r"year[ -]end\b", text, re.I)))
     for start, end, _ in reversed(spans):
         text = f"{text[:start]} {text[end:]}"
     latest = _LATEST_PERIOD.search(sentence)
@@ -204,11 +209,11 @@ def _each_year(first: int | None, last: Timespan) -> tuple[Timespan, ...]:
     return tuple(replace(last, year=year, end=None, text=str(year)) for year in years)
 
 
-def _in_order(times: Sequence[Timespan]) -> tuple[Timespan, ...]:
+def _in_order(times: Sequence[Timespan], names_year_end: bool) -> tuple[Timespan, ...]:
     """ "Q2 of 2024 and 2023" are two second quarters."""
     # The end of a year that has no date is found as that year.
     times = [replace(each, months=12) if each.months == 0 and not each.end else each for each in times]
-    part = next((each for each in times if each.part), None)
+    part = next((each for each in times if each.part and not names_year_end), None)
     alike = [
         replace(each, months=part.months, part=part.part) if part and each.months == 12 else each
         for each in times
@@ -221,4 +226,6 @@ def _in_order(times: Sequence[Timespan]) -> tuple[Timespan, ...]:
 def _tidy(text: str) -> str:
     for said, meant in _IN_PLAIN_WORDS.items():
         text = re.sub(rf"(?<!\w)(?:{said})(?!\w)", f" {meant} ", text, flags=re.IGNORECASE)
-    return _LOOSE_ENDS.sub("", f"{' '.join(_FILLER.sub(' ', text).split())} ".replace(" , ", " ").strip())
+    return _LOOSE_ENDS.sub(
+        "", f"{' '.join(_FILLER.sub(' ', text).split())} ".replace(" , ", " ").strip(" ,:;")
+    )

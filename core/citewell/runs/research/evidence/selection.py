@@ -11,10 +11,13 @@ from citewell.citations.claims import split_draft
 from citewell.concurrency import Cancel
 from citewell.documents import screening
 from citewell.documents.model import Page
+from citewell.report.drafts import Claim
 from citewell.report.sources import Passage
 from citewell.retrieval.filers import best_first, filer_of, named_in
 from citewell.retrieval.ranker import Match
-from citewell.review.passages.statements import labelled
+from citewell.review.figures.check import check_figures
+from citewell.review.passages.statements import labelled, statement_of
+from citewell.review.reviewer import Evidence
 from citewell.runs.request import Depth
 from citewell.runs.research.evidence.leads import (
     CANDIDATES,
@@ -26,8 +29,10 @@ from citewell.runs.research.evidence.leads import (
 )
 from citewell.runs.research.evidence.questions import the_question_in
 from citewell.runs.sources import SourceSet
+from citewell.text.figures.vocabulary import ASKS_CAUSE, CAUSE
 from citewell.text.sentences import sentence_spans
-from citewell.text.strings import escape
+from citewell.text.shorthand import spellings
+from citewell.text.strings import escape, spliced
 from citewell.text.words import names_in, terms
 
 _LONGEST_ROW = 600  # characters
@@ -39,6 +44,7 @@ _FOOTNOTES_AT_END = re.compile(r"(?:\s*\[\d+\])+$")
 _WEAKEST_LINK = -4.5
 _WEAKEST_SENTENCE = -5.0  # against the best of its passage, with the passage's own weight added
 _UNRELATED = 0.002  # below this relevance a passage is about something else
+_A_CAUSE = 4.0  # in log-odds, for a sentence that gives one where one is asked for
 _JUDGED = 5
 _REPEAT_OVERLAP = 0.8
 
@@ -163,6 +169,10 @@ def _narrowed(question: str, sources: SourceSet) -> tuple[str, set[int] | None]:
         for start, end in reversed(filer.mentions(question)):
             owns = "'s" * question.endswith(("'s", "’s"), start, end)
             question = f"{question[:start]}{filer.name}{owns}{question[end:]}"
+    question = spliced(question, spellings(question, [pages[number].text for number in among]))
+    if asks := ASKS_CAUSE.search(question):  # as a filing would put it
+        matter = re.sub(r"(?i)\bgross margin", r"\g<0> gross profit", question[asks.end() :]).strip(" ?")
+        question = f"{asks[0]} {matter}, primarily due to?"
     return question, among
 
 
@@ -248,7 +258,7 @@ def _best_rows(links: Sequence[Link], sources: SourceSet) -> list[tuple[Link, li
         source, wanted = link.match.passage.source, set(terms(link.query))
         for start, text, columns in rows_in(link.match, sources.page(source)):
             row = Quote(source, start, text, link.match.title, columns=columns)
-            if shared := wanted.intersection(terms(row.statement)):
+            if (shared := wanted.intersection(terms(row.statement))) and _stands_alone(row, sources):
                 found.append((link, row, shared))
     best = [
         (link, row)
@@ -259,6 +269,13 @@ def _best_rows(links: Sequence[Link], sources: SourceSet) -> list[tuple[Link, li
         )
     ]
     return [(link, [row for holder, row in best if holder is link]) for link in links]
+
+
+def _stands_alone(row: Quote, sources: SourceSet) -> bool:
+    """Without its section or its tiers of headers, a row may say something else."""
+    claim = Claim("", row.text, (row.source,), columns=row.columns)
+    evidence = Evidence(sources.as_reviewed[row.source], sources.page(row.source))
+    return not check_figures(claim, statement_of(claim), [evidence]).objections
 
 
 def _scored(
@@ -272,6 +289,11 @@ def _scored(
     else:
         wanted = set(terms(link.query))
         scores = [10 * len(wanted.intersection(terms(text))) / max(len(wanted), 1) for text in texts]
+    if ASKS_CAUSE.search(link.query):
+        scores = [
+            score + _A_CAUSE * bool(CAUSE.search(each.text))
+            for score, each in zip(scores, quotes, strict=True)
+        ]
     # The sentence that names the next step is a part of the answer, however little it matches the question.
     onward = [
         set(terms(each.name)) for each in links if each.after and each.after.passage == link.match.passage
