@@ -209,6 +209,26 @@ def test_coverage_needs_the_answer_and_the_right_company(builtin, cancel, questi
     assert not builtin.coverage(question, [], cancel).answered
 
 
+@pytest.mark.parametrize(
+    ("question", "beside_it", "answer"),
+    [
+        (
+            "Is Norvik's revenue growth expected to quicken?",
+            "Norvik's revenue growth was 8%.\nNorvik's revenue guidance omits Talmar.",
+            "Norvik expects revenue growth to quicken to 12%.",
+        ),
+        (
+            "Which Norvik brand has the highest sales?",
+            "Sales of Norvik's brand Aqua were 40 million euros.",
+            "Aqua is the Norvik brand with the highest sales.",
+        ),
+    ],
+)
+def test_a_measure_alone_is_no_forecast_and_no_ranking(builtin, cancel, question, beside_it, answer):
+    assert not builtin.coverage(question, passages(beside_it.splitlines()), cancel).answered
+    assert builtin.coverage(question, passages([answer]), cancel).answered
+
+
 def test_the_shipped_graphs_give_the_logits_that_torch_gave(entailment, cancel):
     pair = ("Umsatz: 3,4 Mio. € – “stabil”, sagt Müller.", "Revenue fell.")
     [logits] = entailment.encoder.read_all([pair], cancel)

@@ -69,6 +69,20 @@ def test_restated_bylaws_take_back_no_figure(line, objects):
     assert bool(objections(claim, f"{claim}\n\n{line}")) is objects
 
 
+@pytest.mark.parametrize(
+    ("line", "objects"),
+    [
+        ("New rules restated the cash from operations of 2016 by $69 million.", False),
+        ("A strike halted the customer programme in 2008.", False),
+        ("Correction: cash from operations was $350 million in 2019, not $385 million.", True),
+    ],
+)
+def test_a_far_sentence_of_a_long_page_takes_back_only_its_own_matter(line, objects):
+    claim = "Cash from operations under the customer programme is $385 million for 2019."
+    filler = "\n".join(f"Depot {number} keeps spare parts." for number in range(500))
+    assert bool(objections(claim, f"{claim}\n{filler}\n{line}")) is objects
+
+
 def test_sound_near_misses_draw_no_objection():
     sound = [(page, case["claim"]) for page, case in CASES if case["label"] == "supported"]
     assert len(sound) > 50

@@ -151,6 +151,7 @@ def test_no_other_figure_stands_in_for_a_missing_one(filings, question):
         ("Which of Norvik's segments had the highest operating income in 2024?", []),
         ("Which of Norvik's regions had the highest net sales in 2024?", []),
         ("Which of Norvik's segments has the most satisfied customers?", []),
+        ("What were the net sales of Norvik's Marine segment in 2024?", []),
         ("Which of Talmar's segments had the highest net sales in 2024?", []),  # its parts do not add up
     ],
 )
@@ -232,6 +233,7 @@ def test_the_answer_is_the_first_claim_with_either_writer(world, folder, writer)
         ("What were Velkor's net sales in 2024?", "No source is about Velkor."),
         ("What were Orsted's net sales in 2024?", "No source is about Orsted."),
         ("What were Norvik's net sales in 2026?", "go up to 2024, not 2026."),
+        ("What drove Norvik's net sales in 2026?", "go up to 2024, not 2026."),
         ("What were Norvik's net sales in Chile in 2024?", "No line or sentence was found"),
     ],
 )

@@ -95,6 +95,8 @@ _KIN = [
         "ban prohibition",
     )
 ]
+_LONG_PAGE, _NEAR = 400, 8  # sentences
+_BLUNT = 14  # words: “The approval was later revoked.”
 _SAME_MATTER = 0.5  # the share of a claim's terms that a denial or correction of it repeats
 _SAME_STATEMENT = 0.8  # the share that a plain negation of it repeats
 
@@ -182,11 +184,23 @@ class _Matter:
         if self.index.sentences[position].header is not None:
             return False
         is_correction = _CORRECTED.search(text) or (position and _is_label(self.index, position - 1))
+        if self._is_remote(position, text):
+            return False
         if is_correction and self._corrects(position):
             return True
         if text.endswith("?"):
             return False
         return self._undoes(position, text) or self._denies(position, text) or self._negates(held, text)
+
+    def _is_remote(self, position: int, text: str) -> bool:
+        """Somewhere in a filing, something like it is always terminated or restated."""
+        if len(self.index.sentences) <= _LONG_PAGE or abs(position - self.best) <= _NEAR:
+            return False
+        if _CORRECTED.match(text) or (position and _is_label(self.index, position - 1)):
+            return False
+        ours, theirs = (set(_YEAR.findall(each)) for each in (self.statement, text))
+        is_aside = self._share(text) < _SAME_MATTER and self.index.sentences[position].words > _BLUNT
+        return is_aside or bool(ours and theirs and max(theirs) < min(ours))
 
     def _share(self, text: str) -> float:
         shared = self.wanted.intersection(terms(text))

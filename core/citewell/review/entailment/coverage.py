@@ -13,7 +13,9 @@ from citewell.concurrency import Cancel
 from citewell.ports import Entailment, Relevance
 from citewell.report.sources import Passage
 from citewell.text.figures.amounts import Amount
+from citewell.text.figures.measures import MEASURES, measure_words
 from citewell.text.figures.mentions import figures_in
+from citewell.text.figures.vocabulary import is_forecast
 from citewell.text.words import MONTHS, WORD, names_in, term_of, terms
 
 _ASKING = frozenset(
@@ -27,6 +29,9 @@ _WANTS_AMOUNT = re.compile(
     r"\b(?:how (?:many|much|old|tall|far)|what (?:percentage|percent))\b", re.IGNORECASE
 )
 _WANTS_TIME = re.compile(r"\b(?:old|time|(?:year|month|week|day|hour|minute|second)s)\b", re.IGNORECASE)
+_EXTREME = re.compile(
+    r"\b(?:most|least|(?:larg|bigg|high|low|small|fast|strong|weak)e(?:st|r(?= than))|leading|top)\b"
+)
 _WANTS_DATE = re.compile(r"^when\b|\b(?:what|which) (?:year|date|month)\b", re.IGNORECASE)
 _DATE = re.compile(
     rf"\d|\b(?:{'|'.join(MONTHS)}"
@@ -67,8 +72,8 @@ def judge_coverage(
     names = _names(question)
     if absent := [name for name in names if not _mentioned(name, everything)]:
         return relevance * _LACKING, f"The passages that were found do not mention {', '.join(absent)}."
-    if not _has_kind_of_answer(question, everything):
-        return relevance * _LACKING, "The passages that were found give no figure or date for it."
+    if lacking := _kind_lacking(question, texts):
+        return relevance * _LACKING, f"The passages that were found give no {lacking} for it."
     subjects = [name for name in names if not name.isdecimal()]
     point = _without(subjects, question)
     wanted = set(terms(point)) - _ASKING
@@ -91,6 +96,23 @@ def judge_coverage(
     return relevance if in_one_source and not _TWO_STEPS.search(question) else min(
         relevance, _WORTH_DIGGING
     ), ""
+
+
+def _kind_lacking(question: str, texts: Sequence[str]) -> str:
+    """What a measure was, and in which part, says neither what it will be nor which part leads."""
+    if not _has_kind_of_answer(question, "\n".join(texts)):
+        return "figure or date"
+    measures = measure_words(question) & MEASURES - {"@profit"}
+    own = [text for text in texts if measures & measure_words(text)]
+    own = [text for text in own if "growth" not in question or re.search(r"%|per ?cent|\bgr[eo]w", text)]
+    if (
+        measures
+        and is_forecast(question)
+        and not any(is_forecast(text) or text.startswith("|") for text in own)
+    ):
+        return "forecast"
+    ranks = measures and question.startswith("Which") and _EXTREME.search(question)
+    return "ranking" if ranks and not any(map(_EXTREME.search, texts)) else ""
 
 
 def _not_given(point: str, texts: Sequence[str], entailment: Entailment, cancel: Cancel) -> str:

@@ -71,7 +71,7 @@ def wants_a_figure(question: str, sources: Sequence[Evidence]) -> bool:
         return False
     if any(not named or named[0].name in text for text in others):
         return False
-    asked = read_question(_without(question, named))
+    asked = read_question(without_names(question, named))
     return asked is not None and asked.is_plain
 
 
@@ -82,7 +82,7 @@ def _readings(question: str, sources: Sequence[Evidence]) -> Iterator[tuple[Evid
     # With no company named, the only one is meant. Any other name stays in the question, and fits no cell.
     named = named_in(question, filers) or _speaking_of(question, filers, standing)
     if len({each.name.casefold() for each in named.values()}) == 1:
-        rest = _without(question, [*named.values()])
+        rest = without_names(question, [*named.values()])
         if asked := read_question(rest):
             yield from ((standing[at], named[at].name, asked) for at in best_first(question, named))
     for each in (each for at, each in enumerate(standing) if at not in filers):
@@ -102,7 +102,7 @@ def _is_a_name(name: str) -> bool:
     return not measure_words(name) & (MEASURES | BASES) and not timespans_in(name)
 
 
-def _without(question: str, filers: Sequence[Filer]) -> str:
+def without_names(question: str, filers: Sequence[Filer]) -> str:
     for filer in filers:
         for start, end in reversed(filer.mentions(question)):
             question = f"{question[:start]} {question[end:]}"

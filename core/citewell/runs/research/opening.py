@@ -14,7 +14,7 @@ from citewell.runs.research.plan.subjects import subject_of
 from citewell.runs.research.rankings import ranking
 from citewell.runs.run import Run
 from citewell.runs.sources import SourceSet
-from citewell.text.figures.vocabulary import FORECAST
+from citewell.text.figures.vocabulary import ASKS_CAUSE, FORECAST
 from citewell.text.strings import escape
 
 _NO_SUCH_LINE = "No line or sentence was found that gives that figure for that company and period."
@@ -80,7 +80,7 @@ def _out_of_reach(question: str, filings: Sequence[Evidence]) -> str:
         years
         and 0 < latest < min(years)
         and not FORECAST.search(question)
-        and wants_a_figure(question, filings)
+        and (wants_a_figure(question, filings) or ASKS_CAUSE.search(question))
     ):
         return f"The sources on {next(iter(named.values())).name} go up to {latest}, not {min(years)}."
     return ""

@@ -12,7 +12,7 @@ from citewell.retrieval.filers import best_first, filer_of, named_in
 from citewell.review.figures.cells import Fact, PageCells, cells_of
 from citewell.review.figures.times import Fit
 from citewell.review.reviewer import Evidence
-from citewell.runs.research.answers import FigureAnswer, answer
+from citewell.runs.research.answers import FigureAnswer, answer, without_names
 from citewell.runs.research.evidence.questions import the_question_in
 from citewell.text.figures.measures import BASES, MARKS, MEASURES, measure_words
 from citewell.text.figures.units import PERCENT
@@ -35,6 +35,8 @@ _MEASURE = re.compile(
     r"|capital expenditures?|(?:net )?(?:sales|revenues?))\b",
     re.I,
 )
+_BY_SIZE = re.compile(r"top[ -]?line|largest|biggest|smallest", re.I)
+_ACTIVITIES = ("operat", "invest", "financ")
 _IN_MONEY = re.compile(r"\$|dollar|absolute", re.I)
 _LEFTOVER = re.compile(r"\b(?:corporate|unallocated|eliminations?|reconcil\w+|^(?:all )?other$)", re.I)
 _PLACE = re.compile(r"\b(?:U\.S|US|United States|Americas?|Domestic(?=;)|International|Europe|EMEA|Asia)\b")
@@ -44,38 +46,46 @@ _MOST_PARTS = 14
 
 def ranking(question: str, sources: Sequence[Evidence]) -> FigureAnswer | None:
     """The leader's figure, with the others as its working. None unless the filing gives every one."""
-    asked = the_question_in(question)
-    extreme = _MOST.search(asked)
-    kind = next((theirs for ours, theirs in _KINDS.items() if re.search(rf"\b(?:{ours})\b", asked, re.I)), "")
     filers = {at: filer for at, each in enumerate(sources) if (filer := filer_of(each.page))}
     named = named_in(question, filers)
-    if not (extreme and kind and _WHICH.search(asked)) or len({each.name for each in named.values()}) != 1:
+    asked = without_names(the_question_in(question), [*named.values()])
+    extreme = _MOST.search(asked)
+    if not (extreme and _WHICH.search(asked)) or len({each.name.casefold() for each in named.values()}) != 1:
         return None
-    measure = found[0] if (found := _MEASURE.search(asked)) else "revenue"
     move = direction_of(MOVE.search(asked))
     is_growth = bool(move or re.search(r"\b(?:perform|comps|comparable)", asked, re.I))
-    is_descending = (move < 0) == bool(extreme["least"])
-    if not found and not re.search(r"top[ -]?line|largest|biggest|smallest", asked, re.I) and not is_growth:
-        return None
+    form = "How much did {}'s {} change" if is_growth else "What was {}'s {}"
+    time = max((span for _, _, span in timespans_in(question)), key=lambda each: each.year or 0, default=None)
+    end = (f" in {time.text}" if time else "") + (" in USD millions?" if _IN_MONEY.search(asked) else "?")
     for at in best_first(question, named):
-        cells = cells_of(sources[at].page)
-        times = [span for _, _, span in timespans_in(question)]
-        time = max(times, key=lambda each: each.year or 0, default=None) or cells.calendar.latest
-        breakdowns = list(_breakdowns(cells, cells.calendar.completed(time), kind, asked)) if time else []
-        # A table of segments may split each by region too. Regions are segments only where nothing else is.
-        fitting = [
-            names for names in breakdowns if bool(_PLACE.search("; ".join(names))) == ("region" in kind)
-        ]
-        for names in fitting or (breakdowns if "segment" in kind else ()):
-            form = "How much did {}'s {} {} change" if is_growth else "What was {}'s {} {}"
-            end = f" in {time.text}" * bool(times and time) if time else ""
-            end += " in USD millions?" if _IN_MONEY.search(asked) else "?"
-            each = [answer(form.format(named[at].name, name, measure) + end, [sources[at]]) for name in names]
-            given = [one for one in each if one and not one.is_quoted]
-            if len(given) == len(names) and len({"%" in one.value for one in given}) == 1:
-                first, *rest = sorted(given, key=lambda one: one.number, reverse=is_descending)
-                return replace(first, working=tuple(one.sentence for one in rest))
+        for lines in _contenders(asked, cells_of(sources[at].page), time, is_growth):
+            found = [answer(form.format(named[at].name, line) + end, [sources[at]]) for line in lines]
+            given = [each for each in found if each and not each.is_quoted]
+            if len(given) == len(lines) and len({"%" in each.value for each in given}) == 1:
+                is_descending = (move < 0) == bool(extreme["least"])
+                first, *rest = sorted(given, key=lambda each: each.number, reverse=is_descending)
+                return replace(first, working=tuple(each.sentence for each in rest))
     return None
+
+
+def _contenders(asked: str, cells: PageCells, time: Timespan | None, is_growth: bool) -> list[list[str]]:
+    """Each set of lines that the question may mean, likeliest first."""
+    if all(activity in asked.lower() for activity in _ACTIVITIES):
+        return [[f"{activity}ing cash flow" for activity in _ACTIVITIES]]
+    kind, named, time = _kind(asked), _MEASURE.search(asked), time or cells.calendar.latest
+    if not (kind and time and (named or is_growth or _BY_SIZE.search(asked))):
+        return []
+    breakdowns = list(_breakdowns(cells, cells.calendar.completed(time), kind, asked))
+    # A table of segments may split each by region too. Regions are segments only where nothing else is.
+    fitting = [names for names in breakdowns if bool(_PLACE.search("; ".join(names))) == ("region" in kind)]
+    fitting = fitting or (breakdowns if "segment" in kind else [])
+    return [[f"{name} {named[0] if named else 'revenue'}" for name in names] for names in fitting]
+
+
+def _kind(question: str) -> str:
+    return next(
+        (theirs for ours, theirs in _KINDS.items() if re.search(rf"(?i)\b(?:{ours})\b", question)), ""
+    )
 
 
 def _breakdowns(cells: PageCells, time: Timespan, kind: str, question: str) -> Iterator[list[str]]:

@@ -99,5 +99,10 @@ def subject_terms(text: str) -> list[str]:
     ]
 
 
+def is_forecast(text: str) -> bool:
+    """In so many words: a mere "will" or "could" is not enough."""
+    return any(each["plain"] for each in FORECAST.finditer(text))
+
+
 def direction_of(move: re.Match[str] | None) -> int:
     return 0 if move is None else 1 if move["up"] else -1

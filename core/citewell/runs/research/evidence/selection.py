@@ -29,7 +29,7 @@ from citewell.runs.research.evidence.leads import (
 )
 from citewell.runs.research.evidence.questions import the_question_in
 from citewell.runs.sources import SourceSet
-from citewell.text.figures.vocabulary import ASKS_CAUSE, CAUSE
+from citewell.text.figures.vocabulary import ASKS_CAUSE, CAUSE, is_forecast
 from citewell.text.sentences import sentence_spans
 from citewell.text.shorthand import spellings
 from citewell.text.strings import escape, spliced
@@ -173,7 +173,7 @@ def _narrowed(question: str, sources: SourceSet) -> tuple[str, set[int] | None]:
     if asks := ASKS_CAUSE.search(question):  # as a filing would put it
         matter = re.sub(r"(?i)\bgross margin", r"\g<0> gross profit", question[asks.end() :]).strip(" ?")
         question = f"{asks[0]} {matter}, primarily due to?"
-    return question, among
+    return question + " guidance" * is_forecast(question), among
 
 
 def _strengths(matches: list[Match], sources: SourceSet) -> list[float]:
