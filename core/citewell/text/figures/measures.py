@@ -46,7 +46,8 @@ _OUTLAYS = {
     rf"(?: and (?:other )?intangible(?: asset)?s)?|{_PLANT} additions",
     "buybacks": rf"(?:share |stock )?buy ?backs?|(?:share|stock) repurchases?|repurchases? of {_STOCK}"
     rf"|treasury stock purchases|purchases? of treasury (?:stock|shares)",
-    "dividends": "(?:cash )?dividends?(?: paid| payments)?(?: to (?:common )?(?:share|stock)holders)?",
+    "dividends": "(?:common stock )?(?:cash )?dividends?(?: paid| payments)?"
+    "(?: to (?:common )?(?:share|stock)holders)?",
 }
 _OTHER_FLOWS = {
     "comparable_sales": "(?:comparable|same store|like for like)(?: store)? sales|comps",

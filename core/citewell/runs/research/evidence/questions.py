@@ -34,7 +34,10 @@ class FigureQuestion:
     is_plain: bool  # nothing but a figure could answer it
 
 
-_TREND = r"improv(?:e|ed|ing)|go(?:ne|ing)? (?:up|down)|getting (?:better|worse)"
+_TREND = (
+    r"improv(?:e|ed|ing)|go(?:ne|ing)? (?:up|down)|getting (?:better|worse)"
+    r"|(?:more|less|higher|lower)(?= .* than(?: in| it did in)?(?: (?:FY|fiscal|Q\d|\d)|$))"
+)
 _ASKS = re.compile(
     r"\b(?:what(?:['’]s| (?:is|are|was|were|has been)\b|(?= (?:percent|share|proportion|fraction|%)))"
     r"|(?:by )?how (?:much|many|(?:large|big|high|fast) (?:is|are|was|were|did))\b"
@@ -78,13 +81,15 @@ _FILLER = re.compile(
     r"\b(?:(?:year|quarter|period)[ -]end|end(?= of\b)|amount(?: of)?|figure|(?<!fair )(?<!book )value"
     r"|level|number(?: of)?|balance|size|did|does|do|has|have|had|was|were|is|are|there|report(?:ed)?"
     r"|spen[dt]|pay|hold|held|generate|record|post|operate|own|make|made|bring|its|their|the company['’]s"
-    r"|unadjusted|between|over|profile|positive|negative|turn an?|compared|vs|versus|please|pls)\b",
+    r"|unadjusted|between|over|profile|positive|negative|turn an?|compared|than|dollars of|vs|versus"
+    r"|please|pls)\b",
     re.IGNORECASE,
 )
 _SMALL = r"(?:the|an?|of|in|on|at|for|to|from|by|as|and|during|out|with|[-–,:;])"
 _LOOSE_ENDS = re.compile(rf"^(?:{_SMALL} )+|(?: {_SMALL})+$", re.IGNORECASE)
 _IN_PLAIN_WORDS = {
     r"top[ -]line": "revenue",
+    r"cash (?:did |does |do )?(?:its )?operations(?: (?:bring in|generate|provide))?": "operating cash flow",
     r"bottom[ -]line|(?:money )?earn": "net income",
     r"(?:money )?lose": "net loss",
     r"(?:(?:people|workers|staff|employees) (?:did |does )?)?employ|workers": "employees",
@@ -171,7 +176,11 @@ def read_question(request: str) -> FigureQuestion | None:
     words, opening = measure_words(subject), asks[0].lower() if asks else ""
     if not words:
         return None
-    is_count = "many" in opening or bool(re.search(r"\bnumber of\b", text, re.I)) or "@employees" in words
+    is_count = (
+        ("many" in opening and "dollars" not in text)
+        or bool(re.search(r"\bnumber of\b", text, re.I))
+        or "@employees" in words
+    )
     is_plain = is_count or "much" in opening or bool(re.search(r"\bamount\b", text, re.I) or other)
     is_measure = words & MEASURES or _FIGURE_NOUN.search(text) or "USD" in request
     is_plain |= bool(asks and is_measure and len(words) <= _LONGEST_LINE and not _TOPIC.search(subject))
