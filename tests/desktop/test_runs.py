@@ -391,12 +391,12 @@ def test_an_audit_refuses_a_missing_file_and_reviews_a_real_one(analyst, world, 
     assert analyst.washed(analyst.view.text, GREEN) == world.fact
 
 
-def test_the_first_launch_fits_one_screen_and_its_sample_makes_three_reports(analyst):
+def test_the_first_launch_fits_one_screen_and_its_sample_makes_four_reports(analyst):
     window = analyst.launch()
     assert window.start_pages.welcome.verticalScrollBar().maximum() == 0
     analyst.click(window.start_pages.welcome.sample)
     assert analyst.finished_report().open_claims
-    analyst.until(lambda: len(analyst.library()) == 4)  # under one heading
+    analyst.until(lambda: len(analyst.library()) == 5)  # under one heading
 
 
 def test_a_download_shows_megabytes_and_can_be_cancelled(analyst):

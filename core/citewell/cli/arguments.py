@@ -107,7 +107,11 @@ def parser() -> ArgumentParser:
     check.add_argument("file", metavar="PAIRS.jsonl", type=_path)
     _add_radar(commands)
     command("digest", "Save and deliver what is new since the last digest", strict="")
-    command("demo", "Research, audit and tie out the sample; no account needed", "its reports are approved")
+    command(
+        "demo",
+        "Research, audit, compare and tie out the sample; no account needed",
+        "its reports are approved",
+    )
     command("models", "Download the local models now", strict="").add_argument(
         "folder",
         metavar="FOLDER",

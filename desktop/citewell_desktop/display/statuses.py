@@ -1,5 +1,6 @@
 """Each status has a colour, a mark and a word, so that it reads without colour too."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -77,9 +78,10 @@ def analyst_style(link: str = "") -> QTextCharFormat:
     return style("paper", font=interface_font(0.88), bold=True, wash="text", link=link)
 
 
-def paint_counts(painter: QPainter, area: QRectF, counts: Mapping[Status, int]) -> None:
-    """A segment for each status. One bad claim among thousands still gets a visible one."""
-    present = [status for status in LOOKS if counts.get(status)]
+def paint_counts(painter: QPainter, area: QRectF, counts: Mapping[Status, int], confirmed: int = 0) -> None:
+    """A segment for each status, and a grey one for `confirmed`. One claim among thousands still shows."""
+    by_colour = {**{status.value: counts.get(status, 0) for status in LOOKS}, "muted": confirmed}
+    present = {name: count for name, count in by_colour.items() if count}
     outline = QPainterPath()
     outline.addRoundedRect(area, area.height() / 2, area.height() / 2)
     painter.save()
@@ -88,10 +90,10 @@ def paint_counts(painter: QPainter, area: QRectF, counts: Mapping[Status, int]) 
         painter.fillPath(outline, colour("line"))
     least, gap, left = 5, 1, area.left()
     to_share = area.width() + gap - len(present) * (least + gap)
-    for status in present:
-        width = least + to_share * counts[status] / sum(counts.values())
+    for name, count in present.items():
+        width = least + to_share * count / sum(present.values())
         painter.setClipRect(QRectF(left, area.top(), width, area.height()))
-        painter.fillPath(outline, colour(status.value))
+        painter.fillPath(outline, colour(name))
         left += width + gap
     painter.restore()
 
@@ -99,16 +101,20 @@ def paint_counts(painter: QPainter, area: QRectF, counts: Mapping[Status, int]) 
 class CountsBar(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self._counts: Mapping[Status, int] = {}
+        self.counts: Counter[Status] = Counter()
+        self.confirmed = 0
         self.setFixedHeight(8)
 
-    def show_counts(self, counts: Mapping[Status, int]) -> None:
-        self._counts = counts
+    def show_report(self, report: Report) -> None:
+        confirmed = Counter(
+            report.verdict(each).status for each in report.draft.claims if is_confirmed(report, each)
+        )
+        self.counts, self.confirmed = Counter(report.summary.counts) - confirmed, confirmed.total()
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            paint_counts(painter, QRectF(self.rect()), self._counts)
+            paint_counts(painter, QRectF(self.rect()), self.counts, self.confirmed)
 
 
 class Legend(QWidget):

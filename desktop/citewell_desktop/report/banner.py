@@ -95,7 +95,7 @@ class Banner(QFrame):
         set_state(self, "tone", "neutral" if tone == "good" and _on_analysts_word(summary) else tone)
         say(self.analyst, _decisions(report))
         self.headline.setText("<b>{}.</b> {}".format(*_headline(report, summary)))
-        self._bar.show_counts(summary.counts)
+        self._bar.show_report(report)
         self._bar.setVisible(bool(summary.claim_count))
         self.counts.setText(_counts(summary))
         self.counts.setVisible(bool(summary.claim_count))

@@ -137,7 +137,10 @@ def test_the_demo_answers_its_question_and_catches_every_planted_mistake(world, 
         assert mistake not in green
     assert audited["counts"]["supported"] >= 7
     newest, *others = json.loads(citewell("list", "--json")[1])
-    assert len(others) == 2
+    assert len(others) == 3
+    compared = json.loads(citewell("show", others[0]["id"], "--json")[1])
+    assert compared["counts"]["supported"] == len(compared["grid"]["cells"]) == 12
+    assert "-£730 thousand" in [cell["value"] for cell in compared["grid"]["cells"]]
     revenue, _, net_income, *_ = json.loads(citewell("show", newest["id"], "--json")[1])["claims"]
     assert revenue["status"] == "supported"
     assert ("84,200", 2) in [(each["text"], each["page"]) for each in revenue["passages"]]
