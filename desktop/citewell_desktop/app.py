@@ -17,7 +17,14 @@ from citewell.errors import CitewellError
 from citewell_desktop.appearance import SavedAppearance
 from citewell_desktop.display.theme import apply_style_sheet, apply_theme
 from citewell_desktop.error_dialog import cannot_start_dialog, log_if_unexpected, show_logged_error
-from citewell_desktop.launch import OneWindow, bring_forward, log_qt_message, tune_interpreter, wait_in_view
+from citewell_desktop.launch import (
+    OneWindow,
+    bring_forward,
+    collect_unseen,
+    log_qt_message,
+    tune_interpreter,
+    wait_in_view,
+)
 
 if TYPE_CHECKING:
     from citewell.app import App
@@ -48,6 +55,7 @@ def main() -> int:
         _give_up(error, home)
 
     launches.wanted.connect(partial(_answer_launch, window))
+    application.applicationStateChanged.connect(collect_unseen)
     exit_code = application.exec()
     launches.close()
     # The library is closed by now. A stopped run can leave a thread inside ONNX Runtime, and the

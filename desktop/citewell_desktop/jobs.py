@@ -1,6 +1,8 @@
 """The one place where work leaves the UI thread, and where results come back to it."""
 
+import os
 import queue
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -12,6 +14,8 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 T = TypeVar("T")
 P = ParamSpec("P")
+
+_BEHIND_THE_WINDOW = 5  # the models keep every core busy
 
 
 class Jobs(QObject):
@@ -61,6 +65,8 @@ class Jobs(QObject):
             return self._changed.wait_for(lambda: not self._unfinished, seconds)
 
     def _serve(self) -> None:
+        if sys.platform == "linux":  # elsewhere it would slow the whole process, and not this thread's work
+            os.nice(_BEHIND_THE_WINDOW)
         for job in iter(self._waiting.get, None):
             job()
             del job  # an idle worker must not keep a result or a widget alive

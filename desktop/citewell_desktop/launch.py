@@ -29,6 +29,7 @@ _PAUSE_SECONDS = 0.05
 _log = logging.getLogger(__name__)
 _SWITCH_SECONDS = 0.0005
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
+_COLLECTIONS_PUT_OFF = 20
 _LEVELS = {
     QtMsgType.QtWarningMsg: logging.WARNING,
     QtMsgType.QtCriticalMsg: logging.ERROR,
@@ -161,8 +162,14 @@ def tune_interpreter() -> None:
     remove_import_hook()
     # Qt gives up the interpreter's lock in many calls, and each time a busy thread keeps it this long.
     sys.setswitchinterval(_SWITCH_SECONDS)
-    # A full collection stops every thread. By default, loading a run's libraries sets off several.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # A collection stops every thread, and a full one for half a second once a few filings are open.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 1, 1_000)
+
+
+def collect_unseen(state: Qt.ApplicationState) -> None:
+    """The full collections that `tune_interpreter` puts off are made while the analyst is elsewhere."""
+    if state is not Qt.ApplicationState.ApplicationActive and gc.get_count()[2] > _COLLECTIONS_PUT_OFF:
+        gc.collect()
 
 
 def log_qt_message(kind: QtMsgType, _context: QMessageLogContext, message: str) -> None:

@@ -1,6 +1,8 @@
 """Lays a report out for a client: its text with footnotes, a mark on each open claim, and a closing line."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 from citewell.documents.structure import Identity
@@ -14,16 +16,16 @@ from citewell.report.sources import Source
 from citewell.report.verdicts import Status
 from citewell.text.strings import one_line
 
+_SPOKEN = re.compile(r"(?=.*[AEIOUY])[A-Z.-]{4,},?|(?:[^AEIOU\W][AEIOU][A-Z]|THE|AND|OF|INC|CO|LTD)\.?,?")
 NOT_VERIFIED = StyledText(" [not verified]", italic=True, small=True)
 
 
 def view_of(report: Report, sample: SampleResult, identity: Callable[[str], Identity]) -> View:
     """`identity` says what the saved page with a given hash states about itself."""
     claims = layout.checked_claims(report)
-    names = {
-        each.number: _name(each, identity(each.sha256) if each.sha256 else Identity())
-        for each in report.sources
-    }
+    stated = {each.number: identity(each.sha256) if each.sha256 else Identity() for each in report.sources}
+    names = {each.number: _name(each, stated[each.number]) for each in report.sources}
+    short_names = _short_names(stated)
     addresses = {each.number: wording.link(each.url) for each in report.sources}
 
     def tags(checked: Checked) -> list[StyledText]:
@@ -32,6 +34,8 @@ def view_of(report: Report, sample: SampleResult, identity: Callable[[str], Iden
             place = f"{'pp.' if len(pages) > 1 else 'p.'} {', '.join(map(str, pages))}" if pages else ""
             address = addresses.pop(number, "")  # only where the source is first cited
             cited.append(", ".join(filter(None, [names.get(number, "Source not given"), place, address])))
+            if number in short_names:
+                names[number] = short_names[number]
         note = [StyledText("", footnote="; ".join(cited).rstrip(".") + ".")] if cited else []
         return [*note, NOT_VERIFIED] if report.is_open(checked.claim) else note
 
@@ -76,16 +80,35 @@ def _name(source: Source, identity: Identity) -> str:
     name = title or wording.address(source) or "Source not given"
     issuer = identity.issuer.casefold().split()
     if not issuer or not identity.kind or issuer[0] in title.casefold().split():
-        return name
+        return name.replace(identity.issuer, _issuer(identity))
     # The name tells one of an issuer's undated filings from the next.
-    return one_line(f"{identity.issuer}, {identity.kind}, {identity.published or source.published or name}")
+    return one_line(f"{_issuer(identity)}, {identity.kind}, {identity.published or source.published or name}")
+
+
+def _short_names(stated: Mapping[int, Identity]) -> dict[int, str]:
+    """For a later footnote on the same document, unless another is of the same issuer and kind."""
+    names = {
+        number: one_line(f"{_issuer(each)}, {each.kind}")
+        for number, each in stated.items()
+        if each.issuer and each.kind
+    }
+    uses = Counter(name.casefold() for name in names.values())
+    return {number: name for number, name in names.items() if uses[name.casefold()] == 1}
+
+
+def _issuer(identity: Identity) -> str:
+    """A filing's cover shouts the name. Initials, as in "CSX" or "AT&T", stay."""
+    words = identity.issuer.split(" ")
+    if not identity.issuer.isupper() or len(words) < 2:
+        return identity.issuer
+    return " ".join(word.title() if _SPOKEN.fullmatch(word) else word for word in words)
 
 
 def _pages(report: Report, checked: Checked) -> dict[int, list[int]]:
-    """By source. A page is named only if it backs the claim, so never for an open one."""
+    """By source. A page is named only if it backs the claim best, so never for an open one."""
     passages = () if report.is_open(checked.claim) else report.attached(checked.claim)
     if checked.verdict.status is Status.SUPPORTED and not checked.marked_wrong:
-        passages += checked.verdict.passages
+        passages += tuple({each.source: each for each in reversed(checked.verdict.passages)}.values())
     return {
         number: sorted({each.page_number for each in passages if each.source == number and each.page_number})
         for number in (*checked.sources, *(each.source for each in passages))

@@ -15,6 +15,7 @@ from citewell.export.view import COLOURS, MUTED, Line, Paragraph, StyledText, Vi
 from citewell.export.word_footnotes import WordFootnotes
 
 _LONGEST_PROPERTY = 255
+_FEW_COLUMNS = 4
 
 
 def document(view: View) -> bytes:
@@ -87,6 +88,8 @@ def _table(word: Document, table: ViewTable, notes: WordFootnotes | None) -> Non
     for place, row in enumerate(table.rows):
         for cell, line in zip(written.add_row().cells, row, strict=True):
             _write(cell.paragraphs[0], line, notes, bold=not place)
+            for run in cell.paragraphs[0].runs if len(row) > _FEW_COLUMNS else ():
+                run.font.size = Pt(9)  # or Word breaks a header inside a word
     word.add_paragraph()
 
 

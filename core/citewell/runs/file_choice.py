@@ -37,7 +37,9 @@ _VERB = re.compile(
 )
 _REFERS_BACK = re.compile(r"\b(?:its?|they|their|the (?:company|firm|group|business)|management)\b", re.I)
 _OPINION = re.compile(
-    r"\b(?:in (?:our|my) (?:view|opinion)|(?:we|I) (?:think|believe|recommend|rate))\b", re.I
+    r"\b(?:(?:in|to) (?:our|my) (?:view|opinion|mind|eyes|judge?ment)"
+    r"|(?:we|I) (?:think|believe|recommend|rate|see|regard|read|prefer|would|doubt|suspect))\b",
+    re.I,
 )
 _MEMO_WORDS = """
 analysis appendix background bear bottom briefing bull catalysts conclusion context draft executive figures

@@ -114,7 +114,7 @@ class GridView(QWidget):
         """The columns share the width, so values and headings may wrap."""
         table, header = self.table, self.table.horizontalHeader()
         metrics = QFontMetrics(interface_font(bold=True))
-        header.setMinimumSectionSize(metrics.horizontalAdvance("$000,000 million") + 3 * _PADDING)
+        header.setMinimumSectionSize(metrics.horizontalAdvance("$0,000,000") + 3 * _PADDING)
         room = QRect(0, 0, table.columnWidth(0) - 3 * _PADDING, 0)
 
         def height(items: Iterable[QTableWidgetItem | None]) -> int:

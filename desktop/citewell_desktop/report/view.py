@@ -344,6 +344,7 @@ class ReportView(QFrame):
         report, run = self.report, self.run
         readable = report is not None and not report.withheld
         self.tabs.setTabVisible(self.tabs.indexOf(self.changes), bool(report and report.rechecks))
+        self.tabs.setTabVisible(self.tabs.indexOf(self.repair), bool(report and report.repairs))
         for tab in (self.claims, self.repair, self.changes):
             self.tabs.setTabEnabled(self.tabs.indexOf(tab), readable)
         for any_report in (self.sources, self.timeline, self.sent):

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from zipfile import ZipFile
 
 import lxml.etree
@@ -8,8 +9,11 @@ import pytest
 from citewell import open_library
 from citewell.citations.claims import split_draft
 from citewell.documents.model import Page, ReadResult, SourceState
+from citewell.documents.structure import Identity
 from citewell.errors import CitewellError
+from citewell.export.client_copy import view_of
 from citewell.library.store import LibraryStore
+from citewell.report.decisions import sample_result
 from citewell.report.reports import ReportKind, RunState
 from citewell.report.sources import Passage
 from citewell.report.verdicts import Status, Verdict
@@ -65,6 +69,26 @@ def test_a_clients_copy_has_footnotes_marks_what_is_open_and_keeps_private_work(
     assert words.count("p. 2") == 1
     assert "1 confirmed by the analyst, 3 marked" in words
     assert not re.search(f"phone|deals|Merger|A reason|contradicted|{report_id}", words)
+
+
+def test_a_filing_is_named_in_full_once_and_cited_by_its_best_page(memo):
+    library, report_id = memo
+    report = library._app.report(report_id)
+    title = "NORVIK & CSX PUMPS, INC. Form 10-K for 2024"
+    both = (Passage.of(1, PAGE, 11, 35), Passage.of(1, PAGE, 0, 5))
+    report = replace(
+        report,
+        sources=tuple(replace(each, title=title) for each in report.sources[:1]),
+        verdicts={key: replace(each, passages=both) for key, each in report.verdicts.items()},
+    )
+    view = view_of(report, sample_result(0, 0), lambda _: Identity(issuer=title[:24], kind="Form 10-K"))
+    notes = [
+        piece.footnote for each in view.content for piece in getattr(each, "pieces", ()) if piece.footnote
+    ]
+    assert notes[:2] == [
+        "Norvik & CSX Pumps, Inc. Form 10-K for 2024.",
+        "Norvik & CSX Pumps, Inc., Form 10-K, p. 2.",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -93,6 +93,14 @@ def test_a_different_figure_for_the_same_thing_is_a_contradiction(builtin, judge
     assert "1,840" in verdict.reason
 
 
+def test_a_wrong_figure_in_other_words_is_red_beside_the_right_one(builtin, judge):
+    page = f"{PAGE}\nNorvik acquired all the shares of Tolv for net cash consideration of $787 million."
+    verdict = judge(builtin, "Norvik bought Tolv for $878 million.", page)
+    assert verdict.status is Status.CONTRADICTED
+    assert verdict.reason == "The claim says $878 million; the passage says $787 million."
+    assert judge(builtin, "Norvik spent $878 million on mills.", page).status is not Status.CONTRADICTED
+
+
 def test_a_quoted_sentence_that_the_page_takes_back_is_not_green(builtin, judge):
     page = f"The deal was approved.\n{PAGE}\nThe approval was later revoked."
     verdict = judge(builtin, "The deal was approved.", page)

@@ -16,10 +16,11 @@ from citewell.report.sources import Passage
 from citewell.report.verdicts import Coverage, Route, Status, Verdict
 from citewell.review.checks.findings import Findings, examine, noting_idle
 from citewell.review.decide import NO_WORDS, failed, prevailing
+from citewell.review.entailment.corrections import corrections
 from citewell.review.entailment.coverage import judge_coverage
 from citewell.review.entailment.languages import unread_language
 from citewell.review.passages.excerpts import FEWER_WORDS, WORDS
-from citewell.review.reviewer import Case
+from citewell.review.reviewer import Case, Objection
 from citewell.text.figures.amounts import agrees, amounts_in
 from citewell.text.figures.periods import periods_in
 from citewell.text.figures.vocabulary import FORECAST
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 NAME = "builtin"
 THRESHOLD = 0.8  # the score from which a claim is green
 _NO_SIGN = 0.03  # of entailment
+_SURE_SLIP = 0.9
 _FAINT = 0.2  # a score
 _SURE_CONTRADICTION = 0.9
 _BEARING_TERMS = 0.3  # the share of a claim's terms, names aside, from which a passage bears on it
@@ -104,10 +106,20 @@ class BuiltinReviewer:
                 return NO_WORDS
             if not (verdict := _without_model(findings)):
                 [relation] = self._entailment.relate_all([pair_of(findings)], cancel)
+                if relation and relation.holds < 0.5 and (slip := self._slip(findings, cancel)):
+                    findings = replace(findings, objections=(slip,))
                 verdict = _from_model(findings, relation) if relation else None
             if verdict:
                 return verdict if verdict.score is None else replace(verdict, model=self.identity)
         return Verdict(Status.UNREVIEWED, _TOO_LONG, None, NAME, findings.passages)
+
+    def _slip(self, findings: Findings, cancel: Cancel) -> Objection | None:
+        """A figure is wrong if the passage supports the claim with its own figure in that place."""
+        for objection, corrected in corrections(findings):
+            [relation] = self._entailment.relate_all([(findings.text, corrected)], cancel)
+            if relation and relation.holds >= _SURE_SLIP:
+                return objection
+        return None
 
     def _likeness(self, cancel: Cancel, some: Sequence[str], others: Sequence[str]) -> list[list[float]]:
         if len(self._vectors) > _VECTORS_KEPT:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from decimal import Decimal
 from functools import lru_cache
+from itertools import pairwise
 
 from citewell.documents.compose import structure_of
 from citewell.documents.model import Page
@@ -126,7 +127,7 @@ class Fact:
         ]
         if self.needs & MEASURES - self.own or not self.own - MARKS:
             caption = _UNITS.sub("", self.setting.caption)
-            spelt = [word.lower() for word in caption.split() if _words(word) & self.needs - self.own]
+            spelt = _naming(caption, self.needs - self.own)
             parts.insert(
                 0, " ".join(dict.fromkeys(spelt)) if caption.count(" ") > 4 and spelt else caption[:120]
             )
@@ -238,6 +239,13 @@ def as_sentence(page: Page, fact: Fact) -> str:
     who = cells_of(page).who
     verb = "is forecast at" if fact.period and fact.period.is_forecast else "was"
     return f"{who}{': ' * bool(who)}{fact.subject}{fact.when} {verb} {fact.spelling}."
+
+
+def _naming(text: str, wanted: frozenset[str]) -> list[str]:
+    """Its words that have any of the terms, or else the two that name one between them."""
+    words = text.lower().split()
+    pairs = [pair for pair in map(" ".join, pairwise(words)) if _words(pair) & wanted]
+    return [word for word in words if _words(word) & wanted] or pairs[:1]
 
 
 def _year_ends(
