@@ -113,8 +113,9 @@ class _Text:
             for source in report.sources
             if source.sha256 and source.number in cited and (filer := filer_of(run.store.page(source.sha256)))
         }
+        self._titles = {source.number: screening.safe_title(source.title) for source in report.sources}
         self._topics = {
-            source.number: set(terms(screening.safe_title(source.title)))
+            source.number: set(terms(self._titles[source.number]))
             | set(terms(run.store.page(source.sha256).text[:_PAGE_OPENING]))
             for source in report.sources
             if source.sha256 and source.number in cited
@@ -139,8 +140,17 @@ class _Text:
             if passages and len(text) > room:
                 break
             room -= len(text)
-            passages.append(Passage(min(claim.sources, default=0), "", claim.start, claim.end, text))
+            source = min(claim.sources, default=0)
+            text = text if any(each.source == source for each in passages) else self._titled(claim, text)
+            passages.append(Passage(source, "", claim.start, claim.end, text))
         return passages
+
+    def _titled(self, claim: Claim, text: str) -> str:
+        """A quote stands under its page's title, which says whose it is unless it opens with another name."""
+        title = self._titles.get(min(claim.sources, default=0), "")
+        named, opening = set(terms(title)), [name for name in names_in(f" {text}") if text.startswith(name)]
+        is_other = bool(opening) and named.isdisjoint(terms(opening[0]))
+        return text if claim.heading != title or is_other or named <= set(terms(text)) else f"{title}: {text}"
 
     def _with_filer(self, claim: Claim, text: str, question: str) -> str:
         """What a filing says is about its issuer, under whatever name the question gives that."""

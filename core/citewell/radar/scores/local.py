@@ -124,6 +124,8 @@ class Matcher:
         shared = np.array([len(wanted & present) / max(len(wanted), 1) for wanted in self._terms])
         if by_meaning := vector is not None and self._vectors is not None:
             nearness = np.dot(np.asarray(self._vectors), np.asarray(vector))
+            # A long text may have "energy" and "transition" in places far apart.
+            shared *= np.array([len(wanted) < 2 for wanted in self._terms]) | (nearness >= _NEAR)
         else:
             nearness = _NO_WORD_SHARED + (_ALL_WORDS_SHARED - _NO_WORD_SHARED) * shared
         best = int(np.argmax(_PRIOR[1] * nearness + _PRIOR[2] * (shared == 1)))
