@@ -64,6 +64,7 @@ _FRAMING = re.compile(
     rf"{_STATEMENT.pattern}|\bby (?:\w+ )?(?:area|region|segment|category|type)(?: of business)?\b"
     r"|\b(?:vs\.? )?prior period\b|['’]\d\d\b|^[AEF]$|\b(?:mon|tue|wed|thu|fri|W/E)\b"
 )
+_IN_POUNDS = re.compile(r"\b(?:thousand|million)s of pounds\b(?! of)")
 _SHORT_FORM = re.compile(r"(?<=[a-z] )\([A-Z&]{3,6}\)")
 _AGO = re.compile(r"\b(year|week)[ -](?:ago|earlier)\b|^(?:last|prior|previous) (year|week)$", re.IGNORECASE)
 _OPENING_NAME = re.compile(r"(?:# )?((?:[A-Z][\w&]* ?){0,4})")
@@ -167,6 +168,8 @@ class PageCells:
             identity = replace(identity, year_ends=_year_ends(page, identity, [t[2] for t in tables]))
         currencies = Counter(cell.currency for _, _, cells in tables for cell in cells if cell.currency)
         currency = next(iter(currencies)) if len(currencies) == 1 else ""
+        if not currencies and _IN_POUNDS.search(page.text):  # beside a profit, they are no weight
+            currency = "GBP" * any(_words(cell.label) & RESULTS for _, _, cells in tables for cell in cells)
         by_table = [list(_facts(setting, cells, identity, currency)) for setting, _, cells in tables]
         self.segments = _segments([fact for facts in by_table for fact in facts])
         self.segment_words = _NONE.union(*self.segments)

@@ -112,12 +112,10 @@ def _breakdowns(cells: PageCells, time: Timespan, kind: str, question: str) -> I
             if measure_words(name) - MEASURES - MARKS - cells.owner - scope:
                 runs[fact.setting, place].setdefault(re.sub(r"(?i)^total | ?\(.*?\)|:$", "", name), fact)
     for within in dict.fromkeys((scope, frozenset[str]())):
-        whole = max((fact.value for fact in revenues if fact.needs - {"@revenue"} == within), default=0)
+        whole = max([Decimal(0), *(fact.value for fact in revenues if fact.needs - {"@revenue"} == within)])
         for run in runs.values() if whole else ():
-            parts, first = (
-                {name: fact for name, fact in run.items() if fact.value != whole},
-                next(iter(run.values())),
-            )
+            parts = {name: fact for name, fact in run.items() if fact.value != whole}
+            first = next(iter(run.values()))
             about = " ".join([first.setting.caption, *first.setting.words])
             gap = abs(whole - sum(each.value for each in parts.values()))
             if re.search(kind, about, re.I) and gap <= _SLACK * whole:
