@@ -32,7 +32,7 @@
 #let paragraph(it) = {
   let words = line(it.pieces)
   if it.kind == "title" {
-    block(below: 0.8em, text(19pt, weight: "bold", words))
+    block(below: 1.6em, text(19pt, weight: "bold", words))
   } else if it.kind == "heading" {
     heading(level: it.level - 1, words)
   } else if it.kind == "item" {
