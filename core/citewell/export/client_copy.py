@@ -29,6 +29,8 @@ def view_of(report: Report, sample: SampleResult, identity: Callable[[str], Iden
     addresses = {each.number: wording.link(each.url) for each in report.sources}
 
     def tags(checked: Checked) -> list[StyledText]:
+        if checked.claim.citation_found and report.is_open(checked.claim):
+            return [NOT_VERIFIED]  # the file was only the likeliest, and does not back it
         cited = []
         for number, pages in _pages(report, checked).items():
             place = f"{'pp.' if len(pages) > 1 else 'p.'} {', '.join(map(str, pages))}" if pages else ""

@@ -71,6 +71,16 @@ def test_a_clients_copy_has_footnotes_marks_what_is_open_and_keeps_private_work(
     assert not re.search(f"phone|deals|Merger|A reason|contradicted|{report_id}", words)
 
 
+def test_a_file_that_was_only_guessed_for_an_open_claim_is_not_cited(memo):
+    library, report_id = memo
+    report = library._app.report(report_id)
+    claims = tuple(replace(claim, looked_in="2 files") for claim in report.draft.claims)
+    report = replace(report, draft=replace(report.draft, claims=claims))
+    view = view_of(report, sample_result(0, 0), lambda _: Identity())
+    pieces = [piece for each in view.content for piece in getattr(each, "pieces", ())]
+    assert sum(bool(piece.footnote) for piece in pieces) == len(claims) - len(report.open_claims) == 2
+
+
 def test_a_filing_is_named_in_full_once_and_cited_by_its_best_page(memo):
     library, report_id = memo
     report = library._app.report(report_id)

@@ -226,6 +226,16 @@ def test_coverage_needs_the_answer_and_the_right_company(builtin, cancel, questi
             "Norvik expects revenue growth to quicken to 12%.",
         ),
         (
+            "Which is Norvik's largest segment?",
+            "Norvik is the world's largest maker of pumps.\nNorvik has a Marine segment.",
+            "Marine is Norvik's largest segment.",
+        ),
+        (
+            "What was Norvik's customer churn in 2025?",
+            "Norvik's fees were steady in 2025.",
+            "Norvik's customer churn was 4% in 2025.",
+        ),
+        (
             "Which Norvik brand has the highest sales?",
             "Sales of Norvik's brand Aqua were 40 million euros.",
             "Aqua is the Norvik brand with the highest sales.",

@@ -310,6 +310,13 @@ def test_a_line_is_told_from_its_total_its_parent_and_its_other_basis(right, wro
     assert objections(wrong)
 
 
+def test_another_years_figure_in_loose_words_is_a_clash_beside_the_right_one():
+    page = compose(read_markdown(LINES.replace("Licence fees", "Fuel")))
+    [objection] = check("Fuel expense was $130 million in 2025.", page).objections
+    assert objection.clash
+    assert "$140 million" in objection.reason
+
+
 def test_an_objection_marks_the_figure_as_it_was_written_among_shorthand():
     claim = "3Q op. income c.$150m, revs $999m."
     [objection] = examine(Claim("1", claim, (1,)), [Evidence(Source(1, "", ""), PAGE)], 150).objections

@@ -105,6 +105,8 @@ def filings(folder):
         ("How much cash did Norvik's operations bring in during 2024?", "$515 million"),
         ("How many dollars of revenue did Norvik make in 2024?", "$2,400 million"),
         ("Did Norvik make more revenue in 2024 than in 2023?", "20.0%"),
+        ("Norvik op margin", "20%"),
+        ("Norvik revenue growth y/y", "20.0%"),
         ("Norvik net income, latest FY", "-$73 million"),
         ("Norvik total current assets at the most recent balance sheet date", "$900 million"),
         ("What was Norvik's gross margin in 2024?", "37.5%"),

@@ -48,7 +48,7 @@ _SEGMENT = re.compile(
     r"(?P<name>(?!Reportable|Operating|Business)(?:[\w&-]+ ){1,4})(?i:segment|division|region)\b"
 )
 _WHOLE_FIRM = _words(r"consolidated|group|enterprise|company")
-_QUARTER = _words(r"quarter(?:ly)?(?! of (?:the|all|its)\b)|Q[1-4]|three months")
+_QUARTER = _words(r"quarter(?:ly)?(?! of (?:the|all|its)\b)|Q[1-4]|three (?:and \w+ )?months")
 _YEAR_SO_FAR = _words(
     r"full[ -]year|year[ -]to[ -]date|first half|(?:first )?(?:six|nine|2[4-8]|3[6-9]|40)[ -](?:months?"
     r"|weeks?)"

@@ -32,6 +32,7 @@ _WANTS_TIME = re.compile(r"\b(?:old|time|(?:year|month|week|day|hour|minute|seco
 _EXTREME = re.compile(
     r"\b(?:most|least|(?:larg|bigg|high|low|small|fast|strong|weak)e(?:st|r(?= than))|leading|top)\b"
 )
+_PART = re.compile(r"\b(segment|division|region|product|categor|brand)(?:s|y|ies)?\b")
 _WANTS_DATE = re.compile(r"^when\b|\b(?:what|which) (?:year|date|month)\b", re.IGNORECASE)
 _DATE = re.compile(
     rf"\d|\b(?:{'|'.join(MONTHS)}"
@@ -111,8 +112,14 @@ def _kind_lacking(question: str, texts: Sequence[str]) -> str:
         and not any(is_forecast(text) or text.startswith("|") for text in own)
     ):
         return "forecast"
-    ranks = measures and question.startswith("Which") and _EXTREME.search(question)
-    return "ranking" if ranks and not any(map(_EXTREME.search, texts)) else ""
+    part = _PART.search(question)
+    ranks = (
+        (measures or part)
+        and _EXTREME.search(question)
+        and re.match(r"(?:In |Among .*)?[Ww]hich|What", question)
+    )
+    ranked = (text for text in texts if _EXTREME.search(text) and (not part or part[1] in text.lower()))
+    return "ranking" if ranks and not any(ranked) else ""
 
 
 def _not_given(point: str, texts: Sequence[str], entailment: Entailment, cancel: Cancel) -> str:
@@ -134,8 +141,12 @@ def _not_given(point: str, texts: Sequence[str], entailment: Entailment, cancel:
         for text in texts
         for start, end in _places_for(words, text, is_counted=bool(asks["counted"]))
     ]
-    if not pairs:
-        return phrase if asks["counted"] else ""
+    if not pairs:  # one word may well have been reworded, and a measure has many names
+        said = measure_words(" ; ".join(texts))
+        is_absent = (
+            len(needed) > _SHORT and said.isdisjoint(measure_words(phrase)) and asks[0].startswith("What w")
+        )
+        return phrase if asks["counted"] or is_absent else ""
     relations = entailment.relate_all(pairs, cancel)
     return "" if any(each and each.entailment >= _SAME_THING for each in relations) else phrase
 

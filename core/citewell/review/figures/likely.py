@@ -43,7 +43,22 @@ def match_cells(cells: CellCheck, anchors: Sequence[Fact]) -> CellMatch:
         return CellMatch(Standing.LIKELY, given(fitting[0]), fitting[0].facts, fitting[0].working)
     if difference or not close:
         return difference or CellMatch(Standing.ABSENT)
-    return CellMatch(Standing.ELSEWHERE, f"{given(close[0])} {_mismatch(cells, close[0])}", close[0].facts)
+    reason = f"{given(close[0])} {_mismatch(cells, close[0])}"
+    return _other_column(cells, close[0]) or CellMatch(Standing.ELSEWHERE, reason, close[0].facts)
+
+
+def _other_column(cells: CellValues, taken: Value) -> CellMatch | None:
+    """The claim names a row and a time, and gives that row's figure for another."""
+    fact, stated = taken.facts[0], cells.stated
+    row = (each for each in cells.index.holding(fact.needs) if each.setting is fact.setting)
+    right = [each for each in row if each.needs == fact.needs and cells.fit(each, cells.time) is Fit.YES]
+    is_plain = stated.time and stated.role is Role.LEVEL and not (stated.carried or taken.working)
+    if not (is_plain and len(right) == 1 and fact.needs <= cells.words and len(cells.words - fact.needs) < 2):
+        return None
+    if right[0].cell.row != fact.cell.row or cells.agrees(value := Value.of(right[0], Fit.YES)):
+        return None
+    reason = f"The claim says {stated.amount.text}. {given(value)} {fact.spelling} is the figure{fact.when}."
+    return CellMatch(Standing.CLASH, reason, (right[0], fact), is_about_it=True)
 
 
 def _candidates(cells: CellValues, anchors: Sequence[Fact]) -> Iterator[Value]:

@@ -133,7 +133,7 @@ def _worked(
 def _spelt(number: Decimal, unit: Unit) -> str:
     sign, size = "-" * (number < 0), abs(number)
     if unit in (PERCENT, POINTS, TIMES):
-        name = {PERCENT: "%", POINTS: " percentage points", TIMES: " times"}[unit]
+        name = {PERCENT: "%", POINTS: " percentage point" + "s" * (size != 1), TIMES: " times"}[unit]
         return f"{sign}{_digits(size, 1 if unit == PERCENT else 2)}{name}"
     size /= unit.size
     scale = " million" if size >= 10**6 else ""

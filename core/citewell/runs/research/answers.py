@@ -396,7 +396,8 @@ class _Reader:
             or (asked.is_count and amount.unit != COUNT)
         ):
             return False
-        if not asked.is_count and amount.unit == COUNT:
+        wants_rate = asked.operation is Operation.CHANGE and not asked.wants_amount
+        if (not asked.is_count and amount.unit == COUNT) or (wants_rate and amount.unit.currency):
             return False
         # A line of the accounts has many namesakes, so nothing may narrow it.
         is_line = wanted - MARKS <= MEASURES | BASES | index.segment_words

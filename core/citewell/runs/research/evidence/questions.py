@@ -70,7 +70,7 @@ _LATEST_PERIOD = re.compile(
 )
 _CHANGE = re.compile(
     r"\b(?:(?:percent(?:age)? |% )?(?:changed?|increased?|decreased?|declined?)|growth(?: rate)?|grown?|grew"
-    rf"|risen?|fall(?:en)?|drop(?:ped)?|{_TREND}|year[ -](?:on|over)[ -]year|yoy)\b",
+    rf"|risen?|fall(?:en)?|drop(?:ped)?|{_TREND}|year[ -](?:on|over)[ -]year|y/?o?y)\b",
     re.IGNORECASE,
 )
 _AVERAGE = re.compile(
@@ -88,7 +88,8 @@ _FILLER = re.compile(
 _SMALL = r"(?:the|an?|of|in|on|at|for|to|from|by|as|and|during|out|with|[-–,:;])"
 _LOOSE_ENDS = re.compile(rf"^(?:{_SMALL} )+|(?: {_SMALL})+$", re.IGNORECASE)
 _IN_PLAIN_WORDS = {
-    r"top[ -]line": "revenue",
+    r"top[ -]line|revs?": "revenue",
+    r"op\.?": "operating",
     r"cash (?:did |does |do )?(?:its )?operations(?: (?:bring in|generate|provide))?": "operating cash flow",
     r"bottom[ -]line|(?:money )?earn": "net income",
     r"(?:money )?lose": "net loss",

@@ -38,6 +38,7 @@ from citewell.text.words import names_in, terms
 _LONGEST_ROW = 600  # characters
 _LONGEST_CAPTION = 200
 _WHOLE_SENTENCE = re.compile(r"(?![a-z#|]|\d+\. ).{15,600}[.!。！][\"'”’)]*")
+_LABEL = re.compile(r"(?:[A-Z][a-z]+ ){0,3}[A-Z][a-z]+\.")
 _REFERENCE = re.compile(r"\b(?:19|20)\d\d;\s?\d|\bdoi:|^(?:[A-Z][\w-]+ [A-Z]{1,3}, ){2}|https?://")
 _LEANS_BACK = re.compile(r"(?:He|She|It|They|His|Her|Its|Their|This|These|That|Those|But|However|And)\b")
 _FOOTNOTES_AT_END = re.compile(r"(?:\s*\[\d+\])+$")
@@ -57,7 +58,7 @@ def rows_in(match: Match, page: Page) -> Iterator[tuple[int, str, tuple[str, ...
             header = ""
         elif _opens_table(page, start):
             header = line
-        elif _is_whole(header) and _is_whole(line) and any(map(str.isalnum, line)):
+        elif _is_whole(header) and _is_whole(line) and _filled(line) > (_filled(header) > 1):
             yield start, line.strip()[1:-1].strip(), cells(header.strip()[1:-1])
         start += len(line) + 1
 
@@ -91,6 +92,11 @@ def markdown_table(columns: Sequence[str], rows: Sequence[tuple[str, int]]) -> s
 
     body = (line(cells(row), f" [{source}]") for row, source in rows)
     return "\n".join([line(columns), "|" + "---|" * width, *body])
+
+
+def _filled(row: str) -> int:
+    """A row with one cell only heads those below it."""
+    return sum(any(map(str.isalnum, cell)) for cell in cells(row))
 
 
 def _line_start(page: Page, at: int) -> int:
@@ -243,7 +249,7 @@ def quotes_in(match: Match) -> Iterator[Quote]:
     passage, before = match.passage, None
     for start, end in sentence_spans(passage.text):
         text = _FOOTNOTES_AT_END.sub("", passage.text[start:end].removeprefix("- "))
-        if _WHOLE_SENTENCE.fullmatch(text) and not _REFERENCE.search(text):
+        if _WHOLE_SENTENCE.fullmatch(text) and not _LABEL.fullmatch(text) and not _REFERENCE.search(text):
             lead_in = before if _LEANS_BACK.match(text) else None
             before = Quote(passage.source, passage.start + start, text, match.title, lead_in=lead_in)
             yield before
