@@ -194,12 +194,13 @@ class _Matter:
 
     def _is_remote(self, position: int, text: str) -> bool:
         """Somewhere in a filing, something like it is always terminated or restated."""
-        if len(self.index.sentences) <= _LONG_PAGE or abs(position - self.best) <= _NEAR:
+        if len(self.index.sentences) <= _LONG_PAGE:
             return False
         if _CORRECTED.match(text) or (position and _is_label(self.index, position - 1)):
             return False
         ours, theirs = (set(_YEAR.findall(each)) for each in (self.statement, text))
         is_aside = self._share(text) < _SAME_MATTER and self.index.sentences[position].words > _BLUNT
+        is_aside &= abs(position - self.best) > _NEAR
         return is_aside or bool(ours and theirs and max(theirs) < min(ours))
 
     def _share(self, text: str) -> float:
