@@ -105,7 +105,7 @@ class Relation:
     neutral: float
     contradiction: float
     holds: float  # the passage asserts it, as it is put
-    asserted: float  # in place of `holds`, for a sentence that the passage has word for word
+    asserted: float  # the same, for a sentence that the passage has word for word
     lifted: float  # its words are there, but as a myth, condition, target or the like
     overstated: float  # it drops a hedge or a qualifier
 

@@ -35,7 +35,14 @@ from citewell.providers.encoders import HEAD, head_inputs
 from citewell.report.drafts import Claim
 from citewell.report.sources import Source
 from citewell.report.verdicts import Status, Verdict
-from citewell.review.entailment.builtin import THRESHOLD, BuiltinReviewer, binding, pair_of, word_for_word
+from citewell.review.entailment.builtin import (
+    THRESHOLD,
+    BuiltinReviewer,
+    binding,
+    copy_score,
+    pair_of,
+    word_for_word,
+)
 from citewell.review.reviewer import Case, Evidence
 from citewell.text.sentences import sentence_spans
 
@@ -85,6 +92,15 @@ def unframed(rows, chance):
         yield Row("", "unframed", chance.choice(sentences), document, "supported", file=page)
 
 
+def patchwork(rows, chance):
+    """Plain facts that have nothing to do with their neighbours, as on a page of odds and ends."""
+    facts = sorted({row.claim for row in rows if row.set == "plain" and row.claim in row.document})
+    for fact in facts:
+        lines = chance.sample([fact, *chance.sample(facts, 4)], 5)
+        title = chance.choice(("About us", "In brief", "Did you know", "Key facts", "Notices"))
+        yield Row("", "unframed", fact, "\n\n".join([f"# {title}", *lines]), "supported")
+
+
 def listed_rows(data):
     real = [*claim_rows(data / "analyst/claims.jsonl"), *claim_rows(CASES / "analyst/claims.jsonl")]
     files = {row.file: (data / "analyst/documents" / row.file).read_text("utf-8") for row in real}
@@ -97,6 +113,7 @@ def listed_rows(data):
     invented = [row for path in sorted((CASES / "head").glob("*.jsonl")) for row in claim_rows(path)]
     yield from (replace(row, set="lifted" if row.tests == "lifted" else "invented") for row in invented)
     yield from unframed(invented, chance)
+    yield from patchwork(invented, chance)
     for name, count in PUBLIC.items():
         yield from balanced(public_rows(data / "grounding", [name]), count)
 
@@ -157,13 +174,12 @@ def scoring_heads(inputs, holds, is_copied):
 def left_out_scores(rows, inputs, holds, is_copied):
     documents = sorted({row.file or row.document for row in rows})
     fold_of = dict(zip(documents, np.random.default_rng(0).permutation(len(documents)) % FOLDS, strict=True))
-    folds, odds = np.array([fold_of[row.file or row.document] for row in rows]), np.zeros(len(rows))
+    folds, odds = np.array([fold_of[row.file or row.document] for row in rows]), np.zeros((2, len(rows)))
     for left_out in (folds == fold for fold in range(FOLDS)):
         heads = scoring_heads(inputs[~left_out], holds[~left_out], is_copied[~left_out])
-        odds[left_out] = np.where(is_copied, *(inputs @ weights + bias for weights, bias in heads[::-1]))[
-            left_out
-        ]
-    return 1 / (1 + np.exp(-odds))
+        odds[:, left_out] = [inputs[left_out] @ weights + bias for weights, bias in heads]
+    general, asserted = 1 / (1 + np.exp(-odds))
+    return np.where(is_copied, list(map(copy_score, general, asserted)), general)
 
 
 def report(rows, findings, scores, holds):

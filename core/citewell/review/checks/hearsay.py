@@ -55,6 +55,7 @@ _YES_OR_NO = re.compile(
     r"\W*(?:(?:so|but|and),? )?(?:is|are|was|were|do|does|did|has|have|will|would|can|could|should|might)\b",
     re.I,
 )
+_SUPPOSES = re.compile(r"(?:Suppose|Imagine|Picture an?|Assume) ")
 _QUIZ = re.compile(r"\W*(?:fact or fiction|true or false)\W*$", re.I)
 _PRESUPPOSES = re.compile(r"\b(?:who|whom|whose|what|which|when|where|why|how)\b|[,;:–—]", re.I)
 _CONFIRMS = re.compile(r"\b(?:confirm(?:ed|s)|admit(?:ted|s)|(?:proved|are|is|were|was|to be) true)\b", re.I)
@@ -225,7 +226,7 @@ def _governing_cue(text: str, wanted: set[str]) -> str:
 
 
 def _frame_above(excerpt: Excerpt, position: int) -> tuple[str, int] | None:
-    """A heading such as "Myths", or a line such as "Our targets are:"."""
+    """A heading such as "Myths", a line such as "Our targets are:", or a sentence that begins "Suppose"."""
     sentences, page = excerpt.index.sentences, excerpt.evidence.page.text
     own = sentences[position]
     for at in (own.lead_in, own.heading):
@@ -242,6 +243,10 @@ def _frame_above(excerpt: Excerpt, position: int) -> tuple[str, int] | None:
             is_title or (frame["aim"] and _IS_PAST.search(own.text))
         ):
             return _kind(frame[0]), at
+    for at in range(max(position - _UNDER_A_FRAME, 0), position):
+        is_answered = any(_ANSWER.match(each.text) for each in sentences[at + 1 : position + 1])
+        if sentences[at].block == own.block and _SUPPOSES.match(sentences[at].text) and not is_answered:
+            return _SUPPOSITION, at
     return None
 
 

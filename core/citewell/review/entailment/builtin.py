@@ -35,6 +35,7 @@ NAME = "builtin"
 THRESHOLD = 0.8  # the score from which a claim is green
 _NO_SIGN = 0.03  # of entailment
 _SURE_SLIP = 0.9
+_COPY_DOUBT = 0.05
 _FAINT = 0.2  # a score
 _SURE_CONTRADICTION = 0.9
 _BEARING_TERMS = 0.3  # the share of a claim's terms, names aside, from which a passage bears on it
@@ -167,7 +168,7 @@ def _from_model(findings: Findings, relation: Relation) -> Verdict:
     is_near = findings.overruled or _shared(findings) or findings.excerpts[0].likeness >= _SAME_MATTER
     score = relation.holds
     if quoted := word_for_word(findings):
-        findings, score = binding(findings), relation.asserted
+        findings, score = binding(findings), copy_score(relation.holds, relation.asserted)
         reason, route, passages = _QUOTED, Route.VERBATIM, (quoted,)
     is_in_doubt = relation.asserted < THRESHOLD and findings.claim.text in findings.text
     if score < THRESHOLD and (quoted or is_in_doubt or relation.lifted > 0.5):
@@ -179,6 +180,11 @@ def _from_model(findings: Findings, relation: Relation) -> Verdict:
         status, (reason, words) = Status.UNSURE, _why_not(findings, relation)
     verdict = _verdict(status, reason, score, passages, route)
     return findings.gated(replace(verdict, scores=vars(relation), unsupported_words=tuple(words)))
+
+
+def copy_score(holds: float, asserted: float) -> float:
+    """The head for copies has learnt from few plain pages, so a sure answer of the general one stands."""
+    return max(asserted, holds - _COPY_DOUBT)
 
 
 def pair_of(findings: Findings) -> tuple[str, str]:
